@@ -1,0 +1,60 @@
+"""Animal tracking and husbandry logs as genome tracks: a day is a chromosome, a millisecond a base.
+
+The names below load on first use, so that importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from behavgenome.core.errors import InputError
+from behavgenome.core.version import VERSION as __version__
+
+if TYPE_CHECKING:
+    from behavgenome.pipeline.convert import convert
+    from behavgenome.pipeline.demo import demo, simulate
+    from behavgenome.pipeline.init import init
+    from behavgenome.pipeline.intersect import intersect
+    from behavgenome.pipeline.load import (
+        load_coverage,
+        load_intervals,
+        load_quality,
+        load_samples,
+        load_track,
+        load_visits,
+    )
+    from behavgenome.pipeline.locus import locus
+    from behavgenome.pipeline.tracks import run, tracks
+
+__all__ = [
+    "InputError",
+    "__version__",
+    "convert",
+    "demo",
+    "init",
+    "intersect",
+    "load_coverage",
+    "load_intervals",
+    "load_quality",
+    "load_samples",
+    "load_track",
+    "load_visits",
+    "locus",
+    "run",
+    "simulate",
+    "tracks",
+]
+_HOMES = {"run": "tracks", "simulate": "demo"}  # the others are in a module named by their first word
+
+# `simulate` is a function here and a subpackage too. Python binds a subpackage only when it first loads it.
+import_module("behavgenome.simulate")
+del globals()["simulate"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'behavgenome' has no attribute {name!r}")
+    return getattr(import_module(f"behavgenome.pipeline.{_HOMES.get(name, name.partition('_')[0])}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

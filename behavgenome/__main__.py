@@ -1,0 +1,3 @@
+from behavgenome.cli.main import main
+
+main()

@@ -1,0 +1,109 @@
+"""When each detection happened, and when its camera was running."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from behavgenome.core import intervals, limits
+from behavgenome.core.errors import InputError
+from behavgenome.core.intervals import Ints
+from behavgenome.core.study import Recording
+from behavgenome.core.tables import Clip, ClipFacts
+from behavgenome.core.timeline import DAY, SECOND
+
+DRIFT = 1.05  # how far a camera's true rate may be from its nominal one
+
+
+class Timing(NamedTuple):
+    """Instants, or milliseconds from the start of a clip that has no date."""
+
+    times: Ints
+    spans: pl.DataFrame
+    start: int
+    dated: bool
+    step: float  # from one frame to the next
+    fps: float | None = None
+
+
+def bin_for(step: float, at_least: int) -> int:
+    """The smallest multiple of a bin that always holds a frame."""
+    return max(1, math.ceil((step - 0.5) / at_least)) * at_least
+
+
+def _refuse(clip: Clip, index: Any, problem: str, remedy: str) -> InputError:
+    return InputError(problem, remedy, row=clip.rows["row"][int(index)] if "row" in clip.rows else None)
+
+
+def _rate_and_length(clip: Clip, facts: ClipFacts, recording: Recording, seen: int) -> tuple[float, float]:
+    """Frames a second, and seconds. Measured values win over nominal ones."""
+    frames, seconds, fps = facts.frames or clip.frames, facts.seconds or clip.seconds, facts.fps or clip.fps
+    if frames and seconds:
+        return frames / seconds, seconds
+    nominal, rate = recording.clip_seconds or clip.usual_seconds, fps or recording.fps
+    if frames and nominal and not fps and (not rate or 1 / DRIFT <= frames / rate / nominal <= DRIFT):
+        return frames / nominal, nominal
+    if not rate:
+        raise InputError(
+            "the file has frame numbers and no times",
+            "Give the video's frames a second: fps = 30 in the study file, or --fps 30",
+        )
+    if frames:
+        return rate, frames / rate
+    length = seconds or nominal or seen / rate
+    # A frame just past the end shows that this clip ran faster than the nominal rate.
+    return (seen / length if rate < seen / length <= rate * DRIFT else rate), length
+
+
+def _from_frames(clip: Clip, facts: ClipFacts, recording: Recording) -> tuple[Ints, int, int, float]:
+    frame = clip.rows["frame"].to_numpy()
+    seen = int(frame.max(initial=-1)) + 1
+    fps, seconds = _rate_and_length(clip, facts, recording, seen)
+    if seen > fps * seconds + 0.5 or seconds * SECOND > limits.CLIP_DAYS * DAY:
+        limit = f"{seconds:g} s" if seen > fps * seconds + 0.5 else f"{limits.CLIP_DAYS} days"
+        raise _refuse(
+            clip,
+            frame.argmax() if seen else 0,
+            f"frame {seen - 1} is past the end of a clip of {limit} at {fps:g} frames a second",
+            "Correct the frame, fps or clip_seconds",
+        )
+    end = round(seconds * SECOND)
+    times = np.minimum((frame * (SECOND / fps) + 1e-6).astype(np.int64), end - 1)
+    return times, int(clip.first_frame * SECOND / fps), end, fps
+
+
+def _from_stamps(clip: Clip, times: Ints, start: int | None, seconds: float | None, bin_ms: int) -> Timing:
+    stamps = np.unique(times)
+    step = float(np.quantile(np.diff(stamps), 0.25, method="lower")) if len(stamps) > 1 else bin_ms
+    first, last = (int(stamps[0]), int(stamps[-1])) if len(stamps) else (start or 0, start or 0)
+    if last - (first if "instant" in clip.rows else start or 0) > limits.CLIP_DAYS * DAY:
+        problem = f"the times span more than {limits.CLIP_DAYS} days"
+        raise _refuse(clip, np.abs(times - np.median(times)).argmax(), problem, "Correct this time, or split the file")
+    if seconds is None or start is None:
+        # Only the rows say when the camera ran, so a jump in them was not observed.
+        spans = intervals.union(intervals.spans(stamps, stamps + math.ceil(step)), gap=bin_ms - 1)
+        return Timing(times, spans, first if start is None else start, True, step)
+    if first < start or last > start + seconds * SECOND * DRIFT:
+        problem = f"the time is outside its clip of {seconds:g} s"
+        remedy = "Correct the time, the clip's start or clip_seconds"
+        raise _refuse(clip, times.argmin() if first < start else times.argmax(), problem, remedy)
+    end = max(start + round(seconds * SECOND), last + 1)
+    # Rows may be far apart here because nothing was seen, which says nothing about the frame rate.
+    return Timing(times, intervals.spans([start], [end]), start, True, step if len(stamps) > 20 else 0)
+
+
+def timing(clip: Clip, facts: ClipFacts, recording: Recording, start: int | None, bin_ms: int) -> Timing:
+    """A file's own stamps win over any frame rate."""
+    seconds = facts.seconds or clip.seconds or recording.clip_seconds or clip.usual_seconds
+    if "instant" in clip.rows:
+        return _from_stamps(clip, clip.rows["instant"].to_numpy(), start, seconds, bin_ms)
+    zero = start or 0
+    if "time" in clip.rows:
+        elapsed = (clip.rows["time"] * SECOND).fill_null(-1).clip(-1, 2**53).round().cast(pl.Int64).to_numpy()
+        if len(elapsed) and elapsed.min() < 0:
+            raise _refuse(clip, elapsed.argmin(), "the time is empty or negative", "Correct it, or delete the row")
+        return _from_stamps(clip, elapsed + zero, zero, seconds, bin_ms)._replace(dated=start is not None)
+    times, first, end, fps = _from_frames(clip, facts, recording)
+    spans = intervals.spans([zero + first], [zero + end]).filter(end > first)
+    return Timing(times + zero, spans, zero, start is not None, SECOND / fps, fps)

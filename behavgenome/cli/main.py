@@ -1,0 +1,51 @@
+"""The behavgenome command. Each command imports what it needs when it runs, which keeps --help quick."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from behavgenome.cli import asking, making
+from behavgenome.core.errors import InputError
+from behavgenome.core.version import VERSION
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+for command in (
+    making.demo,
+    making.init,
+    making.run,
+    making.tracks,
+    making.convert,
+    asking.intersect,
+    asking.locus,
+    making.simulate,
+):
+    app.command()(command)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"behavgenome {VERSION}")
+        raise typer.Exit
+
+
+@app.callback(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+def behavgenome(
+    version: Annotated[bool, typer.Option("--version", callback=_version, help="Show the version.")] = False,
+) -> None:
+    """Animal tracking and husbandry logs as genome tracks, for bedtools and IGV.
+
+    A day is a chromosome, a millisecond a base, an animal a track. Start with: behavgenome demo
+    """
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and take cores from the readers
+    try:
+        app(prog_name="behavgenome")
+    except InputError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"Error: {place}{error.strerror or error}. Check the path, its permissions and the free space.")

@@ -1,0 +1,124 @@
+"""Commands that write a study or its tracks."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import behavgenome as api
+from behavgenome.cli import options
+from behavgenome.cli.options import (
+    Animals,
+    Bgzip,
+    Fps,
+    FrameSize,
+    KeepGoing,
+    Out,
+    Start,
+    Study,
+    Timezone,
+    progress,
+)
+
+
+def _next(study: Path) -> None:
+    print("\nNext: behavgenome", shlex.join(["tracks", str(study), "-o", str(study.parent / "out")]))
+
+
+def demo(folder: Annotated[Path, Argument(metavar="[DIR]")] = Path("behavgenome-demo")) -> None:
+    """Simulate a small study, run it, and say what to open."""
+    print(api.demo(folder, progress=progress))
+
+
+def init(
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Tracker files, logs and zone maps, or folders.")],
+    out: Annotated[Path, Option("--out", "-o", metavar="FILE", help="The file to write.")] = Path("study.toml"),
+    timezone: Timezone = None,
+    animals: Animals = None,
+    fps: Fps = None,
+    start: Start = None,
+    frame_size: FrameSize = None,
+) -> None:
+    """Look at your files and write a commented study file."""
+    named, size = options.animals(animals), options.frame_size(frame_size)
+    print(api.init(paths, out, timezone=timezone, animals=named, fps=fps, start=start, frame_size=size))
+    _next(out)
+
+
+def run(study: Study, out: Out, bgzip: Bgzip = False, keep_going: KeepGoing = False) -> None:
+    """Do everything that a study allows (for now, its tracks)."""
+    print(api.run(study, out, bgzip=bgzip, keep_going=keep_going, progress=progress))
+
+
+def tracks(study: Study, out: Out, bgzip: Bgzip = False, keep_going: KeepGoing = False) -> None:
+    """Make a study's tables, tracks, genome and IGV session."""
+    print(api.tracks(study, out, bgzip=bgzip, keep_going=keep_going, progress=progress))
+
+
+def convert(
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="Tracker files, or a folder of them.")],
+    out: Out,
+    format: Annotated[
+        str | None,
+        Option(metavar="NAME", help="cbc, deeplabcut, sleap, mot, yolo, idtracker, table or behavgenome."),
+    ] = None,
+    fps: Fps = None,
+    start: Start = None,
+    timezone: Timezone = None,
+    animals: Animals = None,
+    events: Annotated[Path | None, Option(metavar="FILE", help="A husbandry log.")] = None,
+    zones: Annotated[Path | None, Option(metavar="FILE", help="A VIA or GeoJSON zone map.")] = None,
+    keypoints: Annotated[str | None, Option(metavar="NAMES", help="Those that give the position: nose,neck.")] = None,
+    clip_seconds: Annotated[float | None, Option(metavar="NUMBER", help="The length of each clip.")] = None,
+    frame_size: FrameSize = None,
+    px_per_cm: Annotated[float | None, Option(metavar="NUMBER", help="The scale, for centimetres.")] = None,
+    moving_speed: Annotated[float | None, Option(metavar="NUMBER", help="The least speed that is moving.")] = None,
+    bgzip: Bgzip = False,
+) -> None:
+    """Make tracks straight from tracker files, with no study file."""
+    account = api.convert(
+        files,
+        out,
+        format=format,
+        fps=fps,
+        start=start,
+        timezone=timezone,
+        events=events,
+        zones=zones,
+        bgzip=bgzip,
+        progress=progress,
+        animals=options.animals(animals),
+        keypoints=options.words(keypoints),
+        clip_seconds=clip_seconds,
+        frame_size=options.frame_size(frame_size),
+        px_per_cm=px_per_cm,
+        moving_speed=moving_speed,
+    )
+    print(account)
+
+
+def simulate(
+    folder: Annotated[Path, Argument(metavar="DIR")],
+    days: int = 3,
+    cages: Annotated[int, Option(help="Each has two animals and two cameras.")] = 1,
+    clips: Annotated[int, Option(help="Ten-minute clips a day; 81 run from 05:30 to 19:00.")] = 12,
+    fps: float = 36.5,
+    effect: Annotated[float, Option(help="Of cleaning on time on the top balcony: 1 doubles it, 0 is none.")] = 1.0,
+    seed: int = 0,
+    start: Annotated[str, Option(metavar="DATE", help="The first day.")] = "2022-05-12",
+) -> None:
+    """Write a made-up study with a known truth."""
+    study = api.simulate(
+        folder,
+        days=days,
+        cages=cages,
+        clips=clips,
+        fps=fps,
+        effect=effect,
+        seed=seed,
+        start=start,
+        progress=progress,
+    )
+    print(f"Wrote {study}. The truth is in {folder / 'truth'}.")
+    _next(study)

@@ -1,0 +1,1 @@
+"""The study model, the timeline, table schemas, interval arithmetic and errors."""

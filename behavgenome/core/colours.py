@@ -1,0 +1,31 @@
+"""A colour for each label, which depends on the label alone."""
+
+import colorsys
+import hashlib
+
+from behavgenome.core.names import key
+
+_FIXED = {
+    "recorded": (170, 170, 170),
+    "visible": (0, 158, 115),
+    "moving": (213, 94, 0),
+    "speed": (213, 94, 0),
+    "proximity": (204, 121, 167),
+    "distance": (0, 114, 178),
+    "light": (240, 228, 66),
+    "dark": (50, 50, 90),
+    "other": (200, 200, 200),
+}
+
+
+def colour(label: str) -> tuple[int, int, int]:
+    """Red, green and blue. Lightness varies with hue, so that labels differ without colour vision too."""
+    if key(label) in _FIXED:
+        return _FIXED[key(label)]
+    hue, lightness, saturation = hashlib.sha256(key(label).encode()).digest()[:3]
+    red, green, blue = colorsys.hls_to_rgb(hue / 256, 0.25 + lightness / 600, 0.5 + saturation / 600)
+    return round(red * 255), round(green * 255), round(blue * 255)
+
+
+def rgb_text(label: str) -> str:
+    return ",".join(map(str, colour(label)))

@@ -1,0 +1,82 @@
+"""Interval arithmetic on bare integers. Intervals are half-open; touching is not overlapping.
+
+The kernels take arrays. The verbs below them take tables with `start` and `end` on one line of time.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+ENDLESS = 2**62
+
+
+def spans(start: Sequence[int] | Ints, end: Sequence[int] | Ints) -> pl.DataFrame:
+    """A table of intervals."""
+    return pl.DataFrame({"start": np.asarray(start, np.int64), "end": np.asarray(end, np.int64)})
+
+
+def bounds(table: pl.DataFrame) -> tuple[Ints, Ints]:
+    """The starts and ends of a table."""
+    return table["start"].to_numpy(), table["end"].to_numpy()
+
+
+def ranges(first: Ints, count: Ints) -> tuple[Ints, Ints]:
+    """Each index repeated `count` times, beside the numbers first, first + 1, ... of each."""
+    owner = np.repeat(np.arange(len(count)), count)
+    return owner, np.arange(len(owner)) - np.repeat(np.cumsum(count) - count - first, count)
+
+
+def pairs(a: tuple[Ints, Ints], b: tuple[Ints, Ints]) -> tuple[Ints, Ints, Ints, Ints]:
+    """Row of `a`, row of `b`, start and end of every overlap. `b` is sorted and disjoint."""
+    first = np.searchsorted(b[1], a[0], side="right")
+    count = np.searchsorted(b[0], a[1], side="left") - first
+    i, j = ranges(first, np.where(a[1] > a[0], np.maximum(count, 0), 0))
+    return i, j, np.maximum(a[0][i], b[0][j]), np.minimum(a[1][i], b[1][j])
+
+
+def holder(points: Ints, b: tuple[Ints, Ints]) -> Ints:
+    """The row of `b` that holds each point, or -1. `b` is sorted and disjoint."""
+    row = np.searchsorted(b[0], points, side="right") - 1
+    return np.where(points < np.append(b[1], -ENDLESS)[row], row, -1)
+
+
+def union(table: pl.DataFrame, gap: int = 0) -> pl.DataFrame:
+    """Sorted, disjoint intervals over the same time, with gaps of up to `gap` closed."""
+    start, end = bounds(table)
+    if not len(start):
+        return spans([], [])
+    order = np.argsort(start, kind="stable")
+    start, reach = start[order], np.maximum.accumulate(end[order])
+    breaks = start[1:] > reach[:-1] + gap
+    return spans(start[np.append(True, breaks)], reach[np.append(breaks, True)])
+
+
+def clip(table: pl.DataFrame, within: pl.DataFrame) -> pl.DataFrame:
+    """The pieces of each row that lie inside the sorted, disjoint intervals of `within`."""
+    rows, _, start, end = pairs(bounds(table), bounds(within))
+    return table[rows].with_columns(start=start, end=end)
+
+
+def subtract(table: pl.DataFrame, other: pl.DataFrame) -> pl.DataFrame:
+    """The pieces of each row that lie outside every interval of `other`."""
+    start, end = bounds(union(other))
+    return clip(table, spans(np.append(-ENDLESS, end), np.append(start, ENDLESS)))
+
+
+def runs(table: pl.DataFrame, column: str, gap: int = 0) -> pl.DataFrame:
+    """Join neighbours of a sorted, disjoint table that share a value and are at most `gap` apart."""
+    opens = (pl.col("start") > pl.col("end").shift() + gap) | pl.col(column).ne_missing(pl.col(column).shift())
+    opens = opens.fill_null(True)
+    return table.select(
+        pl.col("start").filter(opens),
+        pl.col("end").filter(opens.shift(-1, fill_value=True)),
+        pl.col(column).filter(opens),
+    )
+
+
+def length(table: pl.DataFrame) -> int:
+    """The summed length of all rows."""
+    return int((table["end"] - table["start"]).sum())

@@ -1,0 +1,8 @@
+"""Sizes past which input is refused. Each is far above real use, so passing one means a typo."""
+
+DAYS = 7320  # from a study's first day to its last
+CLIP_DAYS = 400  # from a clip's start to its last row
+ANIMALS = 2000
+YEARS = range(1970, 2101)
+FILE_BYTES = 8 * 2**30  # one text file, unpacked
+HEADER_ROWS = 100  # rows above a table's header

@@ -1,0 +1,118 @@
+"""The tables that readers return and that everything downstream sees."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+import polars as pl
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Schema = Mapping[str, Any]
+OTHER = "other"  # the location of a position in no zone
+USED = "used"  # the quality table's reason for the rows that were not set aside
+_PLACE = {"chrom": pl.String, "start": pl.Int64, "end": pl.Int64}
+
+# Each row has a frame, a time (seconds from the clip's start) or an instant. Only x and y are always there.
+DETECTIONS: Schema = {
+    **dict.fromkeys(["clip", "camera"], pl.String),
+    "frame": pl.Int64,
+    "time": pl.Float64,
+    "instant": pl.Int64,
+    **dict.fromkeys(["track", "animal", "part"], pl.String),
+    "class": pl.Int64,
+    **dict.fromkeys(["x", "y", "width", "height", "area", "confidence"], pl.Float64),
+    "location": pl.String,
+}
+COVERAGE: Schema = {
+    **_PLACE,
+    **dict.fromkeys(["source", "cage", "camera", "clip", "animal", "status"], pl.String),
+    "clip_ms": pl.Int64,  # how far into the clip this row starts
+    "fps": pl.Float64,
+}
+INTERVALS: Schema = {
+    **_PLACE,
+    "id": pl.Int64,
+    **dict.fromkeys(["source", "category", "kind", "cage", "animal", "label"], pl.String),
+    "value": pl.Float64,
+    **dict.fromkeys(["recipient", "note"], pl.String),
+}
+SAMPLES: Schema = {
+    **_PLACE,
+    **dict.fromkeys(["source", "cage", "animal", "camera"], pl.String),
+    **dict.fromkeys(["x", "y"], pl.Float64),
+    "unit": pl.String,
+    "area": pl.Float64,
+    "location": pl.String,
+    "speed": pl.Float64,
+    "rows": pl.Int64,  # the detections behind the sample
+}
+QUALITY: Schema = {
+    **dict.fromkeys(["source", "clip", "chrom", "animal", "reason"], pl.String),
+    "rows": pl.Int64,
+}
+
+
+class ClipFacts(NamedTuple):
+    """A row of a clips table."""
+
+    start: int | None = None
+    frames: float | None = None
+    seconds: float | None = None
+    fps: float | None = None
+    camera: str | None = None
+    failed: bool = False
+
+
+@dataclass
+class Clip:
+    """The detections of one camera over one stretch of time, and what the file says about it."""
+
+    rows: pl.DataFrame
+    name: str | None = None  # None: the file's own name
+    camera: str | None = None
+    cage: str | None = None
+    frames: int | None = None  # known only where the file holds empty frames too
+    first_frame: int = 0
+    fps: float | None = None
+    seconds: float | None = None
+    usual_seconds: float | None = None  # the format's clip length, where nothing else gives one
+    start: int | None = None
+    frame_size: tuple[float, float] | None = None
+    unit: str = "px"
+    # Names are animals. Identities are numbers that hold from clip to clip. Tracks are numbers that do not.
+    labels: Literal["names", "identities", "tracks"] = "tracks"
+    individuals: list[str] = field(default_factory=list)  # listed by the file, seen or not
+    keypoints: list[str] = field(default_factory=list)
+    landmarks: list[str] = field(default_factory=list)  # keypoints that never move
+    set_aside: Counter[str] = field(default_factory=Counter)
+
+    def drop(self, unwanted: pl.Expr, reason: str) -> None:
+        """Set rows aside, and count them."""
+        kept = self.rows.remove(unwanted)
+        self.set_aside[reason] += len(self.rows) - len(kept)
+        self.rows = kept
+
+
+def conform(table: pl.DataFrame, schema: Schema) -> pl.DataFrame:
+    """Exactly the schema's columns, with those that are missing left empty."""
+    missing = [pl.repeat(None, pl.len()).alias(name) for name in schema if name not in table.columns]
+    return table.with_columns(missing).select(pl.col(name).cast(kind) for name, kind in schema.items())
+
+
+def stack(tables: Iterable[pl.DataFrame], schema: Schema) -> pl.DataFrame:
+    """The tables one below another, even if there are none."""
+    return conform(pl.concat([pl.DataFrame(schema=schema), *tables], how="diagonal_relaxed"), schema)
+
+
+def split(table: pl.DataFrame, column: str) -> dict[Any, pl.DataFrame]:
+    """The rows of each value of a column, in their order."""
+    return {value: rows for (value,), rows in table.partition_by(column, as_dict=True).items()}
+
+
+def to_pandas(table: pl.DataFrame) -> "pd.DataFrame":
+    import pandas as pd  # slow to import, and the command line never needs it
+
+    return pd.DataFrame({column.name: column.to_numpy() for column in table})

@@ -1,0 +1,1 @@
+"""The steps that users call, and the stages behind them."""

@@ -1,0 +1,203 @@
+"""The stage for each tracker file: from its rows to tallies for every day that it touches."""
+
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from behavgenome.behaviour import naming, tallies, timing, zones
+from behavgenome.core import clock, intervals, limits, timeline
+from behavgenome.core.errors import CoarseError, InputError, quote
+from behavgenome.core.intervals import ENDLESS, Ints
+from behavgenome.core.names import key, pick
+from behavgenome.core.study import Recording
+from behavgenome.core.tables import OTHER, Clip, ClipFacts
+from behavgenome.core.timeline import DAY, SECOND, UNDATED, Genome
+from behavgenome.pipeline.jobs import ClipJob, ClipResult, ClipResults
+from behavgenome.readers import clips_table, trackers
+from behavgenome.readers.clip_names import name_facts, name_start
+
+OUTSIDE = "outside from and until"
+
+
+class About(NamedTuple):
+    """What the study and the names say of a clip."""
+
+    name: str
+    facts: ClipFacts
+    start: int | None
+    camera: str | None
+    animal: str | None
+
+
+def describe(clip: Clip, job: ClipJob) -> About:
+    recording, name = job.recording, clip.name or job.name
+    facts = clips_table.lookup(job.facts, name)
+    named = name_facts(clip.name or job.long_name, recording.name_pattern)
+    given = clock.moment(recording.start, recording.clock) if recording.start else None
+    start = facts.start or given or clip.start or name_start(named, recording.clock)
+    return About(name, facts, start, recording.camera or facts.camera or named.camera or clip.camera, named.animal)
+
+
+def _cage(job: ClipJob, clip: Clip) -> str:
+    return clip.cage or job.recording.cage or ""
+
+
+def _genome(job: ClipJob, about: About, spans: pl.DataFrame, dated: bool) -> Genome:
+    """The clip's days, with the one after if it ends at midnight: that day's first speed needs its last bin."""
+    first, last = int(spans["start"][0]), int(spans["end"][-1])
+    if dated:
+        return Genome(timeline.day_sizes(first, last + job.bin_ms, job.timezone), job.timezone)
+    name = about.name if job.alone or about.name == job.name else f"{job.name}_{about.name}"
+    if about.camera and key(name).endswith(f"_{key(about.camera)}"):
+        name = name[: -len(about.camera) - 1]  # the cameras of one recording share its chromosome
+    return Genome({timeline.undated_name(name, part): DAY for part in range(last // DAY + 1)}, job.timezone)
+
+
+def _scale(recording: Recording, clip: Clip, camera: str | None) -> tuple[str, float]:
+    scale = recording.px_per_cm
+    if clip.unit != "px" or not scale:
+        return clip.unit, 1.0
+    return "cm", scale[pick(camera or "", scale, "px_per_cm for the camera")] if isinstance(scale, dict) else scale
+
+
+def _usable(clip: Clip, who: Ints, at: Ints, period: tuple[int, int]) -> tuple[pl.DataFrame, Counter[str]]:
+    x, y = clip.rows["x"].to_numpy(), clip.rows["y"].to_numpy()
+    faults = {
+        OUTSIDE: (at < period[0]) | (at >= period[1]),
+        "no position": ~(np.isfinite(x) & np.isfinite(y)),
+        "identity unsure or no track": who == naming.UNSURE,
+        "track not named in the study": who == naming.UNNAMED,
+    }
+    counts, kept = Counter(clip.set_aside), np.ones(len(at), bool)
+    for reason, wrong in faults.items():
+        counts[reason] += int(np.count_nonzero(kept & wrong))
+        kept &= ~wrong
+    columns = [clip.rows[name] for name in ("frame", "x", "y", "area", "location") if name in clip.rows]
+    rows, clashes = tallies.in_order(pl.DataFrame([*columns, pl.Series("who", who), pl.Series("at", at)]).filter(kept))
+    return rows, counts + Counter(clashes)
+
+
+def _located(job: ClipJob, clip: Clip, camera: str | None, rows: pl.DataFrame) -> tuple[list[str], Ints]:
+    cage = _cage(job, clip)
+    maps = [zone_map for zone_map in job.zone_maps if zone_map.serves(cage)]
+    names, where = zones.locate(rows, maps, camera, job.recording.frame_size or clip.frame_size)
+    if {"", key(cage)} & set(job.mapped) and (where < 0).any():
+        at = rows["at"][int(where.argmin())]
+        when = f"on {timeline.local(at, job.timezone):%Y-%m-%d %H:%M}" if at < UNDATED else "with no date"
+        raise InputError(
+            f"no zone map covers {f'camera {quote(camera)}' if camera else 'this clip'} {when}",
+            "Add a [[zones]] entry for that camera and time; one with no file says that there are no zones",
+        )
+    return names, np.maximum(where, 0)
+
+
+def _check_rate(step: float, bin_ms: int) -> None:
+    if (needed := timing.bin_for(step, bin_ms)) > bin_ms:
+        error = CoarseError(
+            f"rows are {step / SECOND:g} s apart, so bins of {bin_ms} ms would leave the animal unseen between them",
+            f"Set bin_ms = {needed} at the top of the study file",
+        )
+        error.bin_ms = needed
+        raise error
+
+
+def _write_days(table: pl.DataFrame, genome: Genome, prefix: Path) -> dict[str, str]:
+    files = {}
+    start, end = intervals.bounds(table)
+    for chrom, origin in genome.origins.items():
+        if (mine := (end >= origin) & (start < origin + genome.sizes[chrom])).any():
+            files[chrom] = f"{prefix.name}.{chrom}.arrow"
+            (table if mine.all() else table.filter(mine)).write_ipc(prefix.with_name(files[chrom]), compression="lz4")
+    return files
+
+
+def _result(job: ClipJob, about: About, clip: Clip, spans: pl.DataFrame, genome: Genome | None) -> ClipResult:
+    recording = job.recording
+    unit, scale = _scale(recording, clip, about.camera)
+    return ClipResult(
+        file=job.files[0],
+        name=about.name,
+        source=job.source,
+        cage=_cage(job, clip),
+        camera=about.camera,
+        unseen=[about.animal] if about.animal else sorted(set(recording.animals.values())),
+        own_animal=bool(about.animal),
+        start=about.start or 0,
+        spans=spans.rows(),
+        days={chrom: (genome.origins[chrom], size) for chrom, size in genome.sizes.items()} if genome else {},
+        unit=unit,
+        scale=scale,
+        agreement=recording.agreement,
+        preferred=key(about.camera or "") == key(recording.position_camera or "/"),
+    )
+
+
+def _clip(job: ClipJob, clip: Clip, prefix: Path, alone: bool) -> ClipResult | None:
+    about, recording = describe(clip, job), job.recording
+    if about.facts.failed:
+        return failed(job, "marked as failed in the clips table", clip)
+    times = timing.timing(clip, about.facts, recording, about.start, job.bin_ms)
+    _check_rate(times.step, job.bin_ms)
+    if not times.dated and job.period != (-ENDLESS, ENDLESS):
+        raise InputError("from and until cannot apply to a clip with no date", "Give its start, or remove them")
+    zero = 0 if times.dated else UNDATED
+    spans = intervals.clip(times.spans + zero, intervals.spans(job.period[:1], job.period[1:]))
+    if spans.is_empty():
+        return None if len(times.spans) else _result(job, about, clip, spans, None)
+    genome = _genome(job, about, spans - zero, times.dated)
+    named = naming.name_rows(clip, recording, about.name, about.animal, alone)
+    if len(named.animals) > limits.ANIMALS:
+        raise InputError(f"holds {len(named.animals):,} tracks", "Name the ones that are animals, in a study file")
+    rows, set_aside = _usable(clip, named.codes, times.times + zero, job.period)
+    locations, where = _located(job, clip, about.camera, rows)
+    table = tallies.tally(rows, named.animals, locations, where, genome, job.bin_ms)
+    found = {
+        "animals": sorted(seen := set(table["animal"].unique())),
+        "unseen": [animal for animal in named.animals if animal not in seen],
+        "start": times.start + zero,
+        "axis": None if times.dated else next(iter(genome.sizes)),
+        "tallies": _write_days(table, genome, prefix),
+        "fps": times.fps,
+        "locations": [name for name in locations if name != OTHER],
+        "checksum": (len(rows), float(table["x"].sum()) + float(table["y"].sum())),
+        "set_aside": dict(set_aside),
+        "unnamed": named.unnamed,
+        "stand_ins": named.stand_ins,
+        "keypoints": clip.keypoints,
+        "landmarks": clip.landmarks,
+    }
+    return _result(job, about, clip, spans, genome).model_copy(update=found)
+
+
+def failed(job: ClipJob, reason: str, clip: Clip | None = None) -> ClipResult:
+    """A clip that could not be used. Its time, where that is known, was not recorded."""
+    clip = clip or Clip(pl.DataFrame())
+    try:
+        about = describe(clip, job)
+    except InputError:
+        about = About(job.name, ClipFacts(), None, None, None)
+    spans = intervals.spans([], [])
+    if about.start and (seconds := about.facts.seconds or job.recording.clip_seconds or clip.usual_seconds):
+        whole = intervals.spans([about.start], [about.start + round(seconds * SECOND)])
+        spans = intervals.clip(whole, intervals.spans(job.period[:1], job.period[1:]))
+    genome = _genome(job, about, spans, True) if len(spans) else None
+    job = job.model_copy(update={"recording": job.recording.model_copy(update={"px_per_cm": None})})
+    rows = {"failed clip": len(clip.rows) + clip.set_aside.total()}
+    return _result(job, about, clip, spans, genome).model_copy(update={"failure": reason, "set_aside": rows})
+
+
+def run(job: ClipJob, base: Path, prefix: Path) -> ClipResults:
+    """Read the job's files from `base`, and write the tallies to files that start with `prefix`."""
+    if clips_table.lookup(job.facts, job.name).failed:
+        return ClipResults(clips=[failed(job, "marked as failed in the clips table")])
+    paths = [base / file for file in job.files]
+    try:
+        clips = trackers.read(job.recording, paths)
+        alone = job.alone and len({clip.name for clip in clips}) == 1
+        results = [_clip(job, clip, prefix.with_suffix(f".{n}"), alone) for n, clip in enumerate(clips)]
+    except InputError as error:
+        raise error.within(paths[0]) from None
+    return ClipResults(clips=[result for result in results if result])

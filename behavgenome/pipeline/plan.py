@@ -1,0 +1,109 @@
+"""The plan: the only stage that looks for files. It gives each clip a job."""
+
+import glob
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePosixPath
+
+from behavgenome.behaviour.timing import DRIFT
+from behavgenome.behaviour.zones import ZoneMap
+from behavgenome.core.errors import InputError, quote
+from behavgenome.core.intervals import ENDLESS
+from behavgenome.core.names import key, pick
+from behavgenome.core.study import Recording, Study, Zones
+from behavgenome.core.timeline import SECOND
+from behavgenome.pipeline.jobs import ClipJob
+from behavgenome.readers import clips_table, trackers, yolo
+from behavgenome.readers.clip_names import clip_name, name_facts, name_start
+
+
+def expand(patterns: Sequence[str], base: Path) -> list[Path]:
+    """The files that patterns match, from `base`, each once. A folder stands for the files in it."""
+    found: dict[Path, Path] = {}
+    for pattern in patterns:
+        wanted = str(Path(pattern).expanduser())
+        wanted = glob.escape(wanted) if (base / wanted).exists() else wanted
+        wanted += "/*" if (base / pattern).is_dir() else ""
+        files = [Path(name) for name in glob.glob(wanted, root_dir=base, recursive=True)]  # noqa: PTH207
+        files = [file for file in files if not (base / file).is_dir() and not file.name.startswith("~$")]
+        if not files:
+            raise InputError(f"no file matches {quote(pattern)}", f"Paths start from {quote(base)}; correct this one")
+        found |= {(base / file).absolute(): file for file in files}
+    return sorted(found.values())
+
+
+def _zone_map(zones: Zones, base: Path, timezone: str) -> ZoneMap:
+    images = {}
+    if zones.file:
+        from behavgenome.readers import zones as zone_files  # shapely is slow to import
+
+        drawn = zone_files.read(base / zones.file, zones.attribute)
+        chosen = [pick(zones.image, drawn, f"image in {zones.file} named")] if zones.image else drawn
+        images = {image: {name: shape.wkb_hex for name, shape in drawn[image].items()} for image in chosen}
+    return ZoneMap(zones.file, zones.cage, zones.camera, *zones.period(timezone), images)
+
+
+def zone_maps(study: Study, base: Path) -> list[ZoneMap]:
+    return [_zone_map(zones, base, study.timezone) for zones in study.zones]
+
+
+def _short_names(long_names: Sequence[PurePosixPath]) -> list[str]:
+    """Clips' names, with as many folders as it takes to tell `a/trajectories` from `b/trajectories`."""
+    names = {path: path.name for path in long_names}
+    for depth in range(2, max(len(path.parts) for path in names) + 1):
+        uses = Counter(map(key, names.values()))
+        names |= {path: "/".join(path.parts[-depth:]) for path, name in names.items() if uses[key(name)] > 1}
+    return [names[path] for path in long_names]
+
+
+def _window(job: ClipJob) -> tuple[int, int]:
+    """Time that surely holds the clip, as far as can be told without reading it."""
+    recording, facts = job.recording, clips_table.lookup(job.facts, job.name)
+    seconds = facts.seconds or recording.clip_seconds
+    if recording.format in ("table", "behavgenome") or recording.start or not seconds:
+        return -ENDLESS, ENDLESS
+    try:
+        start = facts.start or name_start(name_facts(job.long_name, recording.name_pattern), recording.clock)
+    except InputError:
+        start = None  # the clip's own stage reports it
+    return (start, start + int(seconds * SECOND * DRIFT) + 1) if start else (-ENDLESS, ENDLESS)
+
+
+def _jobs(study: Study, source: str, recording: Recording, base: Path, maps: Sequence[ZoneMap]) -> Iterator[ClipJob]:
+    files = expand(recording.files, base)
+    kind = recording.format or trackers.require_format(base / files[0])
+    groups = yolo.gather(files) if kind == "yolo" else {file: [file] for file in files}
+    long_names = [PurePosixPath(path.parent / clip_name(path)) for path in groups]
+    facts = clips_table.read(base / recording.clips, recording) if recording.clips else {}
+    # What cannot change a clip's result stays out of its job, so that changing it reruns nothing.
+    settings = recording.model_copy(update={"format": kind, "files": [], "moving_speed": None, "clips": None})
+    maps = [m for m in maps if kind == "table" or m.serves(recording.cage or "")]  # a table may name its cages
+    for name, long_name, members in zip(_short_names(long_names), long_names, groups.values(), strict=True):
+        own = clips_table.lookup(facts, name)
+        yield ClipJob(
+            files=[str(member) for member in members],
+            name=name,
+            long_name=str(long_name),
+            source=source,
+            recording=settings,
+            alone=len(groups) == 1 and len(study.recordings) == 1,
+            timezone=study.timezone,
+            bin_ms=study.bin_ms,
+            period=recording.period(study.timezone),
+            facts={key(long_name.name): own} if any(own) else facts,  # a file may hold many clips
+            zone_maps=maps,
+            mapped=sorted({key(m.cage or "") for m in maps if m.file}),
+        )
+
+
+def clip_jobs(study: Study, base: Path, maps: Sequence[ZoneMap]) -> tuple[list[ClipJob], set[str]]:
+    """A job for each file and recording that it may fall in, and all the files that were found."""
+    jobs, found = [], set()
+    for source, recording in study.sources.items():
+        for job in _jobs(study, source, recording, base, maps):
+            found.add(job.files[0])
+            start, end = _window(job)
+            if start < job.period[1] and job.period[0] < end:
+                current = [m for m in job.zone_maps if m.start < end and start < m.end]
+                jobs.append(job.model_copy(update={"zone_maps": current}))
+    return jobs, found

@@ -1,0 +1,77 @@
+"""What only the clips together can show, settled before their days are sampled."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from behavgenome.core import limits
+from behavgenome.core.errors import InputError, listing, quote
+from behavgenome.core.names import key, pick
+from behavgenome.core.study import Study
+from behavgenome.core.tables import OTHER
+from behavgenome.pipeline.jobs import ClipResult
+
+
+def with_cage_mates(clips: Sequence[ClipResult]) -> list[ClipResult]:
+    """An animal in any dated clip of a recording is in the cage for all of them. A track number is not."""
+    rosters: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    shared = [not (clip.axis or clip.own_animal) for clip in clips]
+    for clip in (clip for clip, shares in zip(clips, shared, strict=True) if shares):
+        fleeting = {name for name in clip.stand_ins if "track_" in name}
+        rosters[clip.source, key(clip.cage)] |= {key(a): a for a in clip.present if a not in fleeting}
+
+    def completed(clip: ClipResult) -> ClipResult:
+        roster = rosters[clip.source, key(clip.cage)]
+        absent = sorted(roster[name] for name in roster.keys() - set(map(key, clip.present)))
+        return clip.model_copy(update={"unseen": [*clip.unseen, *absent]}) if absent else clip
+
+    return [completed(clip) if shares else clip for clip, shares in zip(clips, shared, strict=True)]
+
+
+def _check_units(clips: Sequence[ClipResult]) -> None:
+    units: dict[str, str] = {}
+    for clip in clips:
+        for who in (f"the cage {quote(clip.cage)}", *map(quote, clip.animals)):
+            if units.setdefault(key(who), clip.unit) != clip.unit:
+                problem = f"the positions of {who} are in pixels in one place and centimetres in another"
+                raise InputError(problem, "Give px_per_cm in each of its [[recordings]], or in none")
+
+
+def _check_landmarks(clips: Sequence[ClipResult]) -> None:
+    """Landmarks show only while the animal travels, so a clip of a sleeping one would count them as its body."""
+    first: dict[tuple[object, ...], ClipResult] = {}
+    for clip in (clip for clip in clips if clip.animals):
+        other = first.setdefault((clip.source, *clip.keypoints), clip)
+        if other.landmarks != clip.landmarks:
+            fixed = {*other.landmarks, *clip.landmarks}
+            body = json.dumps([name for name in clip.keypoints if name not in fixed], ensure_ascii=False)
+            problem = f"the keypoints {listing(sorted(fixed))} look like fixed landmarks in some clips only"
+            raise InputError(problem, f"List the animal's own, as in keypoints = {body} or with --keypoints")
+
+
+def check(study: Study, clips: Sequence[ClipResult]) -> None:
+    if (count := len({key(animal) for clip in clips for animal in clip.present})) > limits.ANIMALS:
+        raise InputError(f"there are {count:,} animals, over the limit of {limits.ANIMALS:,}", "Split the study")
+    read = [clip for clip in clips if not clip.failure]
+    _check_units(read)
+    _check_landmarks(read)
+    cameras = {clip.camera for clip in clips if clip.camera}
+    for camera in filter(None, (recording.position_camera for recording in study.recordings)):
+        pick(camera, cameras, "camera for position_camera named")
+
+
+def _respellings(names: Iterable[str]) -> dict[str, str]:
+    first: dict[str, str] = {}
+    return {name: chosen for name in names if (chosen := first.setdefault(key(name), name)) != name}
+
+
+def spelling(study: Study, clips: Sequence[ClipResult]) -> dict[str, dict[str, str]]:
+    """For each column, one spelling for the names that have several. The study's own comes first."""
+    listed = [animal for recording in study.recordings for animal in recording.animals.values()]
+    names = {
+        "animal": [*listed, *sorted({animal for clip in clips for animal in clip.present})],
+        "location": [OTHER, *sorted({name for clip in clips for name in clip.locations})],
+        "cage": [*(r.cage for r in study.sources.values() if r.cage), *sorted({clip.cage for clip in clips})],
+        "camera": sorted({clip.camera for clip in clips if clip.camera}),
+    }
+    return {column: _respellings(found) for column, found in names.items()}

@@ -1,0 +1,177 @@
+"""The stages in order: plan, each clip, each day, merge, export."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from behavgenome.core.errors import InputError, counted, listing
+from behavgenome.core.progress import Progress, silent
+from behavgenome.core.study import Study
+from behavgenome.core.tables import QUALITY, stack
+from behavgenome.pipeline import (
+    clip_stage,
+    day_stage,
+    export_stage,
+    merge_stage,
+    plan,
+    provenance,
+    reconcile,
+    zone_table,
+)
+from behavgenome.pipeline.account import Account, clip_notes
+from behavgenome.pipeline.jobs import ClipJob, ClipResult, ClipResults, DayResult
+from behavgenome.readers import study_file
+from behavgenome.readers.files import read_bytes
+from behavgenome.store.build import Build, building
+from behavgenome.store.cache import Cache
+from behavgenome.store.output import STUDY, Location, Output, samples_file, table_file
+from behavgenome.view import igv
+
+_THREADS = min(os.cpu_count() or 1, 8)
+_FAULTS_SHOWN = 5
+
+
+def tracks(
+    study: Location,
+    out: Location,
+    *,
+    bgzip: bool = False,
+    keep_going: bool = False,
+    progress: Progress = silent,
+) -> Account:
+    """Turn a study into tables, tracks, a genome and an IGV session in the folder `out`.
+
+    `bgzip` also writes tabix-indexed tracks. With `keep_going`, a file that cannot be read is named, and its
+    time counts as not recorded.
+    """
+    path = Path(study) / "study.toml" if Path(study).is_dir() else Path(study)
+    try:
+        return make(
+            study_file.read(path),
+            path.parent,
+            Path(out),
+            bgzip=bgzip,
+            keep_going=keep_going,
+            progress=progress,
+        )
+    except InputError as error:
+        raise error.within(path) from None
+
+
+def run(
+    study: Location,
+    out: Location,
+    *,
+    bgzip: bool = False,
+    keep_going: bool = False,
+    progress: Progress = silent,
+) -> Account:
+    """Do everything that the study allows. For now, that is `tracks`."""
+    return tracks(study, out, bgzip=bgzip, keep_going=keep_going, progress=progress)
+
+
+def _read_clips(
+    jobs: Sequence[ClipJob], base: Path, cache: Cache, keep_going: bool, progress: Progress
+) -> list[ClipResult]:
+    def read(job: ClipJob) -> ClipResults:
+        inputs = [base / file for file in job.files]
+        try:
+            return cache.get(job, inputs, ClipResults, partial(clip_stage.run, job, base))
+        except FileNotFoundError:
+            read_bytes(inputs[0])  # a broken link gets the message of any missing file
+            raise
+
+    clips, faults = [], []
+    pool = ThreadPoolExecutor(_THREADS)
+    try:
+        for job, future in progress([(job, pool.submit(read, job)) for job in jobs], "Reading clips"):
+            try:
+                clips += future.result().clips
+            except InputError as error:
+                faults.append(error)
+                clips.append(clip_stage.failed(job, error.problem))
+            if len(faults) >= _FAULTS_SHOWN and not keep_going:
+                break
+    finally:
+        pool.shutdown(cancel_futures=True)
+    if faults and not (keep_going and len(faults) < len(jobs)):
+        raise _all_faults(faults, len(faults) < len(clips))
+    return clips
+
+
+def _all_faults(faults: Sequence[InputError], others_read: bool) -> InputError:
+    first, *rest = faults
+    more = "".join(
+        f".\n{str(fault).removesuffix('.')}" for fault in rest[:_FAULTS_SHOWN] if fault.remedy != first.remedy
+    )
+    alike = [fault.file for fault in rest if fault.remedy == first.remedy and fault.file != first.file]
+    more = f". The same goes for {listing(alike, 3)}" * bool(alike) + more
+    hint = ".\nTo go on without bad files, and count their time as not recorded, add --keep-going" * others_read
+    first.remedy += more + hint
+    return first
+
+
+def _sample_days(
+    study: Study, clips: Sequence[ClipResult], build: Build, cache: Cache, progress: Progress
+) -> tuple[list[pl.DataFrame], list[pl.DataFrame]]:
+    """Write each day's samples. Returns the days' coverage and quality tables."""
+    coverage, quality = [], []
+    for job in progress(day_stage.jobs(clips, reconcile.spelling(study, clips)), "Making samples"):
+        day = cache.get(job, [], DayResult, partial(day_stage.run, job, cache.folder))
+        shutil.copyfile(cache.folder / day.samples, build.path(samples_file(job.chrom)))
+        coverage.append(pl.read_parquet(cache.folder / day.coverage, glob=False))
+        quality.append(pl.read_parquet(cache.folder / day.quality, glob=False))
+    counts = [(c.source, c.name, None, None, reason, rows) for c in clips for reason, rows in c.set_aside.items()]
+    return coverage, [*quality, pl.DataFrame(counts, schema=QUALITY, orient="row")]
+
+
+def _store(build: Build, tables: dict[str, Any]) -> None:
+    for name, table in tables.items():
+        table.write_parquet(build.path(table_file(name)))
+
+
+def make(
+    study: Study,
+    base: Path,
+    out: Path,
+    *,
+    bgzip: bool = False,
+    keep_going: bool = False,
+    progress: Progress = silent,
+    notes: Sequence[str] = (),
+) -> Account:
+    """`tracks`, for a study whose paths start from `base`."""
+    if not study.recordings:
+        raise InputError("the study has no [[recordings]]", "Add one, or let behavgenome init write the file")
+    log, log_notes = merge_stage.read_logs(study, base)
+    maps = plan.zone_maps(study, base)
+    jobs, files = plan.clip_jobs(study, base, maps)
+    with building(out) as build:
+        cache = Cache(out)
+        clips = reconcile.with_cage_mates(_read_clips(jobs, base, cache, keep_going, progress))
+        reconcile.check(study, clips)
+        zones, zone_notes = zone_table.build(study, maps, clips)
+        coverage, quality = _sample_days(study, clips, build, cache, progress)
+        tables, ignored = merge_stage.merge(study, coverage, log)
+        build.path(STUDY).write_text(study.model_dump_json(by_alias=True, indent=1), encoding="utf-8")
+        _store(build, {**tables, "zones": zones})
+
+        staged = Output(build.aside)
+        exported = export_stage.run(build, staged, {clip.cage for clip in clips if clip.locations}, bgzip, progress)
+        _store(build, exported | {"quality": stack([*quality, exported["quality"]], QUALITY).sort(pl.all())})
+        igv.write(build, staged)
+        kept = build.commit(provenance.describe(study, base, jobs, bgzip))
+        cache.prune()
+
+        notes = [*notes, *clip_notes(clips), *log_notes, *zone_notes]
+        if unused := sorted(files - {clip.file for clip in clips}):
+            notes.append(f"{counted(len(unused), 'file')} held nothing within from and until: {listing(unused, 3)}.")
+        notes += [f"The log has {counted(ignored, 'event')} of ignored animals or cages."] * bool(ignored)
+        notes += [f"Outputs that were changed by hand are kept as {listing(kept)}."] * bool(kept)
+        return Account.of(Output(out), clips, notes)

@@ -1,0 +1,51 @@
+"""The stored table of zones: each one's shape, group and tags, under the [[zones]] entry that gave them."""
+
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from behavgenome.behaviour.zones import ZoneMap, members
+from behavgenome.core.errors import InputError, listing, quote
+from behavgenome.core.names import pick
+from behavgenome.core.study import Study, Zones
+from behavgenome.core.tables import Schema
+from behavgenome.pipeline.jobs import ClipResult
+
+ZONES: Schema = {
+    **dict.fromkeys(["entry", "since", "until"], pl.Int64),
+    **dict.fromkeys(["cage", "camera", "zone", "group", "image", "wkb"], pl.String),
+    "tags": pl.List(pl.String),
+}
+
+
+def _rows(zones: Zones, zone_map: ZoneMap, known: Sequence[str]) -> Iterator[dict[str, object]]:
+    drawn = {name: (image, wkb) for image, shapes in zone_map.images.items() for name, wkb in shapes.items()}
+    for zone in known:
+        groups = [group for group, patterns in zones.groups.items() if members(patterns, [zone])]
+        if len(groups) > 1:
+            raise InputError(f"the zone {quote(zone)} is in the groups {listing(groups)}", "Keep it in one")
+        tags = [tag for tag, patterns in zones.tags.items() if members(patterns, [zone, *groups])]
+        if groups or tags or zone in drawn:
+            image, wkb = drawn.get(zone, (None, None))
+            yield {"zone": zone, "group": next(iter(groups), None), "tags": tags, "image": image, "wkb": wkb}
+
+
+def build(study: Study, maps: Sequence[ZoneMap], clips: Sequence[ClipResult]) -> tuple[pl.DataFrame, list[str]]:
+    """The table, and notes on names in groups and tags that match no zone."""
+    drawn = {name for zone_map in maps for shapes in zone_map.images.values() for name in shapes}
+    known = sorted(drawn | {name for clip in clips for name in clip.locations})
+    cages, cameras = {clip.cage for clip in clips}, {clip.camera for clip in clips if clip.camera}
+    rows, idle = [], set()
+    for entry, (zones, zone_map) in enumerate(zip(study.zones, maps, strict=True), 1):
+        scope = {
+            "entry": entry,
+            "since": zone_map.start,
+            "until": zone_map.end,
+            "cage": zones.cage and pick(zones.cage, cages, "cage for [[zones]] named"),
+            "camera": zones.camera and pick(zones.camera, cameras, "camera for [[zones]] named"),
+        }
+        rows += [scope | row for row in _rows(zones, zone_map, known)]
+        patterns = (pattern for names in (*zones.groups.values(), *zones.tags.values()) for pattern in names)
+        idle |= {pattern for pattern in patterns if not members([pattern], [*known, *zones.groups])}
+    notes = [f"No zone is named {listing(sorted(idle))}. The zones are {listing(known)}."] if idle else []
+    return pl.DataFrame(rows, schema=ZONES), notes

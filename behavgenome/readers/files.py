@@ -1,0 +1,77 @@
+"""Users' files as bytes and text."""
+
+import gzip
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from behavgenome.core import limits
+from behavgenome.core.errors import InputError
+
+GZIP, ZIP, OLD_EXCEL, HDF5 = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x89HDF"
+RECOPY = "Copy or export it again"
+
+
+def read_bytes(path: Path, size: int = -1) -> bytes:
+    """The file's content, or its first `size` bytes."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(size)
+    except OSError as error:
+        raise InputError(f"cannot be read ({error.strerror})", "Check the name and the folder", path) from None
+    if not data:
+        raise InputError("the file is empty", RECOPY, path)
+    return data
+
+
+def _unpacked(path: Path) -> bytes:
+    chunks, size = [], 0
+    try:
+        with gzip.open(path) as file:
+            while (chunk := file.read(2**24)) and (size := size + len(chunk)) <= limits.FILE_BYTES:
+                chunks.append(chunk)
+    except (OSError, EOFError, zlib.error):
+        raise InputError("the gzip file is cut off or damaged", RECOPY, path) from None
+    if size > limits.FILE_BYTES:
+        raise InputError(f"unpacks to more than {limits.FILE_BYTES >> 30} GB", "Split it into smaller files", path)
+    return b"".join(chunks)
+
+
+def read_text(path: Path) -> bytes:
+    """The file as UTF-8, with lines that end in a line feed."""
+    data = _unpacked(path) if read_bytes(path, 2) == GZIP else read_bytes(path)
+    if not data.isascii():
+        from charset_normalizer import from_bytes
+
+        match = from_bytes(data, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252", "latin_1"]).best()
+        data = str(match or "\0").encode()
+    if b"\0" in data[:4096]:
+        raise InputError("this is not a text file", "Check that it is the file you meant", path)
+    return data if b"\n" in data else data.replace(b"\r", b"\n")
+
+
+@contextmanager
+def understood(path: Path, what: str) -> Iterator[None]:
+    """Turn a library's complaint about a structured file into one that says what to do."""
+    try:
+        yield
+    except (OSError, LookupError, ValueError, TypeError, AttributeError, EOFError, RecursionError) as error:
+        detail = str(error).partition("\n")[0][:200]
+        raise InputError(
+            f"cannot be read as {what} ({detail})", f"It is cut off, or another kind of file. {RECOPY}", path
+        ) from None
+
+
+@contextmanager
+def open_hdf5(path: Path, what: str = "HDF5") -> Iterator[Any]:
+    import h5py
+
+    with understood(path, what), h5py.File(path, "r") as file:
+        yield file
+
+
+def decoded(value: Any) -> str:
+    """An HDF5 string, which arrives as bytes or text."""
+    return value.decode() if isinstance(value, bytes) else str(value)

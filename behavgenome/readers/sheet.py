@@ -1,0 +1,242 @@
+"""Tables as people save them: delimited text or a workbook, with the header wherever it is.
+
+The header is the first row, under any separator, whose cells the caller recognises.
+"""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import islice
+from pathlib import Path
+
+import polars as pl
+
+from behavgenome.core import clock, limits
+from behavgenome.core.errors import CellError, InputError, listing, quote
+from behavgenome.core.names import key
+from behavgenome.readers import cells, workbook
+from behavgenome.readers.files import OLD_EXCEL, RECOPY, ZIP, read_bytes, read_text
+
+Columns = Mapping[str, int | None]
+_NONE: Columns = {}
+_UNITS = {*clock.UNITS, "px", "pixels", "cm", "mm"}
+
+
+@lru_cache(maxsize=2**14)
+def heading(cell: str) -> tuple[str, str | None]:
+    """A column's name and unit: 'Duration (min)' and 'duration_min' are both ('duration', 'min')."""
+    text = key(re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", cell))
+    aside = re.findall(r"[(\[]([^)\]]*)[)\]]", text)
+    words = re.findall(r"[^\W_]+", re.sub(r"[(\[][^)\]]*[)\]]", "", text))
+    if len(words) > 1 and words[-1] in _UNITS and not aside and words[-1] != "day":
+        return "_".join(words[:-1]), words[-1]
+    return "_".join(words), next((unit for unit in aside if unit in _UNITS), None)
+
+
+def has(row: Sequence[str], *columns: Iterable[str]) -> bool:
+    """Whether a row holds one of the names of each column."""
+    names = {heading(cell)[0] for cell in row}
+    return all(not names.isdisjoint(aliases) for aliases in columns)
+
+
+@dataclass
+class Sheet:
+    """One table. Rows are numbered as a spreadsheet shows them."""
+
+    origin: str
+    header: list[str]
+    above: list[list[str]]
+    body: bytes | memoryview | pl.DataFrame
+    first_row: int
+    separator: str = "\t"
+    title: str | None = None  # of a workbook's sheet
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [heading(cell)[0] for cell in self.header]
+
+    def column(self, *aliases: str) -> int | None:
+        """The position of the first of these names that the table has."""
+        for alias in aliases:
+            if self.names.count(alias) > 1:
+                raise InputError(f"two columns are named {quote(alias)}", "Rename or remove one", self.origin)
+            if alias in self.names:
+                return self.names.index(alias)
+        return None
+
+    def unit(self, column: int | None) -> str | None:
+        return None if column is None else heading(self.header[column])[1]
+
+    def read(
+        self, text: Columns = _NONE, numbers: Columns = _NONE, *, skim: bool = False, keep_empty: bool = False
+    ) -> pl.DataFrame:
+        """`row` and those of the named columns that exist. Empty rows are left out.
+
+        `skim` is for files that no person edits: other columns are not parsed, so extra cells go unseen.
+        """
+        texts, figures = ({k: at for k, at in part.items() if at is not None} for part in (text, numbers))
+        wanted = sorted({*texts.values(), *figures.values()})
+        grid = self._grid(wanted if skim else None, set(figures.values()) - set(texts.values()))
+        table = grid.select(
+            pl.int_range(self.first_row, self.first_row + len(grid)).alias("row"),
+            *(_stripped(grid[str(at)]).alias(name) for name, at in (texts | figures).items()),
+        )
+        if not keep_empty and all(column.has_nulls() for column in table.drop("row")):
+            table = table.remove(pl.all_horizontal(pl.exclude("row").is_null()))
+        if repeats := [pl.col(k) == self.header[at] for k, at in (texts | figures).items() if _is_text(table[k])]:
+            table = table.remove(pl.all_horizontal(repeats) & (len(repeats) == table.width - 1))
+        return table.with_columns(self.numbers(table, name, self.header[at]) for name, at in figures.items())
+
+    def numbers(self, table: pl.DataFrame, name: str, title: str | None = None) -> pl.Series:
+        """One column of `table` as finite numbers or nulls."""
+        column = table[name]
+        if _is_text(column):
+            with self.located(table):
+                column = cells.numbers(column, title or name, self.separator == ",")
+        finite = column.is_finite()
+        return column if finite.all() else column.set(~finite.fill_null(True), None)
+
+    @contextmanager
+    def located(self, table: pl.DataFrame) -> Iterator[None]:
+        """Name the file and row of a fault in one of `table`'s columns, or in several joined end to end."""
+        try:
+            yield
+        except CellError as error:
+            row = table["row"][error.index % len(table)]
+            raise InputError(error.problem, error.remedy, self.origin, row) from None
+
+    def refuse(self, table: pl.DataFrame, wrong: pl.Expr | pl.Series, problem: str, remedy: str) -> None:
+        """Stop at the first row that is `wrong`. Its cells fill the {braces} in `problem`."""
+        if (index := table.select(wrong).to_series().index_of(True)) is not None:
+            row = table.row(index, named=True)
+            shown = {name: "empty" if cell is None else quote(_plain(cell)) for name, cell in row.items()}
+            raise InputError(problem.format(**shown), remedy, self.origin, row["row"])
+
+    def require_whole(self) -> None:
+        """A program writes whole rows, so a short last one means that the file was cut off."""
+        if isinstance(self.body, pl.DataFrame):
+            return
+        last = bytes(self.body[-(2**16) :]).rpartition(b"\n")[2]
+        if last.strip() and len(last) < 2**16 and last.count(self.separator.encode()) < len(self.header) - 1:
+            row = self.first_row + bytes(self.body).count(b"\n")
+            problem = f"the file is cut off after {quote(last[-60:].decode(errors='replace'))}"
+            raise InputError(problem, f"{RECOPY}, or delete that last row", self.origin, row)
+
+    def _grid(self, columns: list[int] | None, numeric: set[int]) -> pl.DataFrame:
+        names = [str(at) for at in range(len(self.header))]
+        if isinstance(self.body, pl.DataFrame):
+            return self.body.rename(dict(zip(self.body.columns, names, strict=True)))
+        data = b"".join([self.separator.join(names).encode(), b"\n", self.body])
+        for types in ({str(at): pl.Float64 for at in numeric}, {})[not numeric :]:
+            try:
+                return pl.read_csv(
+                    data,
+                    separator=self.separator,
+                    columns=columns,
+                    infer_schema=False,
+                    schema_overrides=types,
+                )
+            except pl.exceptions.PolarsError:
+                continue
+        return pl.DataFrame(self._padded_rows(), schema=dict.fromkeys(names, pl.String), orient="row")
+
+    def _padded_rows(self) -> list[list[str]]:
+        """The slow way, which takes a stray quote as text and can name the row that is too long."""
+        width, rows = len(self.header), []
+        lines = csv.reader(io.StringIO(bytes(self.body).decode()), delimiter=self.separator, strict=True)  # type: ignore[arg-type]
+        try:
+            for row in lines:
+                if any(cell.strip() for cell in row[width:]):
+                    raise csv.Error(f"{len(row)} cells under {width} headings, ending {quote(row[-1])}")
+                rows.append(row[:width] + [""] * (width - len(row)))
+        except csv.Error as error:
+            remedy = f"Put a pair of double quotes around any cell that holds {quote(self.separator)} or a quote"
+            raise InputError(f"cannot be split ({error})", remedy, self.origin, self.first_row + len(rows)) from None
+        return rows
+
+
+def _plain(cell: object) -> object:
+    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
+
+
+def _is_text(column: pl.Series) -> bool:
+    return column.dtype == pl.String
+
+
+def _stripped(column: pl.Series) -> pl.Series:
+    if not _is_text(column):
+        return column
+    column = column.str.strip_chars()
+    blank = (column == "").fill_null(False)
+    return column.set(blank, None) if blank.any() else column
+
+
+def _text_rows(data: bytes, separator: str) -> Iterator[tuple[list[str], int]]:
+    """The top rows, each with the offset at which it ends."""
+    stream = io.BytesIO(data)
+    lines = csv.reader((line.decode() for line in stream), delimiter=separator, skipinitialspace=True)
+    try:
+        for row in islice(lines, limits.HEADER_ROWS):
+            yield [cell.strip() for cell in row], stream.tell()
+    except csv.Error:
+        return
+
+
+def _in_text(path: Path, accept: Callable[[list[str]], bool], headed: bool, separators: str) -> list[Sheet]:
+    data = read_text(path)
+    for separator in separators:
+        above: list[list[str]] = []
+        start = 0
+        for row, end in _text_rows(data, separator):
+            if accept(row):
+                header = row if headed else [f"column {n + 1}" for n in range(len(row))]
+                body = memoryview(data)[end if headed else start :]
+                return [Sheet(str(path), header, above, body, len(above) + 1 + headed, separator)]
+            above.append(row)
+            start = end
+    return []
+
+
+def _in_workbook(path: Path, accept: Callable[[list[str]], bool], headed: bool, only: str | None) -> list[Sheet]:
+    sheets = []
+    for name, grid in workbook.grids(path, only):
+        rows = [[(cell or "").strip() for cell in row] for row in grid.head(limits.HEADER_ROWS).rows()]
+        if (at := next((i for i, row in enumerate(rows) if accept(row)), None)) is not None:
+            header = rows[at] if headed else [f"column {n + 1}" for n in range(grid.width)]
+            origin = f"{path}, sheet {quote(name)}"
+            sheets.append(Sheet(origin, header, rows[:at], grid[at + headed :], at + 1 + headed, title=name))
+    return sheets
+
+
+def find(
+    path: Path,
+    accept: Callable[[list[str]], bool],
+    *,
+    headed: bool = True,
+    sheet: str | None = None,
+    separators: str = ",;\t| ",
+) -> list[Sheet]:
+    """The file's tables that start with an accepted row: at most one in text, one a sheet in a workbook."""
+    if read_bytes(path, 4) in (ZIP, OLD_EXCEL):
+        return _in_workbook(path, accept, headed, sheet)
+    return _in_text(path, accept, headed, separators)
+
+
+def require(
+    path: Path,
+    accept: Callable[[list[str]], bool],
+    wanted: str,
+    *,
+    headed: bool = True,
+    sheet: str | None = None,
+) -> list[Sheet]:
+    """Like `find`, but a file with no such table is an error that says what was `wanted`."""
+    if sheets := find(path, accept, headed=headed, sheet=sheet):
+        return sheets
+    top = find(path, lambda row: sum(map(bool, row)) > 1, sheet=sheet) or find(path, any, sheet=sheet)
+    seen = listing(map(quote, top[0].header), 8) if top else "nothing"
+    raise InputError(f"found no {wanted}; it starts with {seen}", "Check the file, or rename its columns", path)

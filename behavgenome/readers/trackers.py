@@ -1,0 +1,84 @@
+"""Which reader takes which tracker's files. A new format is a module, and a line in each table that fits."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from behavgenome.core.errors import InputError
+from behavgenome.core.study import Format, Recording
+from behavgenome.core.tables import Clip
+from behavgenome.readers import cbc, deeplabcut, detections, idtracker, mot, sleap, table, yolo
+from behavgenome.readers import sheet as sheets
+from behavgenome.readers.files import HDF5, open_hdf5, read_bytes
+
+_READERS: dict[Format, Callable[..., list[Clip]]] = {
+    "cbc": cbc.read,
+    "behavgenome": detections.read,
+    "deeplabcut": deeplabcut.read,
+    "sleap": sleap.read,
+    "mot": mot.read,
+    "yolo": yolo.read,
+    "idtracker": idtracker.read,
+    "table": table.read,
+}
+_BY_MAGIC: dict[bytes, Format] = {detections.PARQUET: "behavgenome", idtracker.NUMPY: "idtracker"}
+_BY_HDF5: dict[Format, Callable[[Any], bool]] = {
+    "sleap": sleap.is_hdf5,
+    "idtracker": idtracker.is_hdf5,
+    "deeplabcut": deeplabcut.is_hdf5,
+}
+_BY_ROW: dict[Format, Callable[[list[str]], bool]] = {
+    "cbc": cbc.is_header,
+    "deeplabcut": deeplabcut.is_header,
+    "sleap": sleap.is_header,
+    "idtracker": idtracker.is_header,
+    "table": table.is_header,
+    "yolo": yolo.is_first_row,
+    "mot": mot.is_first_row,
+}
+
+
+def _format_of(row: list[str]) -> Format | None:
+    return next((name for name, fits in _BY_ROW.items() if fits(row)), None)
+
+
+def recognise(path: Path) -> Format | None:
+    """The format that a file's content shows."""
+    magic = read_bytes(path, 4)
+    if magic in _BY_MAGIC:
+        return _BY_MAGIC[magic]
+    if magic == HDF5:
+        with open_hdf5(path) as file:
+            return next((name for name, fits in _BY_HDF5.items() if fits(file)), None)
+    found = sheets.find(path, lambda row: _format_of(row) is not None)
+    name = _format_of(found[0].header) if found else None
+    # Any table of numbers looks like MOT, so under headings they must be MOT's.
+    if name == "mot" and any(sum(map(bool, row)) > 5 and not mot.is_header(row) for row in found[0].above):
+        return None
+    return name
+
+
+def require_format(path: Path) -> Format:
+    if name := recognise(path):
+        return name
+    raise InputError(
+        "this is not the output of a known tracker",
+        f"A plain table needs the columns time or frame, animal, x and y. The formats are {', '.join(_READERS)}",
+        path,
+    )
+
+
+def read(recording: Recording, paths: Sequence[Path]) -> list[Clip]:
+    """The clips in one file (for yolo, the files of one video), less the rows that the study does not want."""
+    try:
+        clips = _READERS[recording.format or require_format(paths[0])](recording, *paths)
+    except InputError as error:
+        raise error.within(paths[0]) from None
+    for clip in clips:
+        if recording.classes and "class" in clip.rows:
+            clip.drop(~pl.col("class").is_in(recording.classes), "another class")
+        if recording.min_confidence and "confidence" in clip.rows:
+            clip.drop(pl.col("confidence").is_between(0, recording.min_confidence, closed="left"), "low confidence")
+    return clips

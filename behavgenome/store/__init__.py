@@ -1,0 +1,1 @@
+"""The output folder: layout, safe writing, loading and versions."""

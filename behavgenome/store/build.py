@@ -1,0 +1,127 @@
+"""Writing an output folder so that a failed or killed run leaves every file whole.
+
+Files are built aside and renamed into place. provenance.json lists each with its digest, which is how
+a later run knows what it may replace or remove. While files are being swapped it lists both the old and
+the new ones, and says that the folder is not complete.
+"""
+
+import fcntl
+import hashlib
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from behavgenome.core.errors import InputError
+from behavgenome.core.version import FORMAT_VERSION
+
+PROVENANCE = "provenance.json"
+WORK = ".behavgenome"
+
+
+def read_provenance(out: Path, record: str = PROVENANCE) -> dict[str, Any] | None:
+    """What the last run recorded, or None if there was none."""
+    path = out / record
+    if not path.exists():
+        return None
+    try:
+        found = json.loads(path.read_bytes())
+        version, _ = int(found["format_version"]), dict(found["files"])
+    except (ValueError, TypeError, KeyError):
+        raise InputError("behavgenome did not write this file", "Choose another output folder", path) from None
+    if version > FORMAT_VERSION:
+        raise InputError(f"a later behavgenome wrote this folder (format {version})", "Upgrade behavgenome", out)
+    return dict(found)
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+class Build:
+    """The new files of one run. `building` makes one."""
+
+    def __init__(self, out: Path, record: str) -> None:
+        self.out, self.record = out, record
+        self.aside = out / WORK / "build"
+        self.previous = read_provenance(out, record) or {"files": {}}
+
+    def path(self, name: str) -> Path:
+        """Where to write the file that will become `name`."""
+        path = self.aside / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path
+
+    def commit(self, about: dict[str, Any]) -> list[str]:
+        """Put the files in place. Returns the names under which files that a user had changed were kept."""
+        new = {p.relative_to(self.aside).as_posix(): [_digest(p)] for p in sorted(self.aside.rglob("*")) if p.is_file()}
+        old = {name: digests for name, digests in self.previous["files"].items() if self._is_inside(name)}
+        for name in sorted(new):
+            self._check_free(name, old)
+        both = {name: [*old.get(name, []), *new.get(name, [])] for name in sorted(old | new)}
+        self._record({**self.previous, "complete": False, "files": both})
+        kept = [self._keep(name) for name in old if self._was_changed(name, old[name])]
+        for name in old.keys() - new.keys():
+            self._remove(name)
+        for name in new:
+            (self.out / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.aside / name).replace(self.out / name)
+        self._record({**about, "complete": True, "files": new})
+        return kept
+
+    def _is_inside(self, name: str) -> bool:
+        """A folder that someone sent could list any path."""
+        folder = (self.out / name).parent.resolve()
+        return ".." not in PurePosixPath(name).parts and folder.is_relative_to(self.out.resolve())
+
+    def _check_free(self, name: str, old: dict[str, Any]) -> None:
+        path = self.out / name
+        blocked = [parent for parent in path.parents if parent.is_file()]
+        if blocked or not self._is_inside(name) or (name not in old and (path.exists() or path.is_symlink())):
+            problem = "is in the way of an output, and behavgenome did not write it"
+            raise InputError(problem, "Move it, or choose another output folder", blocked[0] if blocked else path)
+
+    def _was_changed(self, name: str, digests: list[str]) -> bool:
+        path = self.out / name
+        return path.exists() and not (path.is_file() and _digest(path) in digests)
+
+    def _keep(self, name: str) -> str:
+        path = self.out / name
+        free = next(p for n in count(1) if not (p := path.with_stem(f"{path.stem}.edited{n}")).exists())
+        path.rename(free)
+        return free.relative_to(self.out).as_posix()
+
+    def _remove(self, name: str) -> None:
+        (self.out / name).unlink(missing_ok=True)
+        with suppress(OSError):  # a folder that still holds something stays
+            for parent in PurePosixPath(name).parents[:-1]:
+                (self.out / parent).rmdir()
+
+    def _record(self, content: dict[str, Any]) -> None:
+        path = self.out / WORK / self.record
+        content = {"format_version": FORMAT_VERSION, **content}
+        path.write_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+        path.replace(self.out / self.record)
+
+
+@contextmanager
+def building(out: Path, record: str = PROVENANCE) -> Iterator[Build]:
+    """Lock `out` for one run, whose files the file `record` lists."""
+    if out.exists() and not out.is_dir():
+        raise InputError("is a file, not a folder", "Choose another output folder", out)
+    (out / WORK).mkdir(parents=True, exist_ok=True)
+    with (out / WORK / "lock").open("a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError("another run is writing here", "Wait for it, or choose another folder", out) from None
+        build = Build(out, record)
+        shutil.rmtree(build.aside, ignore_errors=True)
+        try:
+            yield build
+        finally:
+            shutil.rmtree(build.aside, ignore_errors=True)

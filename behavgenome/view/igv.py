@@ -1,0 +1,116 @@
+"""The genome description and session that IGV desktop opens. Every path in them is relative."""
+
+import hashlib
+import json
+import re
+from typing import Any
+from xml.etree import ElementTree
+
+import polars as pl
+
+from behavgenome.core.colours import rgb_text
+from behavgenome.core.names import file_name
+from behavgenome.core.tracks import Track
+from behavgenome.store import exports
+from behavgenome.store.build import Build
+from behavgenome.store.output import Output
+
+SESSION = "igv_session.xml"
+_OVERVIEW_DAYS = 100  # past this many, IGV's view of the whole genome silently shows the first day
+_ORDER = (
+    "light",
+    "dark",
+    "events",
+    "recorded",
+    "visible",
+    "location",
+    "behaviour",
+    "moving",
+    "speed",
+    "proximity",
+)
+
+
+def _plain(text: str) -> str:
+    """IGV puts names into HTML pop-ups as they are, and XML cannot hold control characters."""
+    return re.sub(r"[\x00-\x1f]", " ", text).replace("<", "\u2039").replace(">", "\u203a")
+
+
+def _write_genome(build: Build, output: Output) -> str:
+    # IGV does not reload a genome whose id it has, and looks for the file in its working folder first.
+    digest = hashlib.sha256(repr((output.genome.sizes, output.study.lights)).encode()).hexdigest()[:8]
+    name = f"{file_name(output.study.name)}-{digest}"
+    fasta = exports.FASTA.removeprefix("genome/")
+    content: dict[str, Any] = {
+        "id": name,
+        "name": _plain(output.study.name),
+        "fastaURL": fasta,
+        "indexURL": f"{fasta}.fai",
+        "compressedIndexURL": f"{fasta}.gzi",
+        "cytobandURL": exports.CYTOBANDS.removeprefix("genome/"),
+        "ordered": True,
+    }
+    if len(output.genome.sizes) > _OVERVIEW_DAYS:
+        content["chromosomeOrder"] = (output.recorded_chroms or list(output.genome.sizes))[:_OVERVIEW_DAYS]
+    build.path(f"genome/{name}.json").write_text(json.dumps(content, indent=1) + "\n")
+    return f"genome/{name}.json"
+
+
+def _first_view(output: Output) -> str:
+    """The recorded part of the first day with an event, or else of the first day."""
+    coverage, events = output.table("coverage"), output.table("intervals")
+    if coverage.is_empty():
+        return next(iter(output.genome.sizes))
+    chrom = min(set(coverage["chrom"]) & set(events["chrom"]) or coverage["chrom"])
+    start, end = coverage.filter(chrom=chrom).select(pl.col("start").min(), pl.col("end").max()).row(0)
+    return f"{chrom}:{start + 1}-{end}"
+
+
+def _place(track: Track) -> tuple[Any, ...]:
+    return (
+        len(track.animals),
+        track.animals,
+        _ORDER.index(track.kind) if track.kind in _ORDER else len(_ORDER),
+    )
+
+
+def _shown(output: Output) -> list[tuple[dict[str, str], dict[str, str] | None]]:
+    """The attributes of each track, and of its range if it is a signal."""
+    table = output.table("tracks")
+    # One scale for each kind, so that animals can be compared by eye.
+    ranges = table.with_columns(pl.col("low").min().over("kind", "unit"), pl.col("high").max().over("kind", "unit"))
+    rows = dict(zip(output.tracks, ranges.iter_rows(named=True), strict=True))
+    shown: list[tuple[dict[str, str], dict[str, str] | None]] = [({"id": exports.HOURS, "name": "Clock"}, None)]
+    for track in sorted(rows, key=_place):
+        row, name = rows[track], _plain(" ".join(filter(None, [" + ".join(track.animals), track.kind])))
+        if not row["records"] or track.kind == "light" or (len(track.animals) == 2 and track.kind == "visible"):
+            continue
+        if track.is_signal:
+            title = f"{name} ({row['unit']})" if row["unit"] else name
+            style = {
+                "color": rgb_text(track.kind),
+                "height": "45",
+                "autoScale": "false",
+                "windowFunction": "mean",
+            }
+            scale = {"minimum": f"{row['low']:.3g}", "baseline": "0", "maximum": f"{row['high'] or 1:.3g}"}
+            shown.append(({"id": track.bigwig, "name": title, **style}, {**scale, "type": "LINEAR"}))
+        else:
+            labelled = track.kind in ("events", "location", "behaviour")
+            style = {} if labelled else {"displayMode": "SQUISHED", "height": "16"}
+            shown.append(({"id": track.path, "name": name, "color": rgb_text(track.kind), **style}, None))
+    return shown
+
+
+def write(build: Build, output: Output) -> None:
+    genome = _write_genome(build, output)
+    session = ElementTree.Element("Session", genome=genome, locus=_first_view(output), version="8")
+    resources = ElementTree.SubElement(session, "Resources")
+    panel = ElementTree.SubElement(session, "Panel", name="DataPanel")
+    for attributes, scale in _shown(output):
+        ElementTree.SubElement(resources, "Resource", path=attributes["id"])
+        track = ElementTree.SubElement(panel, "Track", attributes)
+        if scale:
+            ElementTree.SubElement(track, "DataRange", scale)
+    ElementTree.indent(session, " ")
+    ElementTree.ElementTree(session).write(build.path(SESSION), encoding="UTF-8", xml_declaration=True)
