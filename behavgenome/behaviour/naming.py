@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-import polars as pl
 
 from behavgenome.core.intervals import Ints
 from behavgenome.core.names import key
@@ -35,7 +34,9 @@ def number_of(label: object) -> str | None:
 def _labels(clip: Clip) -> tuple[list[Label], Ints]:
     """The distinct labels, and each row's place among them."""
     column = "track" if clip.labels == "tracks" else "animal"
-    labels = clip.rows.get_column(column, default=pl.repeat(None, len(clip.rows), dtype=pl.String, eager=True))
+    if column not in clip.rows:
+        return [(None, None)], np.zeros(len(clip.rows), np.int64)
+    labels = clip.rows[column]
     if clip.labels == "tracks" and "class" in clip.rows:
         both = clip.rows.select("class", label=labels)
         distinct = both.unique().sort("class", "label").with_row_index()

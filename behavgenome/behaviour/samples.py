@@ -1,36 +1,38 @@
 """A day's tallies as samples: one for each animal and bin, from the cameras together."""
 
+from itertools import pairwise
+
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from behavgenome.core import intervals
+from behavgenome.core.intervals import repeats
 from behavgenome.core.timeline import SECOND
 
-_VIEW = ("animal", "start", "cage", "camera")
 
-
-def _views(tallies: pl.DataFrame) -> pl.DataFrame:
-    """What each camera saw of each animal in each bin."""
-    ranked = tallies.sort(*_VIEW, "first")
-    new_view = pl.any_horizontal(pl.col(*_VIEW).ne_missing(pl.col(*_VIEW).shift())).cum_sum()
-    ranked = ranked.with_columns(view=new_view).with_columns(votes=pl.col("rows").sum().over("view", "location"))
-    view = ranked["view"].to_numpy() - 1
-    sums = {name: np.bincount(view, ranked[name].to_numpy()) for name in ("x", "y", "area", "areas", "rows")}
-    winners = ranked.filter(pl.col("votes") == pl.col("votes").max().over("view"))
-    winners = winners.filter(pl.col("view").is_first_distinct())  # a tie goes to the location seen first
-    return winners.with_columns(**sums).with_columns(
-        pl.col("x", "y") / pl.col("rows"),
-        (pl.col("area") / pl.col("areas")).fill_nan(None),
-        pl.col("rows").cast(pl.Int64),
-    )
+def _views(tallies: pl.DataFrame) -> dict[str, NDArray]:
+    """What each camera saw of each animal in each bin: its sums, and the `row` of a tally of its usual location."""
+    column = {name: tallies[name].to_numpy() for name in ("who", "start", "view", "where", "first", "rows")}
+    order = np.lexsort([column[name] for name in ("first", "where", "view", "start", "who")])
+    who, start, view, where, first, rows = (values[order] for values in column.values())
+    number = np.cumsum(~repeats(who, start, view)) - 1
+    places = np.flatnonzero(~repeats(number, where))
+    # The most rows win, and a tie goes to the location seen first.
+    ranked = places[np.lexsort((first[places], -np.add.reduceat(rows, places), number[places]))]
+    winners = ranked[~repeats(number[ranked])]
+    sums = {name: np.bincount(number, tallies[name].to_numpy()[order]) for name in ("x", "y", "area", "areas", "rows")}
+    bins = np.cumsum(~repeats(who[winners], start[winners])) - 1
+    return {"row": order[winners], "bin": bins, "where": where[winners], **sums}
 
 
 def _cameras_running(bins: pl.DataFrame, coverage: pl.DataFrame) -> np.ndarray:
     running = np.zeros(len(bins), np.int64)
     start, end = intervals.bounds(bins)
-    rows_of = dict(bins.with_row_index().group_by("animal").agg("index").iter_rows())
-    for (animal, _, _), spans in coverage.group_by("animal", "cage", "camera"):
-        rows = np.array(rows_of.get(animal, []), np.int64)
+    edges = np.flatnonzero(np.diff(bins["who"].to_numpy().astype(np.int64), prepend=-1, append=-1))
+    rows_of = {bins["animal"][int(first)]: np.arange(first, last) for first, last in pairwise(edges)}
+    for (animal, _, _), spans in coverage.partition_by("animal", "cage", "camera", as_dict=True).items():
+        rows = rows_of.get(animal, edges[:0])
         overlapping = intervals.pairs((start[rows], end[rows]), intervals.bounds(intervals.union(spans)))[0]
         running[rows[overlapping]] += 1  # once, however often a row is named
     return running
@@ -38,7 +40,7 @@ def _cameras_running(bins: pl.DataFrame, coverage: pl.DataFrame) -> np.ndarray:
 
 def with_speed(samples: pl.DataFrame) -> pl.DataFrame:
     """Speed on the later of two adjacent bins that one camera saw. Samples are by animal and time."""
-    same = pl.col("animal", "cage", "camera", "unit", "scale")
+    same = pl.col("who", "view", "scale")
     adjacent = pl.all_horizontal(same.eq_missing(same.shift())) & (pl.col("start") == pl.col("end").shift())
     distance = (pl.col("x").diff() ** 2 + pl.col("y").diff() ** 2).sqrt()
     seconds = (pl.col("start") + pl.col("end")).diff() / (2 * SECOND)  # between the bins' middles
@@ -50,22 +52,28 @@ def combine(tallies: pl.DataFrame, coverage: pl.DataFrame) -> tuple[pl.DataFrame
 
     Tallies carry their clip's `cage`, `camera`, `agreement`, `preferred`, `unit` and `scale`.
     """
-    views = _views(tallies).with_columns(bin=pl.struct("animal", "start").rle_id())
-    number = views["bin"].to_numpy()
+    views = _views(tallies)
+    number = views["bin"]
     # The views of a bin are in the order of their cameras' names; the study may prefer another.
-    best = np.lexsort((~views["preferred"].to_numpy(), number))
-    bins = views[best[np.flatnonzero(np.diff(number, prepend=-1))]]
-    differing = (views["location"] != bins["location"].gather(number)).to_numpy()
+    ranked = np.lexsort((~tallies["preferred"].to_numpy()[views["row"]], number))
+    best = ranked[~repeats(number[ranked])]
+    bins = tallies[views["row"][best]].with_columns(
+        **{name: views[name][best] for name in ("x", "y", "area", "areas")},
+        own_rows=views["rows"][best],
+        rows=np.bincount(number, views["rows"]).astype(np.int64),
+    )
     strict = pl.col("agreement") == "all"
     reason = (
-        pl.when(strict & pl.Series(np.bincount(number, differing) > 0))
+        pl.when(strict & pl.Series(np.bincount(number, views["where"] != views["where"][best][number]) > 0))
         .then(pl.lit("cameras disagree"))
         .when(strict & pl.Series(np.bincount(number) < _cameras_running(bins, coverage)))
         .then(pl.lit("not seen by every camera"))
     )
-    bins = bins.with_columns(reason=reason, rows=np.bincount(number, views["rows"].to_numpy()).astype(np.int64))
-    kept = bins.filter(pl.col("reason").is_null())
-    kept = kept.with_columns(pl.col("x", "y") / pl.col("scale"), pl.col("area") / pl.col("scale") ** 2)
+    bins = bins.with_columns(reason=reason)
+    kept = bins.filter(pl.col("reason").is_null()).with_columns(
+        pl.col("x", "y") / pl.col("own_rows") / pl.col("scale"),
+        (pl.col("area") / pl.col("areas") / pl.col("scale") ** 2).fill_nan(None),
+    )
     return with_speed(kept), bins.drop_nulls("reason")
 
 

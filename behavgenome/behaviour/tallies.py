@@ -1,73 +1,57 @@
 """One clip's detections, summed by animal, bin and location.
 
-Sums, unlike means, can be added to those of the next clip where a bin spans both.
+Sums, unlike means, can be added to those of the next clip where a bin spans both. A day has hundreds of small
+clips, so this works on bare arrays, whose calls cost far less than a table's.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
-from behavgenome.core.intervals import Ints
+from behavgenome.core.intervals import Ints, repeats
 from behavgenome.core.timeline import Genome
 
-TALLIES = {
-    **dict.fromkeys(["animal", "location"], pl.String),
-    **dict.fromkeys(["start", "end", "first", "rows", "areas"], pl.Int64),
-    **dict.fromkeys(["x", "y", "area"], pl.Float64),
-}
+Points = dict[str, NDArray]  # who, at (on the line), x, y, area, index (in the clip's rows), and perhaps frame
+TALLY = np.dtype(
+    [(name, "<i8") for name in ("start", "end", "first")]
+    + [(name, "<f8") for name in ("x", "y", "area")]
+    + [(name, "<i4") for name in ("who", "where", "rows", "areas")]
+)
 
 
-def _repeats(*columns: NDArray) -> NDArray[np.bool_]:
-    """Which rows equal the one above."""
-    same = np.zeros(len(columns[0]), bool)
-    same[1:] = np.logical_and.reduce([column[1:] == column[:-1] for column in columns])
-    return same
+def take(points: Points, which: NDArray) -> Points:
+    return {name: column[which] for name, column in points.items()}
 
 
-def in_order(rows: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, int]]:
-    """Rows by animal and time, whatever their order in the file, less those that contradict each other."""
-    moment = "frame" if "frame" in rows else "at"
-    who, when = rows["who"].to_numpy(), rows[moment].to_numpy()
-    order = np.lexsort((when, who))
-    if not _repeats(who[order], when[order]).any():
-        return rows[order], {}
-    rows = rows.sort("who", moment, *(name for name in ("x", "y", "area", "location") if name in rows))
-    rows = rows.filter(~_repeats(*(rows[name].to_numpy() for name in ("who", moment, "x", "y"))))
-    counts = {"repeated row": len(who) - len(rows)}
+def in_order(points: Points) -> tuple[Points, dict[str, int]]:
+    """Points by animal and time, whatever their order in the file, less those that contradict each other."""
+    moment = "frame" if "frame" in points else "at"
+    points = take(points, np.lexsort((points[moment], points["who"])))
+    if not repeats(points["who"], points[moment]).any():
+        return points, {}
+    points = take(points, np.lexsort([points[name] for name in ("area", "y", "x", moment, "who")]))
+    again = repeats(*(points[name] for name in ("who", moment, "x", "y")))
+    points, counts = take(points, ~again), {"repeated row": int(again.sum())}
     # Clock stamps may be too coarse to tell frames apart, so only frame numbers can show a clash.
     if moment == "frame":
-        second = _repeats(rows["who"].to_numpy(), rows["frame"].to_numpy())
+        second = repeats(points["who"], points["frame"])
         clash = second | np.roll(second, -1)
-        rows, counts["one animal in two places"] = rows.filter(~clash), int(clash.sum())
-    return rows, counts
+        points, counts["one animal in two places"] = take(points, ~clash), int(clash.sum())
+    return points, counts
 
 
-def tally(
-    rows: pl.DataFrame,
-    animals: Sequence[str],
-    locations: Sequence[str],
-    where: Ints,
-    genome: Genome,
-    bin_ms: int,
-) -> pl.DataFrame:
-    """Sum rows that are `in_order`. `at` is their place on the genome's line."""
-    who, at = rows["who"].to_numpy(), rows["at"].to_numpy()
+def tally(points: Points, where: Ints, genome: Genome, bin_ms: int) -> NDArray:
+    """Sum points that are `in_order`. `where` numbers their locations."""
+    who, at, area = points["who"], points["at"], points["area"]
     start, end = genome.bins(at, bin_ms)
-    cell = np.cumsum(~_repeats(who, start)) * len(locations) + where
-    _, first, group = np.unique(cell, return_index=True, return_inverse=True)
-    area = rows["area"].to_numpy() if "area" in rows else np.full(len(rows), np.nan)
-    sized = np.isfinite(area)
-    columns = {
-        "animal": pl.Series(animals, dtype=pl.String).gather(who[first]),
-        "location": pl.Series(locations, dtype=pl.String).gather(where[first]),
-        "start": start[first],
-        "end": end[first],
-        "first": at[first],
-        "rows": np.bincount(group),
-        "areas": np.bincount(group[sized], minlength=len(first)),
-        **{axis: np.bincount(group, rows[axis].to_numpy()) for axis in "xy"},
-        "area": np.bincount(group, np.where(sized, area, 0)),
-    }
-    return pl.DataFrame(columns, schema=TALLIES)
+    cell = np.cumsum(~repeats(who, start)) * (where.max(initial=0) + 1) + where
+    order = np.argsort(cell, kind="stable")
+    opens = np.flatnonzero(~repeats(cell[order]))
+    first, sized = order[opens], np.isfinite(area)
+    tallies = np.empty(len(first), TALLY)
+    for name, column in {"start": start, "end": end, "first": at, "who": who, "where": where}.items():
+        tallies[name] = column[first]
+    sums = {"x": points["x"], "y": points["y"], "area": np.where(sized, area, 0), "areas": sized.astype(np.int64)}
+    for name, column in sums.items():
+        tallies[name] = np.add.reduceat(column[order], opens)
+    tallies["rows"] = np.diff(opens, append=len(at))
+    return tallies

@@ -20,7 +20,7 @@ class Timing(NamedTuple):
     """Instants, or milliseconds from the start of a clip that has no date."""
 
     times: Ints
-    spans: pl.DataFrame
+    spans: tuple[Ints, Ints]
     start: int
     dated: bool
     step: float  # from one frame to the next
@@ -83,14 +83,14 @@ def _from_stamps(clip: Clip, times: Ints, start: int | None, seconds: float | No
     if seconds is None or start is None:
         # Only the rows say when the camera ran, so a jump in them was not observed.
         spans = intervals.union(intervals.spans(stamps, stamps + math.ceil(step)), gap=bin_ms - 1)
-        return Timing(times, spans, first if start is None else start, True, step)
+        return Timing(times, intervals.bounds(spans), first if start is None else start, True, step)
     if first < start or last > start + seconds * SECOND * DRIFT:
         problem = f"the time is outside its clip of {seconds:g} s"
         remedy = "Correct the time, the clip's start or clip_seconds"
         raise _refuse(clip, times.argmin() if first < start else times.argmax(), problem, remedy)
     end = max(start + round(seconds * SECOND), last + 1)
     # Rows may be far apart here because nothing was seen, which says nothing about the frame rate.
-    return Timing(times, intervals.spans([start], [end]), start, True, step if len(stamps) > 20 else 0)
+    return Timing(times, (np.array([start]), np.array([end])), start, True, step if len(stamps) > 20 else 0)
 
 
 def timing(clip: Clip, facts: ClipFacts, recording: Recording, start: int | None, bin_ms: int) -> Timing:
@@ -105,5 +105,5 @@ def timing(clip: Clip, facts: ClipFacts, recording: Recording, start: int | None
             raise _refuse(clip, elapsed.argmin(), "the time is empty or negative", "Correct it, or delete the row")
         return _from_stamps(clip, elapsed + zero, zero, seconds, bin_ms)._replace(dated=start is not None)
     times, first, end, fps = _from_frames(clip, facts, recording)
-    spans = intervals.spans([zero + first], [zero + end]).filter(end > first)
+    spans = np.array([zero + first]), np.array([zero + end])
     return Timing(times + zero, spans, zero, start is not None, SECOND / fps, fps)

@@ -87,7 +87,9 @@ def hours(genome: Genome) -> pl.DataFrame:
     """Each hour labelled with its clock time, since a genome browser's ruler counts in bases."""
 
     def label(day: date | None, start: int, origin: int) -> str:
-        return f"{local(start, genome.timezone):%H:%M}" if day else f"{(start - origin) // HOUR}h"
+        if day:
+            return "-".join(f"{local(at, genome.timezone):%H:%M}" for at in (start, start + HOUR))
+        return f"{(start - origin) // HOUR}-{(start - origin) // HOUR + 1}h"
 
     rows = [
         (start, min(start + HOUR, origin + genome.sizes[chrom]), label(day_of(chrom), start, origin))

@@ -2,16 +2,21 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import product
+from threading import Lock
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
+from behavgenome.behaviour.tallies import Points
 from behavgenome.core.errors import InputError, listing, quote
 from behavgenome.core.intervals import Ints
 from behavgenome.core.names import key
 from behavgenome.core.tables import OTHER
 
+_CELLS, _ON_AN_EDGE = 128, -2
 _OVERHANG = 1.1  # people draw a little past the frame's edge
 
 
@@ -24,6 +29,9 @@ class ZoneMap(NamedTuple):
     start: int
     end: int
     images: dict[str, dict[str, str]]
+
+    def __hash__(self) -> int:
+        return hash(self[:5])
 
     def serves(self, cage: str) -> bool:
         return key(self.cage or cage) == key(cage)
@@ -38,14 +46,58 @@ class ZoneMap(NamedTuple):
         raise InputError(problem, 'Choose one in its [[zones]] entry: image = "NAME"', self.file)
 
 
-def _layers(maps: Sequence[ZoneMap], camera: str | None, frame: tuple[float, float] | None) -> list[tuple[str, Any]]:
+class _Layers:
+    """Zones in order of precedence. A grid answers for the cells that no edge crosses, which is most points."""
+
+    def __init__(self, names: list[str], shapes: list[Any]) -> None:
+        import shapely
+
+        self.names, self._shapes = names, shapes
+        self._lock = Lock()  # threads cannot share a prepared shape
+        shapely.prepare(shapes)
+        corners = shapely.total_bounds(shapes).reshape(2, 2)
+        self._low, self._size = corners[0], np.ptp(corners, axis=0).max() / _CELLS
+        column, row = np.indices((_CELLS + 2, _CELLS + 2)).reshape(2, -1)
+        x, y = (self._low + (np.c_[column, row] - 0.5) * self._size).T
+        self._grid = self._exactly(x, y).reshape(_CELLS + 2, -1)
+        # Any part of an edge is within a quarter of a cell of one of these points.
+        edges = shapely.get_coordinates(shapely.segmentize(shapes, self._size / 2))
+        for offset in product((-0.3, 0.3), repeat=2):
+            self._grid[self._cell(*(edges + np.array(offset) * self._size).T)] = _ON_AN_EDGE
+
+    def _cell(self, x: Any, y: Any) -> tuple[Ints, ...]:
+        """The outermost cells reach to infinity."""
+        axes = zip((x, y), self._low, strict=True)
+        return tuple(np.clip((at - low) / self._size + 1, 0, _CELLS + 1).astype(np.int64) for at, low in axes)
+
+    def _exactly(self, x: Any, y: Any) -> Ints:
+        import shapely
+
+        found = np.full(len(x), -1)
+        with self._lock:
+            for index, shape in enumerate(self._shapes):
+                left, top, right, bottom = shape.bounds
+                near = np.flatnonzero((found < 0) & (x >= left) & (x <= right) & (y >= top) & (y <= bottom))
+                found[near[shapely.intersects_xy(shape, x[near], y[near])]] = index
+        return found
+
+    def holding(self, x: Any, y: Any) -> Ints:
+        """The first zone that holds each point, its edge included, or -1."""
+        found = self._grid[self._cell(x, y)]
+        if len(unsure := np.flatnonzero(found == _ON_AN_EDGE)):
+            found[unsure] = self._exactly(x[unsure], y[unsure])
+        return found
+
+
+@lru_cache(maxsize=64)
+def _layers(maps: tuple[ZoneMap, ...], camera: str | None, frame: tuple[float, ...] | None) -> _Layers:
     """The zones of the maps that hold together, smallest first, so that a hose wins over the floor behind it."""
     import shapely
 
     zones: dict[str, tuple[str, Any]] = {}
     for zone_map in maps:
         for name, wkb in zone_map.shapes(camera).items():
-            shape = shapely.from_wkb(wkb)  # afresh, as threads cannot share a prepared shape
+            shape = shapely.from_wkb(wkb)
             if zones.setdefault(key(name), (name, shape))[1] is not shape:
                 problem = f"the zone {quote(name)} is drawn twice for one camera and time"
                 raise InputError(problem, "Give each [[zones]] entry its camera, from and until", zone_map.file)
@@ -57,55 +109,46 @@ def _layers(maps: Sequence[ZoneMap], camera: str | None, frame: tuple[float, flo
                     "Draw the map on a frame of this camera alone, or set frame_size = [width, height]",
                     zone_map.file,
                 )
-    return sorted(zones.values(), key=lambda zone: (zone[1].area, zone[0]))
-
-
-def _holding(shapes: Sequence[Any], x: Any, y: Any) -> Ints:
-    """The first shape that holds each point, its edge included, or -1."""
-    import shapely
-
-    found = np.full(len(x), -1)
-    for index, shape in enumerate(shapes):
-        left, top, right, bottom = shape.bounds
-        near = np.flatnonzero((found < 0) & (x >= left) & (x <= right) & (y >= top) & (y <= bottom))
-        if len(near):
-            shapely.prepare(shape)
-            found[near[shapely.intersects_xy(shape, x[near], y[near])]] = index
-    return found
+    ordered = sorted(zones.values(), key=lambda zone: (zone[1].area, zone[0]))
+    return _Layers([name for name, _ in ordered], [shape for _, shape in ordered])
 
 
 def _stated(column: pl.Series) -> tuple[list[str], Ints]:
     filled = column.fill_null(OTHER)
     typed = filled.unique().sort().to_list()
-    spelling = {key(name): name for name in [*typed, OTHER]}
+    spelling = {key(name): name.strip() for name in [*typed, OTHER]} | {"": OTHER}
     names = list(dict.fromkeys([OTHER, *spelling.values()]))
     codes = np.array([names.index(spelling[key(name)]) for name in typed], np.int64)
     return names, codes[filled.cast(pl.Enum(typed)).to_physical().to_numpy()]
 
 
 def locate(
-    rows: pl.DataFrame, maps: Sequence[ZoneMap], camera: str | None, frame: tuple[float, float] | None
+    points: Points,
+    stated: pl.Series | None,
+    maps: Sequence[ZoneMap],
+    camera: str | None,
+    frame: tuple[float, float] | None,
 ) -> tuple[list[str], Ints]:
-    """The locations, and each row's place among them (-1 where no map and no column gives one)."""
-    time, x, y = (rows[name].to_numpy() for name in ("at", "x", "y"))
+    """The locations, and each point's place among them. A map wins over the `stated` column; -1 has neither."""
+    time, x, y = points["at"], points["x"], points["y"]
     maps = [m for m in maps if m.camera is None or key(m.camera) == key(camera or "")]
     edges = np.unique([edge for m in maps for edge in (m.start, m.end)])
     period = np.searchsorted(edges, time, side="right") - 1
-    names, codes, drawn = [OTHER], np.full(len(rows), -1), np.zeros(len(rows), bool)
+    names, codes, drawn = [OTHER], np.full(len(x), -1), np.zeros(len(x), bool)
     for index in range(max(period.min(initial=len(edges)), 0), period.max(initial=-1) + 1):
-        current = [m for m in maps if m.start <= edges[index] < m.end]
-        zones, within = _layers(current, camera, frame), period == index
+        current = tuple(m for m in maps if m.start <= edges[index] < m.end)
+        within = period == index
         if current:
             codes[within] = 0
-        if zones:
-            names += [name for name, _ in zones if name not in names]
-            places = np.array([*(names.index(name) for name, _ in zones), 0])
-            codes[within] = places[_holding([shape for _, shape in zones], x[within], y[within])]
+        if any(m.images for m in current):
+            zones = _layers(current, camera, tuple(frame) if frame else None)
+            names += [name for name in zones.names if name not in names]
+            codes[within] = np.array([*map(names.index, zones.names), 0])[zones.holding(x[within], y[within])]
             drawn |= within
-    if "location" in rows and not drawn.all():
-        stated, which = _stated(rows["location"].filter(~drawn))
-        names += [name for name in stated if name not in names]
-        codes[~drawn] = np.array([names.index(name) for name in stated])[which]
+    if stated is not None and not drawn.all():
+        typed, which = _stated(stated.gather(points["index"][~drawn]))
+        names += [name for name in typed if name not in names]
+        codes[~drawn] = np.array([names.index(name) for name in typed])[which]
     return names, codes
 
 

@@ -1,5 +1,6 @@
 """The behavgenome command. Each command imports what it needs when it runs, which keeps --help quick."""
 
+import gc
 import os
 import sys
 from typing import Annotated
@@ -42,6 +43,7 @@ def behavgenome(
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and take cores from the readers
+    gc.set_threshold(200_000)  # importing the libraries makes many objects and little garbage
     try:
         app(prog_name="behavgenome")
     except InputError as error:
@@ -49,3 +51,5 @@ def main() -> None:
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         sys.exit(f"Error: {place}{error.strerror or error}. Check the path, its permissions and the free space.")
+    finally:
+        gc.freeze()  # and collecting them at exit is wasted time

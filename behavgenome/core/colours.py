@@ -15,6 +15,17 @@ _FIXED = {
     "light": (240, 228, 66),
     "dark": (50, 50, 90),
     "other": (200, 200, 200),
+    # The zones of a cbc cage, in Paul Tol's muted scheme, which colour-blind readers can tell apart.
+    "top_balcony": (51, 34, 136),
+    "mid_balcony": (136, 204, 238),
+    "front_balcony": (68, 170, 153),
+    "back_left_balcony": (17, 119, 51),
+    "back_right_balcony": (153, 153, 51),
+    "front_left_floor": (221, 204, 119),
+    "front_right_floor": (204, 102, 119),
+    "back_left_floor": (136, 34, 85),
+    "back_right_floor": (170, 68, 153),
+    "enrichment": (238, 119, 51),
 }
 
 

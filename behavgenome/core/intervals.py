@@ -23,6 +23,13 @@ def bounds(table: pl.DataFrame) -> tuple[Ints, Ints]:
     return table["start"].to_numpy(), table["end"].to_numpy()
 
 
+def repeats(*columns: NDArray) -> NDArray[np.bool_]:
+    """Which rows equal the one above."""
+    same = np.zeros(len(columns[0]), bool)
+    same[1:] = np.logical_and.reduce([column[1:] == column[:-1] for column in columns])
+    return same
+
+
 def ranges(first: Ints, count: Ints) -> tuple[Ints, Ints]:
     """Each index repeated `count` times, beside the numbers first, first + 1, ... of each."""
     owner = np.repeat(np.arange(len(count)), count)

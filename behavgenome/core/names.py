@@ -13,6 +13,8 @@ from behavgenome.core.errors import quote as quoted
 
 def _unaccented(text: str) -> str:
     """Latin letters lose their accents. Other scripts stay, as their marks change the word."""
+    if text.isascii():
+        return text
     pairs = ((char, unicodedata.normalize("NFKD", char)[0]) for char in unicodedata.normalize("NFC", text))
     return "".join(base if base.isascii() else char for char, base in pairs)
 

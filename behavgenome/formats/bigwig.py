@@ -1,52 +1,161 @@
-"""bigWig: a bedGraph that browsers can zoom.
+"""bigWig: a bedGraph that browsers can zoom (Kent et al. 2010, Bioinformatics 26:2204).
 
-On bad input pybigtools returns normally and leaves a corrupt file, or never returns. So every record is
-checked on its way in, and the file is opened again afterwards.
+Browsers draw the zoom levels, and both Python writers get those wrong: pybigtools fills each gap with the
+next value, which shows an animal moving while nobody saw it, and pyBigWig zeroes some sums.
 """
 
-import errno
+import shutil
+import struct
+import zlib
 from collections.abc import Iterable, Mapping
-from itertools import chain, repeat
+from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
 
 import numpy as np
 import polars as pl
-import pybigtools
+from numpy.typing import NDArray
 
-from behavgenome.core.intervals import bounds
+from behavgenome.core import intervals
+
+_MAGIC, _NAMES_MAGIC, _INDEX_MAGIC = 0x888FFC26, 0x78CA8C91, 0x2468ACE0
+_PER_BLOCK, _PER_NODE, _ZOOM_STEP, _WIDEST = 1024, 256, 4, 2**25
+_RECORD = np.dtype([("start", "<u4"), ("end", "<u4"), ("value", "<f4")])
+_ZOOM = np.dtype(
+    [(name, "<u4") for name in ("chrom", "start", "end", "covered")]
+    + [(name, "<f4") for name in ("min", "max", "sum", "squares")]
+)
+Summary = dict[str, NDArray]
+Entry = tuple[int, int, int, int, int, int]  # first chromosome, start, last chromosome, end, offset, size
 
 
-def _is_valid(table: pl.DataFrame, size: int) -> bool:
-    start, end = bounds(table)
+class _Blocks:
+    """Compressed blocks on their way into the file, with their entries for its index."""
+
+    def __init__(self, spool: IO[bytes]) -> None:
+        self.spool, self.records = spool, 0
+        self.entries: list[Entry] = []
+
+    def add(self, chrom: int, records: NDArray, headed: bool = False) -> None:
+        self.records += len(records)
+        for at in range(0, len(records), _PER_BLOCK):
+            block = records[at : at + _PER_BLOCK]
+            start, end = int(block["start"][0]), int(block["end"][-1])
+            head = struct.pack("<5IBBH", chrom, start, end, 0, 0, 1, 0, len(block)) if headed else b""
+            packed = zlib.compress(head + block.tobytes(), 1)
+            self.entries.append((chrom, start, chrom, end, self.spool.tell(), len(packed)))
+            self.spool.write(packed)
+
+    def copy(self, file: IO[bytes], count: bytes) -> tuple[int, int]:
+        """Write the count, the blocks and their index. Returns where the first and the last begin."""
+        begin = file.tell()
+        file.write(count)
+        self.spool.seek(0)
+        shutil.copyfileobj(self.spool, file)
+        index = file.tell()
+        file.write(_index([(*entry[:4], entry[4] + begin + len(count), entry[5]) for entry in self.entries], index))
+        return begin, index
+
+
+def _index(entries: list[Entry], offset: int) -> bytes:
+    """An R-tree, root first. Nodes are padded to full size, so that each one's place can be worked out."""
+    levels = [[entry[:4] for entry in entries]]
+    while len(levels[0]) > _PER_NODE:
+        nodes = (levels[0][at : at + _PER_NODE] for at in range(0, len(levels[0]), _PER_NODE))
+        levels.insert(0, [(*node[0][:2], *node[-1][2:]) for node in nodes])
+    extent = (*entries[0][:2], *entries[-1][2:4])
+    tree = bytearray(struct.pack("<IIQ4IQII", _INDEX_MAGIC, _PER_NODE, len(entries), *extent, offset, 1, 0))
+    for depth, boxes in enumerate(levels, 1):
+        if leaves := depth == len(levels):
+            items = [struct.pack("<4IQQ", *entry) for entry in entries]
+        else:
+            below = offset + len(tree) + -(-len(boxes) // _PER_NODE) * (4 + 24 * _PER_NODE)
+            size = 4 + (32 if depth + 1 == len(levels) else 24) * _PER_NODE
+            items = [struct.pack("<4IQ", *box, below + n * size) for n, box in enumerate(boxes)]
+        for node in (items[at : at + _PER_NODE] for at in range(0, len(items), _PER_NODE)):
+            padded = b"".join(node).ljust(len(node[0]) * _PER_NODE if len(levels) > 1 else 0, b"\0")
+            tree += struct.pack("<BBH", leaves, 0, len(node)) + padded
+    return bytes(tree)
+
+
+def _names(sizes: Mapping[str, int]) -> bytes:
+    """The chromosomes, as a B+ tree of one node."""
+    width = max(map(len, sizes))
+    head = struct.pack("<4I2QBBH", _NAMES_MAGIC, len(sizes), width, 8, len(sizes), 0, 1, 0, len(sizes))
+    return head + b"".join(
+        struct.pack(f"<{width}sII", c.encode(), n, size) for n, (c, size) in enumerate(sizes.items())
+    )
+
+
+def _pieces(table: pl.DataFrame, width: int) -> Summary:
+    """The records, cut wherever a multiple of `width` falls inside one."""
+    start, end = intervals.bounds(table)
+    row, cell = intervals.ranges(start // width, (end - 1) // width - start // width + 1)
+    start, end = np.maximum(start[row], cell * width), np.minimum(end[row], (cell + 1) * width)
+    value, covered = table["value"].to_numpy()[row], end - start
+    sums = {"covered": covered, "sum": covered * value, "squares": covered * value**2}
+    return {"start": start, "end": end, "min": value, "max": value, **sums}
+
+
+def _coarser(summary: Summary, width: int) -> Summary:
+    first = np.flatnonzero(np.diff(summary["start"] // width, prepend=-1))
+    how = {"start": np.minimum, "end": np.maximum, "min": np.minimum, "max": np.maximum}
+    return {name: how.get(name, np.add).reduceat(values, first) for name, values in summary.items()}
+
+
+def _packed(columns: Mapping[str, object], length: int, dtype: np.dtype) -> NDArray:
+    records = np.empty(length, dtype)
+    for name in dtype.names or ():
+        records[name] = columns[name]
+    return records
+
+
+def _check(table: pl.DataFrame, size: int) -> None:
+    start, end = intervals.bounds(table)
     in_order = (end > start).all() and (start[1:] >= end[:-1]).all()
-    return bool(in_order and start[0] >= 0 and end[-1] <= size and np.isfinite(table["value"].to_numpy()).all())
+    if not (in_order and start[0] >= 0 and end[-1] <= size and np.isfinite(table["value"].to_numpy()).all()):
+        raise ValueError(f"records on {table['chrom'][0]} overlap, are empty, or leave the chromosome")
+
+
+def _assemble(path: Path, sizes: Mapping[str, int], data: _Blocks, zooms: dict[int, _Blocks], total: Summary) -> None:
+    with path.open("wb") as file:
+        summary = 64 + 24 * len(zooms)
+        file.seek(summary)
+        extremes = total["min"].min(), total["max"].max()
+        file.write(struct.pack("<Q4d", total["covered"].sum(), *extremes, total["sum"].sum(), total["squares"].sum()))
+        file.write(_names(sizes))
+        places = data.copy(file, struct.pack("<Q", len(data.entries)))
+        levels = [struct.pack("<IIQQ", w, 0, *z.copy(file, struct.pack("<I", z.records))) for w, z in zooms.items()]
+        file.write(struct.pack("<I", _MAGIC))
+        file.seek(0)
+        unpacked = _PER_BLOCK * _ZOOM.itemsize
+        file.write(
+            struct.pack("<IHH3QHHQQIQ", _MAGIC, 4, len(zooms), summary + 40, *places, 0, 0, 0, summary, unpacked, 0)
+        )
+        file.write(b"".join(levels))
 
 
 def write(path: Path, sizes: Mapping[str, int], chromosomes: Iterable[pl.DataFrame]) -> None:
     """Write one table for each chromosome, in order. With no records there is no file: viewers reject it."""
-    written: list[str] = []
-    invalid: list[str] = []
-
-    def records(table: pl.DataFrame) -> Iterable[tuple[str, int, int, float]]:
-        chrom = table["chrom"][0]
-        if not _is_valid(table, sizes[chrom]):
-            invalid.append(chrom)  # pybigtools would swallow an exception raised here
-            return ()
-        written.append(chrom)
-        return zip(repeat(chrom), *(table[name].to_list() for name in ("start", "end", "value")))
-
-    rows = chain.from_iterable(records(table) for table in chromosomes if len(table))
-    if (first := next(rows, None)) is not None:
-        pybigtools.open(str(path), "w").write(dict(sizes), chain([first], rows))
-    if invalid:
-        raise ValueError(f"records on {invalid[0]} overlap, are empty, or leave the chromosome")
-    if written and _chromosomes(path) != set(written):
-        raise OSError(errno.EIO, "The bigWig could not be written whole", str(path))
-
-
-def _chromosomes(path: Path) -> set[str]:
-    try:
-        with pybigtools.open(str(path)) as file:
-            return set(file.chroms())
-    except pybigtools.BBIReadError:
-        return set()
+    tables = (table for table in chromosomes if len(table))
+    if (first := next(tables, None)) is None:
+        return
+    finest = int(np.clip(16 * np.median((first["end"] - first["start"]).to_numpy()), 1000, _WIDEST))
+    widths = [finest * _ZOOM_STEP**level for level in range(10) if finest * _ZOOM_STEP**level <= _WIDEST]
+    numbers, totals = {chrom: number for number, chrom in enumerate(sizes)}, []
+    with ExitStack() as stack:
+        data, *levels = (_Blocks(stack.enter_context(TemporaryFile(dir=path.parent))) for _ in (0, *widths))
+        for table in chain([first], tables):
+            chrom = table["chrom"][0]
+            _check(table, sizes[chrom])
+            columns = {column.name: column.to_numpy() for column in table.drop("chrom")}
+            data.add(numbers[chrom], _packed(columns, len(table), _RECORD), headed=True)
+            summary = _pieces(table, finest)
+            for width, level in zip(widths, levels, strict=True):
+                summary = _coarser(summary, width)
+                level.add(numbers[chrom], _packed({**summary, "chrom": numbers[chrom]}, len(summary["end"]), _ZOOM))
+            totals.append(summary)
+        total = {name: np.concatenate([summary[name] for summary in totals]) for name in totals[0]}
+        _assemble(path, sizes, data, dict(zip(widths, levels, strict=True)), total)

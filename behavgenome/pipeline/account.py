@@ -33,8 +33,9 @@ def clip_notes(clips: Sequence[ClipResult]) -> Iterator[str]:
             f'Name them under [[recordings]], as in animals = {{ "{unnamed[0]}" = "NAME" }}.'
         )
     if kept := {animal for clip in clips for animal in clip.stand_ins}:
+        some = listing(sorted(kept, key=lambda name: (len(name), name)), 4)
         yield (
-            f"The files give numbers and no names, so these stand in for animals: {listing(sorted(kept, key=lambda name: (len(name), name)), 4)}. "
+            f"The files give numbers and no names, so these stand in for animals: {some}. "
             "One animal may be several tracks; a study file can name them."
         )
     if landmarks := sorted({name for clip in clips for name in clip.landmarks}):
@@ -91,7 +92,7 @@ class Account:
                 *notes,
                 f"Most positions of {whose} are in no zone. Was the map drawn on this camera's frame?",
             ]
-        days, events = output.genome.days, output.events().drop_nulls("animal")
+        days, events = output.genome.days, output.whole("event").drop_nulls("animal")
         common = events.group_by("label", "animal").len().sort(-pl.col("len").cast(pl.Int64), "label", "animal")
         return cls(
             out=output.folder,

@@ -6,19 +6,22 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from behavgenome.behaviour import naming, tallies, timing, zones
-from behavgenome.core import clock, intervals, limits, timeline
+from behavgenome.behaviour.tallies import Points
+from behavgenome.core import clock, limits, timeline
 from behavgenome.core.errors import CoarseError, InputError, quote
 from behavgenome.core.intervals import ENDLESS, Ints
 from behavgenome.core.names import key, pick
 from behavgenome.core.study import Recording
-from behavgenome.core.tables import OTHER, Clip, ClipFacts
+from behavgenome.core.tables import Clip, ClipFacts
 from behavgenome.core.timeline import DAY, SECOND, UNDATED, Genome
 from behavgenome.pipeline.jobs import ClipJob, ClipResult, ClipResults
 from behavgenome.readers import clips_table, trackers
 from behavgenome.readers.clip_names import name_facts, name_start
 
+Spans = list[tuple[int, int]]
 OUTSIDE = "outside from and until"
 
 
@@ -45,15 +48,20 @@ def _cage(job: ClipJob, clip: Clip) -> str:
     return clip.cage or job.recording.cage or ""
 
 
-def _genome(job: ClipJob, about: About, spans: pl.DataFrame, dated: bool) -> Genome:
+def _within(spans: tuple[Ints, Ints], zero: int, period: tuple[int, int]) -> Spans:
+    start, end = np.maximum(spans[0] + zero, period[0]), np.minimum(spans[1] + zero, period[1])
+    return list(zip(start[end > start].tolist(), end[end > start].tolist(), strict=True))
+
+
+def _genome(job: ClipJob, about: About, spans: Spans) -> Genome:
     """The clip's days, with the one after if it ends at midnight: that day's first speed needs its last bin."""
-    first, last = int(spans["start"][0]), int(spans["end"][-1])
-    if dated:
+    first, last = spans[0][0], spans[-1][1]
+    if first < UNDATED:
         return Genome(timeline.day_sizes(first, last + job.bin_ms, job.timezone), job.timezone)
     name = about.name if job.alone or about.name == job.name else f"{job.name}_{about.name}"
     if about.camera and key(name).endswith(f"_{key(about.camera)}"):
         name = name[: -len(about.camera) - 1]  # the cameras of one recording share its chromosome
-    return Genome({timeline.undated_name(name, part): DAY for part in range(last // DAY + 1)}, job.timezone)
+    return Genome({timeline.undated_name(name, part): DAY for part in range((last - UNDATED) // DAY + 1)}, job.timezone)
 
 
 def _scale(recording: Recording, clip: Clip, camera: str | None) -> tuple[str, float]:
@@ -63,11 +71,12 @@ def _scale(recording: Recording, clip: Clip, camera: str | None) -> tuple[str, f
     return "cm", scale[pick(camera or "", scale, "px_per_cm for the camera")] if isinstance(scale, dict) else scale
 
 
-def _usable(clip: Clip, who: Ints, at: Ints, period: tuple[int, int]) -> tuple[pl.DataFrame, Counter[str]]:
-    x, y = clip.rows["x"].to_numpy(), clip.rows["y"].to_numpy()
+def _usable(clip: Clip, who: Ints, at: Ints, period: tuple[int, int]) -> tuple[Points, Counter[str]]:
+    points = {"who": who, "at": at, "index": np.arange(len(at)), "area": np.full(len(at), np.nan)}
+    points |= {name: clip.rows[name].to_numpy() for name in ("frame", "x", "y", "area") if name in clip.rows}
     faults = {
         OUTSIDE: (at < period[0]) | (at >= period[1]),
-        "no position": ~(np.isfinite(x) & np.isfinite(y)),
+        "no position": ~(np.isfinite(points["x"]) & np.isfinite(points["y"])),
         "identity unsure or no track": who == naming.UNSURE,
         "track not named in the study": who == naming.UNNAMED,
     }
@@ -75,17 +84,16 @@ def _usable(clip: Clip, who: Ints, at: Ints, period: tuple[int, int]) -> tuple[p
     for reason, wrong in faults.items():
         counts[reason] += int(np.count_nonzero(kept & wrong))
         kept &= ~wrong
-    columns = [clip.rows[name] for name in ("frame", "x", "y", "area", "location") if name in clip.rows]
-    rows, clashes = tallies.in_order(pl.DataFrame([*columns, pl.Series("who", who), pl.Series("at", at)]).filter(kept))
-    return rows, counts + Counter(clashes)
+    points, clashes = tallies.in_order(points if kept.all() else tallies.take(points, np.flatnonzero(kept)))
+    return points, counts + Counter(clashes)
 
 
-def _located(job: ClipJob, clip: Clip, camera: str | None, rows: pl.DataFrame) -> tuple[list[str], Ints]:
-    cage = _cage(job, clip)
+def _located(job: ClipJob, clip: Clip, camera: str | None, points: Points) -> tuple[list[str], Ints]:
+    cage, frame = _cage(job, clip), job.recording.frame_size or clip.frame_size
     maps = [zone_map for zone_map in job.zone_maps if zone_map.serves(cage)]
-    names, where = zones.locate(rows, maps, camera, job.recording.frame_size or clip.frame_size)
+    names, where = zones.locate(points, clip.rows.get_column("location", default=None), maps, camera, frame)
     if {"", key(cage)} & set(job.mapped) and (where < 0).any():
-        at = rows["at"][int(where.argmin())]
+        at = points["at"][where.argmin()]
         when = f"on {timeline.local(at, job.timezone):%Y-%m-%d %H:%M}" if at < UNDATED else "with no date"
         raise InputError(
             f"no zone map covers {f'camera {quote(camera)}' if camera else 'this clip'} {when}",
@@ -104,17 +112,16 @@ def _check_rate(step: float, bin_ms: int) -> None:
         raise error
 
 
-def _write_days(table: pl.DataFrame, genome: Genome, prefix: Path) -> dict[str, str]:
+def _write_days(table: NDArray, genome: Genome, prefix: Path) -> dict[str, str]:
     files = {}
-    start, end = intervals.bounds(table)
     for chrom, origin in genome.origins.items():
-        if (mine := (end >= origin) & (start < origin + genome.sizes[chrom])).any():
-            files[chrom] = f"{prefix.name}.{chrom}.arrow"
-            (table if mine.all() else table.filter(mine)).write_ipc(prefix.with_name(files[chrom]), compression="lz4")
+        if (mine := (table["end"] >= origin) & (table["start"] < origin + genome.sizes[chrom])).any():
+            files[chrom] = f"{prefix.name}.{chrom}"
+            prefix.with_name(files[chrom]).write_bytes(table[mine].tobytes())
     return files
 
 
-def _result(job: ClipJob, about: About, clip: Clip, spans: pl.DataFrame, genome: Genome | None) -> ClipResult:
+def _result(job: ClipJob, about: About, clip: Clip, spans: Spans, genome: Genome | None) -> ClipResult:
     recording = job.recording
     unit, scale = _scale(recording, clip, about.camera)
     return ClipResult(
@@ -126,7 +133,7 @@ def _result(job: ClipJob, about: About, clip: Clip, spans: pl.DataFrame, genome:
         unseen=[about.animal] if about.animal else sorted(set(recording.animals.values())),
         own_animal=bool(about.animal),
         start=about.start or 0,
-        spans=spans.rows(),
+        spans=spans,
         days={chrom: (genome.origins[chrom], size) for chrom, size in genome.sizes.items()} if genome else {},
         unit=unit,
         scale=scale,
@@ -144,25 +151,26 @@ def _clip(job: ClipJob, clip: Clip, prefix: Path, alone: bool) -> ClipResult | N
     if not times.dated and job.period != (-ENDLESS, ENDLESS):
         raise InputError("from and until cannot apply to a clip with no date", "Give its start, or remove them")
     zero = 0 if times.dated else UNDATED
-    spans = intervals.clip(times.spans + zero, intervals.spans(job.period[:1], job.period[1:]))
-    if spans.is_empty():
-        return None if len(times.spans) else _result(job, about, clip, spans, None)
-    genome = _genome(job, about, spans - zero, times.dated)
+    spans = _within(times.spans, zero, job.period)
+    if not spans:
+        return None if len(times.spans[0]) else _result(job, about, clip, spans, None)
+    genome = _genome(job, about, spans)
     named = naming.name_rows(clip, recording, about.name, about.animal, alone)
     if len(named.animals) > limits.ANIMALS:
         raise InputError(f"holds {len(named.animals):,} tracks", "Name the ones that are animals, in a study file")
-    rows, set_aside = _usable(clip, named.codes, times.times + zero, job.period)
-    locations, where = _located(job, clip, about.camera, rows)
-    table = tallies.tally(rows, named.animals, locations, where, genome, job.bin_ms)
+    points, set_aside = _usable(clip, named.codes, times.times + zero, job.period)
+    locations, where = _located(job, clip, about.camera, points)
+    table = tallies.tally(points, where, genome, job.bin_ms)
+    seen, table["who"] = np.unique(table["who"], return_inverse=True)
     found = {
-        "animals": sorted(seen := set(table["animal"].unique())),
-        "unseen": [animal for animal in named.animals if animal not in seen],
+        "animals": [named.animals[who] for who in seen],
+        "unseen": [animal for who, animal in enumerate(named.animals) if who not in seen],
         "start": times.start + zero,
         "axis": None if times.dated else next(iter(genome.sizes)),
         "tallies": _write_days(table, genome, prefix),
         "fps": times.fps,
-        "locations": [name for name in locations if name != OTHER],
-        "checksum": (len(rows), float(table["x"].sum()) + float(table["y"].sum())),
+        "locations": locations[1:],
+        "checksum": (len(where), float(table["x"].sum() + table["y"].sum())),
         "set_aside": dict(set_aside),
         "unnamed": named.unnamed,
         "stand_ins": named.stand_ins,
@@ -179,11 +187,10 @@ def failed(job: ClipJob, reason: str, clip: Clip | None = None) -> ClipResult:
         about = describe(clip, job)
     except InputError:
         about = About(job.name, ClipFacts(), None, None, None)
-    spans = intervals.spans([], [])
+    spans: Spans = []
     if about.start and (seconds := about.facts.seconds or job.recording.clip_seconds or clip.usual_seconds):
-        whole = intervals.spans([about.start], [about.start + round(seconds * SECOND)])
-        spans = intervals.clip(whole, intervals.spans(job.period[:1], job.period[1:]))
-    genome = _genome(job, about, spans, True) if len(spans) else None
+        spans = _within((np.array([0]), np.array([round(seconds * SECOND)])), about.start, job.period)
+    genome = _genome(job, about, spans) if spans else None
     job = job.model_copy(update={"recording": job.recording.model_copy(update={"px_per_cm": None})})
     rows = {"failed clip": len(clip.rows) + clip.set_aside.total()}
     return _result(job, about, clip, spans, genome).model_copy(update={"failure": reason, "set_aside": rows})

@@ -13,7 +13,7 @@ import polars as pl
 
 from behavgenome.behaviour import coverage as covering
 from behavgenome.behaviour import samples as sampling
-from behavgenome.behaviour.tallies import TALLIES
+from behavgenome.behaviour.tallies import TALLY
 from behavgenome.core import intervals
 from behavgenome.core.errors import InputError, quote
 from behavgenome.core.names import key
@@ -22,6 +22,7 @@ from behavgenome.core.version import FORMAT_VERSION
 from behavgenome.pipeline.jobs import ClipResult, DayJob, DayResult
 
 OVERLAPPED = "clip overlaps or repeats another"
+_NONE = np.empty(0, TALLY)
 _SETTINGS = {
     **dict.fromkeys(["source", "cage", "camera", "unit", "agreement"], pl.String),
     **{"scale": pl.Float64, "preferred": pl.Boolean, "fps": pl.Float64},
@@ -82,14 +83,20 @@ def _coverage(job: DayJob, clips: Sequence[ClipResult], settings: pl.DataFrame) 
 
 
 def _tallies(job: DayJob, clips: Sequence[ClipResult], folder: Path, settings: pl.DataFrame) -> pl.DataFrame:
-    parts = {
-        rank: pl.read_ipc((folder / clip.tallies[job.chrom]).read_bytes())
-        for rank, clip in enumerate(clips)
-        if job.chrom in clip.tallies
-    }
-    table = pl.concat([pl.DataFrame(schema=TALLIES), *parts.values()], rechunk=True)
-    rank = np.repeat(np.array(list(parts), np.int64), [len(part) for part in parts.values()])
-    return _respelt(table, job).with_columns(rank=rank).hstack(settings.drop("fps")[rank])
+    """The clips' tallies with their settings. `who`, `where` and `view` number the names in their order."""
+    parts = [np.fromfile(folder / c.tallies[job.chrom], TALLY) if job.chrom in c.tallies else _NONE for c in clips]
+    tallies = np.concatenate(parts)
+    rank = np.repeat(np.arange(len(clips)), [len(part) for part in parts])
+    table = pl.DataFrame({name: np.ascontiguousarray(tallies[name]) for name in TALLY.names or ()})
+    for column, code, lists in (
+        ("animal", "who", [clip.animals for clip in clips]),
+        ("location", "where", [[OTHER, *clip.locations] for clip in clips]),
+    ):
+        names = _respelt(pl.DataFrame({column: [name for own in lists for name in own]}, {column: pl.String}), job)
+        place = np.cumsum([0, *map(len, lists)])[rank] + tallies[code]
+        table = table.with_columns(names.with_columns(pl.col(column).rank("dense").alias(code))[place])
+    views = settings.with_columns(view=pl.struct("cage", "camera").rank("dense"))
+    return table.hstack(views.drop("fps")[rank]).with_columns(rank=rank)
 
 
 def _overlapped(tallies: pl.DataFrame, coverage: pl.DataFrame) -> np.ndarray:
@@ -113,7 +120,7 @@ def run(job: DayJob, folder: Path, prefix: Path) -> DayResult:
     coverage = covering.without_overlaps(claimed)
     tallies = _tallies(job, clips, folder, settings)
     lost = np.zeros(len(tallies), bool) if coverage is claimed else _overlapped(tallies, coverage)
-    samples, refused = sampling.combine(tallies.filter(~lost), covering.recorded(coverage))
+    samples, refused = sampling.combine(tallies.filter(~lost) if lost.any() else tallies, covering.recorded(coverage))
 
     def own(table: pl.DataFrame) -> pl.DataFrame:
         """The day's rows, less the bin before midnight, in the day's coordinates."""

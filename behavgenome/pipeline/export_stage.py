@@ -19,7 +19,7 @@ _SMALL_GROUP = 4  # above this, a cage has too many pairs for distance tracks by
 
 
 def _study_tracks(build: Build, output: Output, writer: TrackWriter) -> None:
-    genome, events = output.genome, output.events()
+    genome, events = output.genome, output.whole("event")
     writer.add(Track((), "events"), events.unique("id"))
     own = split(events, "animal")
     for animal in output.animals:

@@ -115,7 +115,7 @@ def _log_steps(path: Path, timezone: str, proposals: Sequence[Proposal]) -> Iter
         named = {name.strip() for cell in rows[column].drop_nulls().unique() for name in split_names(cell, known) or []}
         if strangers := sorted(name for name in named if key(name) not in known):
             setting = "animals" if column == "animal" else "cage"
-            yield f"{path.name} names {listing(strangers)}. Give those names under {setting}, or list them under ignored."
+            yield f"{path.name} names {listing(strangers)}. Put those names under {setting}, or under ignored."
 
 
 def _logged_cage(found: Survey, base: Path, timezone: str) -> str | None:

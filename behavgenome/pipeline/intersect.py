@@ -67,7 +67,7 @@ def _windows(output: Output, events: pl.DataFrame, question: Question) -> pl.Dat
 
 
 def _asked(output: Output, question: Question) -> list[tuple[Track, pl.DataFrame]]:
-    events = output.events()
+    events = output.whole("event")
     if events.is_empty():
         raise InputError("the study has no events", "Name a husbandry log under [[events]], and run tracks again")
     if question.role not in ("subject", "cage_mate", "any"):

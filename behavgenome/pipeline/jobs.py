@@ -48,7 +48,7 @@ class ClipResult(Record):
     scale: float = 1.0
     agreement: str = "all"
     preferred: bool = False
-    locations: list[str] = []
+    locations: list[str] = []  # besides "other"
     checksum: tuple[int, float] = (0, 0.0)
     set_aside: dict[str, int] = {}
     unnamed: list[str] = []

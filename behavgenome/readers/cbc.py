@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from behavgenome.core import clock
@@ -34,8 +35,8 @@ def read(recording: Recording, path: Path) -> list[Clip]:
     if "x" not in sheet.names:
         schema = {"frame": pl.Int64, "animal": pl.Int8, "x": pl.Float64, "y": pl.Float64}
         return [_clip(pl.DataFrame(schema=schema), clip_name(path))]
-    table = _rows(sheet, {}, {"frame": sheet.column("frame_number"), "part": sheet.column("seg_class")})
-    bodies = table.filter(table["part"] == _BODY).drop("part") if "part" in table.columns else table
+    table = _rows(sheet, {}, {"frame": sheet.column("frame_number"), "class": sheet.column("seg_class")})
+    bodies = table[np.flatnonzero(table["class"].to_numpy() == _BODY)].drop("class") if "class" in table else table
     clip = _clip(whole_frames(sheet, bodies), clip_name(path))
     clip.set_aside["head or headpiece"] = len(table) - len(bodies)
     return [clip]
@@ -51,11 +52,11 @@ def _rows(sheet: Sheet, text: sheets.Columns, numbers: sheets.Columns) -> pl.Dat
 
 
 def _clip(rows: pl.DataFrame, name: str, *, own_file: bool = True) -> Clip:
-    animal = rows["animal"]
-    sure = animal.set(((animal != 1) & (animal != 2)).fill_null(False), None).cast(pl.Int8)  # 0 and 3 are unsure
+    animal = rows["animal"].to_numpy()
+    sure = pl.Series("animal", np.where((animal == 1) | (animal == 2), animal, np.nan), nan_to_null=True)
     camera = _CAMERA.search(name)
     return Clip(
-        rows.with_columns(sure),
+        pl.DataFrame(rows.to_dict() | {"animal": sure.cast(pl.Int8)}),  # 0 and 3 are unsure
         None if own_file else name,
         camera[1].lower() if camera else None,
         usual_seconds=CLIP_SECONDS,

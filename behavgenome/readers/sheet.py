@@ -5,14 +5,16 @@ The header is the first row, under any separator, whose cells the caller recogni
 
 import csv
 import io
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from behavgenome.core import clock, limits
@@ -50,9 +52,10 @@ class Sheet:
     origin: str
     header: list[str]
     above: list[list[str]]
-    body: bytes | memoryview | pl.DataFrame
+    body: bytes | pl.DataFrame
     first_row: int
     separator: str = "\t"
+    offset: int = 0  # of the first row in a body of text
     title: str | None = None  # of a workbook's sheet
 
     @cached_property
@@ -74,22 +77,23 @@ class Sheet:
     def read(
         self, text: Columns = _NONE, numbers: Columns = _NONE, *, skim: bool = False, keep_empty: bool = False
     ) -> pl.DataFrame:
-        """`row` and those of the named columns that exist. Empty rows are left out.
+        """`row` and those of the named columns that exist. Empty rows and repeats of the header are left out.
 
-        `skim` is for files that no person edits: other columns are not parsed, so extra cells go unseen.
+        `skim` is for files that no person edits: other columns are not parsed, and text is not trimmed.
         """
         texts, figures = ({k: at for k, at in part.items() if at is not None} for part in (text, numbers))
-        wanted = sorted({*texts.values(), *figures.values()})
-        grid = self._grid(wanted if skim else None, set(figures.values()) - set(texts.values()))
-        table = grid.select(
-            pl.int_range(self.first_row, self.first_row + len(grid)).alias("row"),
-            *(_stripped(grid[str(at)]).alias(name) for name, at in (texts | figures).items()),
-        )
-        if not keep_empty and all(column.has_nulls() for column in table.drop("row")):
-            table = table.remove(pl.all_horizontal(pl.exclude("row").is_null()))
-        if repeats := [pl.col(k) == self.header[at] for k, at in (texts | figures).items() if _is_text(table[k])]:
-            table = table.remove(pl.all_horizontal(repeats) & (len(repeats) == table.width - 1))
-        return table.with_columns(self.numbers(table, name, self.header[at]) for name, at in figures.items())
+        wanted = texts | figures
+        grid = self._grid(set(wanted.values()) if skim else None, set(figures.values()) - set(texts.values()))
+        columns = {name: grid[str(at)] for name, at in wanted.items()}
+        typed = [name for name, column in columns.items() if _is_text(column)]
+        columns |= {name: _stripped(columns[name]) for name in typed if not skim or name in figures}
+        table = pl.DataFrame({"row": np.arange(self.first_row, self.first_row + len(grid)), **columns})
+        if not keep_empty and all(column.has_nulls() for column in columns.values()):
+            table = table.remove(pl.all_horizontal(pl.col(name).is_null() for name in wanted))
+        if len(typed) == len(wanted):
+            table = table.remove(pl.all_horizontal(pl.col(name) == self.header[at] for name, at in wanted.items()))
+        found = {name: self.numbers(table, name, self.header[at]) for name, at in figures.items()}
+        return pl.DataFrame(table.to_dict() | found)
 
     def numbers(self, table: pl.DataFrame, name: str, title: str | None = None) -> pl.Series:
         """One column of `table` as finite numbers or nulls."""
@@ -97,8 +101,7 @@ class Sheet:
         if _is_text(column):
             with self.located(table):
                 column = cells.numbers(column, title or name, self.separator == ",")
-        finite = column.is_finite()
-        return column if finite.all() else column.set(~finite.fill_null(True), None)
+        return column if math.isfinite(column.sum()) else column.set(~column.is_finite().fill_null(True), None)
 
     @contextmanager
     def located(self, table: pl.DataFrame) -> Iterator[None]:
@@ -111,7 +114,9 @@ class Sheet:
 
     def refuse(self, table: pl.DataFrame, wrong: pl.Expr | pl.Series, problem: str, remedy: str) -> None:
         """Stop at the first row that is `wrong`. Its cells fill the {braces} in `problem`."""
-        if (index := table.select(wrong).to_series().index_of(True)) is not None:
+        found = table.select(wrong).to_series() if isinstance(wrong, pl.Expr) else wrong
+        if found.any():
+            index = found.index_of(True)
             row = table.row(index, named=True)
             shown = {name: "empty" if cell is None else quote(_plain(cell)) for name, cell in row.items()}
             raise InputError(problem.format(**shown), remedy, self.origin, row["row"])
@@ -120,34 +125,37 @@ class Sheet:
         """A program writes whole rows, so a short last one means that the file was cut off."""
         if isinstance(self.body, pl.DataFrame):
             return
-        last = bytes(self.body[-(2**16) :]).rpartition(b"\n")[2]
-        if last.strip() and len(last) < 2**16 and last.count(self.separator.encode()) < len(self.header) - 1:
-            row = self.first_row + bytes(self.body).count(b"\n")
+        last = self.body[max(self.body.rfind(b"\n") + 1, self.offset) :]
+        if last.strip() and last.count(self.separator.encode()) < len(self.header) - 1:
+            row = self.first_row + self.body.count(b"\n", self.offset)
             problem = f"the file is cut off after {quote(last[-60:].decode(errors='replace'))}"
             raise InputError(problem, f"{RECOPY}, or delete that last row", self.origin, row)
 
-    def _grid(self, columns: list[int] | None, numeric: set[int]) -> pl.DataFrame:
+    def _grid(self, columns: set[int] | None, numeric: set[int]) -> pl.DataFrame:
+        """The cells, under their positions. Numbers are parsed as they are read, unless one of them is unusual."""
         names = [str(at) for at in range(len(self.header))]
         if isinstance(self.body, pl.DataFrame):
             return self.body.rename(dict(zip(self.body.columns, names, strict=True)))
-        data = b"".join([self.separator.join(names).encode(), b"\n", self.body])
         for types in ({str(at): pl.Float64 for at in numeric}, {})[not numeric :]:
-            try:
-                return pl.read_csv(
-                    data,
+            with suppress(pl.exceptions.PolarsError):
+                grid = pl.scan_csv(
+                    self.body,
                     separator=self.separator,
-                    columns=columns,
+                    skip_lines=self.body.count(b"\n", 0, self.offset),
+                    has_header=False,
+                    new_columns=names,
                     infer_schema=False,
                     schema_overrides=types,
                 )
-            except pl.exceptions.PolarsError:
-                continue
-        return pl.DataFrame(self._padded_rows(), schema=dict.fromkeys(names, pl.String), orient="row")
+                return (grid.select(map(str, columns)) if columns else grid).collect(engine="in-memory")
+        return pl.DataFrame(
+            self._padded_rows(self.body[self.offset :].decode()), schema=dict.fromkeys(names, pl.String), orient="row"
+        )
 
-    def _padded_rows(self) -> list[list[str]]:
+    def _padded_rows(self, text: str) -> list[list[str]]:
         """The slow way, which takes a stray quote as text and can name the row that is too long."""
         width, rows = len(self.header), []
-        lines = csv.reader(io.StringIO(bytes(self.body).decode()), delimiter=self.separator, strict=True)  # type: ignore[arg-type]
+        lines = csv.reader(io.StringIO(text), delimiter=self.separator, strict=True)
         try:
             for row in lines:
                 if any(cell.strip() for cell in row[width:]):
@@ -194,8 +202,9 @@ def _in_text(path: Path, accept: Callable[[list[str]], bool], headed: bool, sepa
         for row, end in _text_rows(data, separator):
             if accept(row):
                 header = row if headed else [f"column {n + 1}" for n in range(len(row))]
-                body = memoryview(data)[end if headed else start :]
-                return [Sheet(str(path), header, above, body, len(above) + 1 + headed, separator)]
+                return [
+                    Sheet(str(path), header, above, data, len(above) + 1 + headed, separator, end if headed else start)
+                ]
             above.append(row)
             start = end
     return []

@@ -19,6 +19,7 @@ from behavgenome.core.errors import InputError
 from behavgenome.core.version import FORMAT_VERSION
 
 PROVENANCE = "provenance.json"
+_STORED = ("tables/", "samples/")
 WORK = ".behavgenome"
 
 
@@ -57,20 +58,42 @@ class Build:
         return path
 
     def commit(self, about: dict[str, Any]) -> list[str]:
-        """Put the files in place. Returns the names under which files that a user had changed were kept."""
-        new = {p.relative_to(self.aside).as_posix(): [_digest(p)] for p in sorted(self.aside.rglob("*")) if p.is_file()}
+        """Put a whole run in place. Results that were added later stay only if the tables are unchanged.
+
+        Returns the names under which files that a user had changed were kept.
+        """
+        new, old = self._new(), self.previous["files"]
+        unchanged = all(old.get(name) == new.get(name) for name in old | new if name.startswith(_STORED))
+        added = {part: names for part, names in self.previous.get("added", {}).items() if unchanged}
+        staying = {name for names in added.values() for name in names}
+        return self._swap(new, staying, {**about, "added": added})
+
+    def add(self, part: str) -> list[str]:
+        """Put results beside a finished run, in place of those that `part` added before."""
+        new = self._new()
+        added = self.previous.get("added", {})
+        staying = self.previous["files"].keys() - set(added.get(part, []))
+        return self._swap(new, staying, {**self.previous, "added": dict(sorted({**added, part: list(new)}.items()))})
+
+    def _new(self) -> dict[str, list[str]]:
+        files = (path for path in sorted(self.aside.rglob("*")) if path.is_file())
+        return {path.relative_to(self.aside).as_posix(): [_digest(path)] for path in files}
+
+    def _swap(self, new: dict[str, list[str]], staying: set[str], about: dict[str, Any]) -> list[str]:
         old = {name: digests for name, digests in self.previous["files"].items() if self._is_inside(name)}
-        for name in sorted(new):
+        going = old.keys() - (staying - new.keys())
+        for name in new:
             self._check_free(name, old)
         both = {name: [*old.get(name, []), *new.get(name, [])] for name in sorted(old | new)}
         self._record({**self.previous, "complete": False, "files": both})
-        kept = [self._keep(name) for name in old if self._was_changed(name, old[name])]
-        for name in old.keys() - new.keys():
+        kept = [self._keep(name) for name in sorted(going) if self._was_changed(name, old[name])]
+        for name in going - new.keys():
             self._remove(name)
         for name in new:
             (self.out / name).parent.mkdir(parents=True, exist_ok=True)
             (self.aside / name).replace(self.out / name)
-        self._record({**about, "complete": True, "files": new})
+        files = {name: digests for name, digests in old.items() if name not in going} | new
+        self._record({**about, "complete": True, "files": dict(sorted(files.items()))})
         return kept
 
     def _is_inside(self, name: str) -> bool:

@@ -89,11 +89,15 @@ class Output:
     def recorded_chroms(self) -> list[str]:
         return sorted(set(self.table("coverage").filter(pl.col("status") != covering.FAILED)["chrom"]))
 
-    def events(self) -> pl.DataFrame:
-        """A row for each event and animal, on the line, and whole again if it was split at midnight."""
-        pieces = self.on_line("intervals").filter(category="event")
-        whole = pl.col("start").min(), pl.col("end").max(), pl.exclude("start", "end").first()
-        return pieces.group_by("id", "animal").agg(whole).sort("id", "animal")
+    def whole(self, category: str) -> pl.DataFrame:
+        """The intervals of one category on the line, a row for each animal, joined again across midnight."""
+        pieces = self.on_line("intervals").filter(category=category)
+        value = (
+            pl.when(pl.col("kind").first() == "amount").then(pl.col("value").sum()).otherwise(pl.col("value").first())
+        )
+        rest = pl.exclude("start", "end", "value").first()
+        whole = pieces.group_by("id", "animal").agg(pl.col("start").min(), pl.col("end").max(), value, rest)
+        return whole.sort("id", "animal")
 
     def stored_samples(self, chrom: str) -> pl.DataFrame:
         """A day's samples on the line, with those of time that was excluded or spent away."""

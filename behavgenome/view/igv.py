@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 from xml.etree import ElementTree
 
@@ -66,6 +67,10 @@ def _first_view(output: Output) -> str:
     return f"{chrom}:{start + 1}-{end}"
 
 
+def _rounded(value: float) -> str:
+    return str(float(f"{value:.2g}"))
+
+
 def _place(track: Track) -> tuple[Any, ...]:
     return (
         len(track.animals),
@@ -74,43 +79,33 @@ def _place(track: Track) -> tuple[Any, ...]:
     )
 
 
-def _shown(output: Output) -> list[tuple[dict[str, str], dict[str, str] | None]]:
-    """The attributes of each track, and of its range if it is a signal."""
+def _resources(output: Output) -> Iterator[dict[str, str]]:
+    """Each track's file, name and look."""
     table = output.table("tracks")
     # One scale for each kind, so that animals can be compared by eye.
     ranges = table.with_columns(pl.col("low").min().over("kind", "unit"), pl.col("high").max().over("kind", "unit"))
     rows = dict(zip(output.tracks, ranges.iter_rows(named=True), strict=True))
-    shown: list[tuple[dict[str, str], dict[str, str] | None]] = [({"id": exports.HOURS, "name": "Clock"}, None)]
+    yield {"path": exports.HOURS, "name": "Clock"}
     for track in sorted(rows, key=_place):
         row, name = rows[track], _plain(" ".join(filter(None, [" + ".join(track.animals), track.kind])))
         if not row["records"] or track.kind == "light" or (len(track.animals) == 2 and track.kind == "visible"):
             continue
         if track.is_signal:
-            title = f"{name} ({row['unit']})" if row["unit"] else name
-            style = {
-                "color": rgb_text(track.kind),
-                "height": "45",
-                "autoScale": "false",
-                "windowFunction": "mean",
-            }
-            scale = {"minimum": f"{row['low']:.3g}", "baseline": "0", "maximum": f"{row['high'] or 1:.3g}"}
-            shown.append(({"id": track.bigwig, "name": title, **style}, {**scale, "type": "LINEAR"}))
+            scale = f"autoScale=off viewLimits={_rounded(row['low'])}:{_rounded(row['high'] or 1)}"
+            look = f"track {scale} windowingFunction=mean color={rgb_text(track.kind)}"
+            yield {"path": track.bigwig, "name": f"{name} ({row['unit']})" if row["unit"] else name, "trackLine": look}
+        elif track.kind in ("events", "location", "behaviour"):
+            yield {"path": track.path, "name": name}
         else:
-            labelled = track.kind in ("events", "location", "behaviour")
-            style = {} if labelled else {"displayMode": "SQUISHED", "height": "16"}
-            shown.append(({"id": track.path, "name": name, "color": rgb_text(track.kind), **style}, None))
-    return shown
+            yield {"path": track.path, "name": name, "trackLine": "track visibility=squish maxHeightPixels=18:18:18"}
 
 
 def write(build: Build, output: Output) -> None:
+    """The session has no Track elements: IGV 2.16 matches them by file name alone, and mixes the animals up."""
     genome = _write_genome(build, output)
     session = ElementTree.Element("Session", genome=genome, locus=_first_view(output), version="8")
     resources = ElementTree.SubElement(session, "Resources")
-    panel = ElementTree.SubElement(session, "Panel", name="DataPanel")
-    for attributes, scale in _shown(output):
-        ElementTree.SubElement(resources, "Resource", path=attributes["id"])
-        track = ElementTree.SubElement(panel, "Track", attributes)
-        if scale:
-            ElementTree.SubElement(track, "DataRange", scale)
+    for attributes in _resources(output):
+        ElementTree.SubElement(resources, "Resource", attributes)
     ElementTree.indent(session, " ")
     ElementTree.ElementTree(session).write(build.path(SESSION), encoding="UTF-8", xml_declaration=True)

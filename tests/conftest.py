@@ -1,0 +1,44 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+import behavgenome
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real public files beside the checkout."""
+    if not DATA.is_dir():
+        pytest.skip("the real files are not in ../shared/data")
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def need():
+    """need("bedtools") skips a test on a machine without the program, and fails it in CI."""
+
+    def check(*programs):
+        for program in programs:
+            if not shutil.which(program):
+                (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+
+    return check
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """The demo's folder, with its results in out/. Tests must not change it."""
+    folder = tmp_path_factory.mktemp("demo") / "behavgenome-demo"
+    behavgenome.demo(folder)
+    return folder
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """An empty working folder."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
