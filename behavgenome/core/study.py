@@ -1,94 +1,25 @@
 """What a study file may say."""
 
-from datetime import date, time
-from functools import cache
 from typing import Annotated, Any, Literal, Self
-from zoneinfo import ZoneInfo, available_timezones
 
-import polars as pl
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from behavgenome.core import clock
 from behavgenome.core.clock import DateOrder
-from behavgenome.core.errors import InputError, nearest, quote
-from behavgenome.core.intervals import ENDLESS
+from behavgenome.core.errors import InputError
 from behavgenome.core.names import key
-from behavgenome.core.timeline import DAY, HOUR, MINUTE
+from behavgenome.core.settings import Lowered, Moment, Name, Names, Period, Positive, Section, TimeOfDay, Timezone
+from behavgenome.core.timeline import HOUR
 
 DEFAULT_MOVING_SPEED = {"px": 20.0, "cm": 2.0}
 
 
-@cache
-def check_timezone(name: str) -> str:
-    """The database's spelling of a time zone."""
-    try:
-        return ZoneInfo(name).key
-    except (KeyError, ValueError, OSError):
-        zones = sorted(available_timezones())
-    if found := [zone for zone in zones if key(zone) == key(name)]:
-        return found[0]
-    cities = {zone.rpartition("/")[2]: zone for zone in zones}
-    guess = cities.get(nearest(name.rpartition("/")[2], cities, 0.75) or "", "Europe/London")
-    raise InputError(f"{quote(name)} is not a time zone", f'Use a name such as "{guess}"')
-
-
-def _text(value: Any) -> Any:
-    """TOML gives dates and numbers a type of their own where the quotes are left off."""
-    if isinstance(value, date | time):
-        return value.isoformat()
-    return str(value) if isinstance(value, int) and not isinstance(value, bool) else value
-
-
-def _time_of_day(value: Any) -> time:
-    day, ms, _ = clock.parse(pl.Series([str(value)])).row(0)
-    if day is not None:
-        raise InputError(f"{quote(value)} is not a time of day", 'Write it like "07:00"')
-    return time(ms % DAY // HOUR, ms % HOUR // MINUTE)
-
-
-def _dated(text: str) -> str:
-    if clock.parse(pl.Series([text]))["day"][0] is None:
-        raise InputError(f"{quote(text)} has no date", 'Write it like "2022-05-12 09:30"')
-    return text
+Format = Literal["cbc", "behavgenome", "deeplabcut", "sleap", "mot", "yolo", "idtracker", "table"]
 
 
 def _roster(value: Any) -> Any:
     """A list names the animals as the files do; a table renames them."""
     value = [value] if isinstance(value, str) else value
     return {str(name): name for name in value} if isinstance(value, list) else value
-
-
-Name = Annotated[str, BeforeValidator(_text), Field(min_length=1, max_length=4096)]
-Names = Annotated[list[Name], BeforeValidator(lambda v: v if isinstance(v, list | tuple) else [v])]
-Moment = Annotated[Name, AfterValidator(_dated)]
-TimeOfDay = Annotated[time, BeforeValidator(_time_of_day)]
-Timezone = Annotated[str, AfterValidator(check_timezone)]
-Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
-Lowered = BeforeValidator(lambda v: v.lower() if isinstance(v, str) else v)
-Format = Literal["cbc", "behavgenome", "deeplabcut", "sleap", "mot", "yolo", "idtracker", "table"]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True, defer_build=True)
-
-
-class Period(Section):
-    """Settings that hold for a time. A date alone means the whole of that day."""
-
-    since: Moment | None = Field(None, alias="from")
-    until: Moment | None = None
-
-    def period(self, timezone: str) -> tuple[int, int]:
-        return _period(self.since, self.until, timezone)
-
-
-@cache
-def _period(since: str | None, until: str | None, timezone: str) -> tuple[int, int]:
-    start = clock.moment(since, timezone) if since else -ENDLESS
-    end = clock.moment(until, timezone, ending=True) if until else ENDLESS
-    if end <= start:
-        raise InputError(f"until = {quote(until)} is not after from = {quote(since)}", "Correct one of them")
-    return start, end
 
 
 class Lights(Section):
@@ -100,6 +31,7 @@ class Recording(Period):
     """The tracker files of one cage over one period."""
 
     files: Names = []
+    videos: Names = []
     format: Annotated[Format | None, Lowered] = None
     cage: Name | None = None
     animals: Annotated[dict[Name, Name], BeforeValidator(_roster)] = {}

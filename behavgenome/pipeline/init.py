@@ -13,7 +13,8 @@ import tzlocal
 from behavgenome.behaviour.events import split_names
 from behavgenome.core.errors import InputError, counted, listing
 from behavgenome.core.names import key
-from behavgenome.core.study import Events, check_timezone
+from behavgenome.core.settings import check_timezone
+from behavgenome.core.study import Events
 from behavgenome.pipeline.convert import as_paths, given
 from behavgenome.pipeline.propose import Proposal, propose
 from behavgenome.pipeline.survey import Survey, survey

@@ -76,7 +76,9 @@ def _jobs(study: Study, source: str, recording: Recording, base: Path, maps: Seq
     long_names = [PurePosixPath(path.parent / clip_name(path)) for path in groups]
     facts = clips_table.read(base / recording.clips, recording) if recording.clips else {}
     # What cannot change a clip's result stays out of its job, so that changing it reruns nothing.
-    settings = recording.model_copy(update={"format": kind, "files": [], "moving_speed": None, "clips": None})
+    settings = recording.model_copy(
+        update={"format": kind, "files": [], "videos": [], "moving_speed": None, "clips": None}
+    )
     maps = [m for m in maps if kind == "table" or m.serves(recording.cage or "")]  # a table may name its cages
     for name, long_name, members in zip(_short_names(long_names), long_names, groups.values(), strict=True):
         own = clips_table.lookup(facts, name)
