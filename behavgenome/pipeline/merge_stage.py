@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from statistics import median_low
 
 import polars as pl
 
@@ -46,8 +47,9 @@ def _sizes(coverage: pl.DataFrame, events: pl.DataFrame, timezone: str) -> dict[
     moments = pl.Series([*days, *events["start"], *(events["end"] - 1)], dtype=pl.Int64)
     if moments.is_empty():
         return undated
-    first, middle, last = moments.sort()[[0, len(moments) // 2, -1]]
+    first, last = moments.sort()[[0, -1]]
     if last - first > limits.DAYS * DAY:
+        middle = median_low(days or moments)
         far = first if middle - first > last - middle else last
         rows = events.filter((pl.col("start") == far) | (pl.col("end") - 1 == far))["origin", "row"].rows()
         years = f"{timeline.local(min(far, 2**47), timezone):%Y}"

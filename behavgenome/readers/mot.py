@@ -33,7 +33,8 @@ def _counts(table: pl.DataFrame, name: str) -> bool:
     return bool((table[name] == table[name].floor()).all() and (table[name] >= 0).any())
 
 
-def read(recording: Recording, path: Path) -> list[Clip]:
+def read_rows(path: Path) -> tuple[pl.DataFrame, bool]:
+    """Every row, with frames from 0 and the box's centre, and whether the file names individuals."""
     wanted = "MOT rows (frame, track, left, top, width, height)"
     sheet = sheets.require(path, is_first_row, wanted, headed=False)[0]
     sheet.require_whole()
@@ -51,6 +52,11 @@ def read(recording: Recording, path: Path) -> list[Clip]:
         y=pl.col("top") + pl.col("height") / 2,
         area=pl.col("width") * pl.col("height"),
     )
+    return rows, extended
+
+
+def read(recording: Recording, path: Path) -> list[Clip]:
+    rows, extended = read_rows(path)
     clip = Clip(rows, labels="identities" if extended else "tracks")
     if extended:
         clip.drop(pl.col("animal").is_null().all().over("class"), "a class with no individuals")

@@ -17,6 +17,9 @@ class Recipe:
     def __init__(self, *arguments: Any) -> None:
         self.arguments = arguments
 
+    def __call__(self, *arguments: Any) -> "Recipe":
+        return Recipe(*arguments)
+
     def __setstate__(self, state: Any) -> None:
         self.state = state
 

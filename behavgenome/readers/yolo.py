@@ -80,9 +80,11 @@ def _keypoint_stride(shapes: list[list[float]]) -> int | None:
         if not count or (values.shape[1] - 4) % stride > 1:
             continue
         points = values[:, 4 : 4 + count * stride].reshape(len(values), count, stride)[..., :2]
-        offset = np.abs(points - values[:, None, :2]) / np.maximum(values[:, None, 2:4], 1e-9)
-        offset = offset.max(axis=2)[points.any(axis=2)]
-        if len(offset) and (offset < 0.6).mean() > 0.8 and (count == 1 or (offset > 0.25).any()):
+        offset = (points - values[:, None, :2]) / np.maximum(values[:, None, 2:4], 1e-9)
+        offset[~points.any(axis=2)] = 0  # a keypoint that was not found
+        # Read as a box, an outline would be centred on its own first corner, with the rest to one side.
+        around = ((offset.min(axis=1) < 0) & (offset.max(axis=1) > 0)).all(axis=1)
+        if (np.abs(offset) < 0.6).mean() > 0.9 and (count == 1 or around.mean() > 0.5):
             return stride
     return None
 

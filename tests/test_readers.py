@@ -1,0 +1,233 @@
+"""Each tracker's format, on small files with known content."""
+
+import gzip
+import pickle
+from pathlib import Path
+
+import h5py
+import numpy as np
+import polars as pl
+import pytest
+import sleap_io
+
+import behavgenome
+from behavgenome import InputError
+from behavgenome.core.tables import Clip
+from behavgenome.readers import detections
+from tests.helpers import CBC, cbc, contents, spans, still, table, tracks, write
+
+pytestmark = pytest.mark.usefixtures("here")
+PLAIN = "time,animal,x,y\n0,A,1.5,2\n0.5,A,1250.25,3\n"
+
+
+def positions(path, **options):
+    behavgenome.convert(path, "out", **{"fps": 2, **options})
+    return behavgenome.load_samples("out")[["animal", "start", "x", "y"]].round(6).values.tolist()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        PLAIN,
+        PLAIN.replace(",", ";").replace(".", ","),
+        PLAIN.replace(",", ";").replace(".", ",").replace("1250", "1.250"),
+        PLAIN.replace("1250.25", '"1,250.25"'),
+        PLAIN.replace(",", " "),
+        "\ufeffTrial 4\n\n" + PLAIN.upper().replace("\n", "\r\n\r\n") + "1,A,NA,-\n",
+        "Subject,Y (px),X (px),Time (ms)\nA,2,1.5,0\nA,3,1250.25,500\n",
+        "frame,name,x,y\n0,A,1.5,2\n1,A,1250.25,3\n",
+        "time,animal,x,y\n00:00:00,A,1.5,2\n00:00:00.5,A,1250.25,3\n",
+        "date,time,animal,x,y\n13/05/2022,00:00,A,1.5,2\n13/05/2022,00:00:00.5,A,1250.25,3\n",
+        "timestamp,animal,x,y\n1652400000,A,1.5,2\n1652400000.5,A,1250.25,3\n",
+        "timestamp,animal,x,y\n1652400000000,A,1.5,2\n1652400000500,A,1250.25,3\n",
+    ],
+)
+def test_spellings_of_a_plain_table(text):
+    assert positions(write("t.csv", text)) == [["A", 0, 1.5, 2], ["A", 500, 1250.25, 3]]
+
+
+def test_a_gzipped_table_whole_and_cut_off():
+    packed = gzip.compress(PLAIN.encode())
+    Path("t.csv.gz").write_bytes(packed)
+    assert len(positions("t.csv.gz")) == 2
+    Path("t.csv.gz").write_bytes(packed[:-10])
+    with pytest.raises(InputError, match="cut off"):
+        positions("t.csv.gz")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "t.csv: the file is empty"),
+        ("just some words\n", "not the output of a known tracker"),
+        ("a,b,c,d,e,f\n1,2,3,4,5,6\n", "not the output of a known tracker"),
+        (PLAIN + "1,A,12", "row 4: the file is cut off"),
+        (PLAIN + "\n1,A,left,3\n", "row 5: x is 'left', not a number"),
+        (PLAIN + ",A,1,3\n", "row 4: the time is empty"),
+        (PLAIN + "1e9,A,1,3\n", "row 4: the times span more than"),
+        ('time,animal,x,y\n0,A,"1,250",2\n', "could mark decimals or thousands"),
+        ("time,animal,x,y\n0,A,1,5,2,5\n", "row 2: .*6 cells under 4 headings"),
+        ("time,animal,x,y\n09:00:00,A,1,2\n", "the clock times have no date"),
+        ("time,x,x,y\n0,1,1,2\n", "two columns are named 'x'"),
+    ],
+)
+def test_bad_tables(text, message):
+    with pytest.raises(InputError, match=message):
+        positions(write("t.csv", text))
+
+
+def test_the_format_flag_wins():
+    write("t.csv", "frame_number,animal_id,seg_class,x,y\n0,1,2,5,5\n")
+    assert positions("t.csv") == []  # a cbc head
+    assert positions("t.csv", format="table") == [["1", 0, 5, 5]]
+    with pytest.raises(InputError, match="found no DeepLabCut header"):
+        positions("t.csv", format="deeplabcut")
+
+
+def test_frames_need_a_rate():
+    with pytest.raises(InputError, match="--fps 30"):
+        positions(write("t.csv", "frame,x,y\n0,1,1\n"), fps=None)
+
+
+def test_a_table_can_hold_several_cages_and_units():
+    write("t.csv", "time,cage,animal,x_mm,y_mm\n0,1,A,10,0\n0,1,B,40,40\n0,2,C,0,10\n")
+    assert positions("t.csv") == [["A", 0, 1, 0], ["B", 0, 4, 4], ["C", 0, 0, 1]]
+    assert [path.name for path in Path("out/tracks").glob("*--*")] == ["A--B"]
+
+
+def test_the_2_hz_table_gives_the_tracks_of_the_files_that_it_came_from():
+    rows = [(5 * n, 1, "perch", 10 + n, 10) for n in range(30)]
+    for camera in ("left", "right"):
+        cbc(rows, camera=camera)
+    cbc(still([0], 2), "20220512_091000")
+    cbc([], "20220512_091000", "right")
+    tracks()
+    expected = contents("out/tracks")
+    resampled = [
+        (
+            f"2022-05-12 09:00:{frame / 10:06.3f}",
+            x,
+            y,
+            100,
+            0.9,
+            frame,
+            place,
+            1.0,
+            "CamMod_1_20220512_090000",
+            camera,
+            "",
+        )
+        for camera in ("right", "left")
+        for frame, _, place, x, y in rows
+    ]
+    resampled.append(
+        ("2022-05-12 09:10:00.000", 10, 10, 100, 0.9, 0, "perch", 2, "CamMod_1_20220512_091000", "left", "")
+    )
+    table(
+        "all.csv",
+        "datetime,x,y,poly_area,track_conf,frame_number,location,animal_id,file_name,camera,velocity",
+        resampled,
+    )
+    tracks(CBC.replace("p/*", "all"))
+    assert contents("out/tracks") == expected
+    assert spans("BM/visible") == [(0, 15_000)]
+
+
+def test_invalid_keypoints_are_missing_and_a_confidence_of_minus_one_filters_nothing():
+    head = "scorer" + ",s" * 9 + "\nindividuals" + ",Ada" * 6 + ",single" * 3
+    head += "\nbodyparts" + ",nose" * 3 + ",tail" * 3 + ",corner" * 3 + "\ncoords" + ",x,y,likelihood" * 3 + "\n"
+    poses = ["2,2,1,,,1", "4,4,1,0,0,1", "2,2,-1,4,6,-1", "2,2,0.5,8,8,0.49", "1,1,0.1,nan,nan,1"]
+    write("d.csv", head + "".join(f"{n},{pose},99,99,1\n" for n, pose in enumerate(poses)))
+    assert positions("d.csv") == [["Ada", 0, 2, 2], ["Ada", 500, 4, 4], ["Ada", 1000, 3, 4], ["Ada", 1500, 2, 2]]
+    assert positions("d.csv", keypoints=["Tail"], min_confidence=0.4) == [["Ada", 1000, 4, 6], ["Ada", 1500, 8, 8]]
+    with pytest.raises(InputError, match="no keypoint 'ear'. Use one of: nose, tail"):
+        positions("d.csv", keypoints=["ear"])
+
+
+def arena(name, step):
+    head = "scorer,s,s,s,s,s,s\nbodyparts,corner,corner,corner,nose,nose,nose\ncoords" + ",x,y,likelihood" * 2 + "\n"
+    write(name, head + "".join(f"{n},900,900,1,{1 + n * step},5,1\n" for n in range(100)))
+
+
+def test_landmarks_are_left_out_and_a_sleeping_animal_does_not_bring_them_back():
+    arena("p/awake.csv", 5)
+    assert positions("p")[0] == ["animal", 0, 1, 5]
+    arena("p/asleep.csv", 0)
+    with pytest.raises(InputError, match=r'keypoints = \["nose"\]'):
+        positions("p")
+
+
+class Trap:
+    def __reduce__(self):
+        return Path("sprung").touch, ()
+
+
+def test_pickles_in_data_files_are_never_run():
+    with h5py.File("d.h5", "w") as file:
+        group = file.create_group("df_with_missing")
+        group.attrs["pandas_type"] = b"frame_table"
+        rows = group.create_dataset("table", data=np.zeros(1, [("index", "<i8"), ("values_block_0", "<f8", 3)]))
+        rows.attrs["values_block_0_kind"] = np.bytes_(pickle.dumps(Trap(), 0))
+    with pytest.raises(InputError, match="cannot be read as DeepLabCut HDF5"):
+        positions("d.h5")
+    np.save("t.npy", {"trajectories": np.ones((1, 2, 2)), "frames_per_second": 2, "extra": Trap()})
+    assert len(positions("t.npy")) == 2
+    assert not Path("sprung").exists()
+
+
+TRAJECTORIES = np.array([[[1, 2], [3, 4]], [[np.nan, np.nan], [5, 6]]])
+IDTRACKER = [["track_1", 0, 1, 2], ["track_2", 0, 3, 4], ["track_2", 500, 5, 6]]
+
+
+def test_idtracker_in_all_its_forms():
+    np.save("t.npy", {"trajectories": np.asfortranarray(TRAJECTORIES), "frames_per_second": np.float64(2)})
+    with h5py.File("t.h5", "w") as file:
+        file["trajectories"], file.attrs["frames_per_second"] = TRAJECTORIES, 2
+    write("wide.csv", "time,x1,y1,x2,y2\n0.000,1,2,3,4\n0.500,nan,nan,5,6\n")
+    write(
+        "tidy.csv",
+        "frame,time,individual,x,y,probability\n0,0,0,1,2,1\n0,0,1,3,4,1\n1,0.5,0,nan,nan,0\n1,0.5,1,5,6,1\n",
+    )
+    for name in ("t.npy", "t.h5", "wide.csv", "tidy.csv"):
+        assert positions(name, fps=100) == IDTRACKER
+    assert positions(write("old.csv", "x1,y1,x2,y2\n1,2,3,4\nnan,nan,5,6\n")) == IDTRACKER
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        "0.5 0.25 0.2 0.1",
+        "0.5 0.25 0.2 0.1 0.9",
+        "0.4 0.2 0.45 0.2 0.5 0.2 0.6 0.2 0.6 0.3 0.4 0.3",
+        "0.4 0.2 0.6 0.2 0.6 0.3 0.4 0.3 0.9",
+        "0.5 0.25 0.2 0.1 0.41 0.22 0.9 0.58 0.29 0.8",
+    ],
+    ids=["box", "confidence", "outline", "oriented", "pose"],
+)
+def test_ultralytics_text(shape):
+    write("labels/cage_2_1.txt", f"0 {shape} 1\n0 {shape} 2\n")
+    write("labels/cage_2_3.txt", f"0 {shape} 2\n0 {shape}\n")
+    found = positions("labels", frame_size=(200, 400))
+    assert found == [["track_1", 0, 100, 100], ["track_2", 0, 100, 100], ["track_2", 1000, 100, 100]]
+    assert behavgenome.load_samples("out").area.round(6).tolist() == [1600] * 3
+    with pytest.raises(InputError, match="--frame-size"):
+        positions("labels")
+
+
+def test_a_sleap_project_prefers_corrections_and_keeps_videos_apart():
+    skeleton, track = sleap_io.Skeleton(["a", "b"]), sleap_io.Track("Ada")
+    first, second = (sleap_io.Video(f"{name}.mp4", open_backend=False) for name in ("one", "two"))
+    guess = sleap_io.PredictedInstance.from_numpy(np.array([[1.0, 1], [3, 3]]), skeleton, np.ones(2), 1, track)
+    fixed = sleap_io.Instance.from_numpy(np.array([[7.0, 7], [np.nan, np.nan]]), skeleton, track)
+    other = sleap_io.PredictedInstance.from_numpy(np.array([[1.0, 1], [9, 9]]), skeleton, np.array([1, 0.1]), 1, track)
+    frames = [sleap_io.LabeledFrame(first, 0, [guess, fixed]), sleap_io.LabeledFrame(second, 3, [other])]
+    sleap_io.save_slp(sleap_io.Labels(frames), "p.slp")
+    assert positions("p.slp") == [["Ada", 0, 7, 7], ["Ada", 1500, 1, 1]]
+    assert behavgenome.load_samples("out").chrom.tolist() == ["r_one", "r_two"]
+
+
+def test_our_own_detections():
+    rows = pl.DataFrame({"frame": [0, 0], "animal": "Ada", "part": ["body", "head"], "x": [1.0, 9], "y": 2.0})
+    detections.write(Clip(rows, frames=4, seconds=2, labels="names"), Path("d.parquet"))
+    assert positions("d.parquet", fps=None) == [["Ada", 0, 1, 2]]
+    assert spans("Ada/recorded", 0) == [(0, 2000)]
