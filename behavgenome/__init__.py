@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from behavgenome.pipeline.init import init
     from behavgenome.pipeline.intersect import intersect
     from behavgenome.pipeline.load import (
+        load_animals,
         load_coverage,
         load_intervals,
         load_quality,
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
         load_visits,
     )
     from behavgenome.pipeline.locus import locus
+    from behavgenome.pipeline.pergola.command import pergola
+    from behavgenome.pipeline.read import read
     from behavgenome.pipeline.tracks import run, tracks
 
 __all__ = [
@@ -32,6 +35,7 @@ __all__ = [
     "demo",
     "init",
     "intersect",
+    "load_animals",
     "load_coverage",
     "load_intervals",
     "load_quality",
@@ -39,11 +43,17 @@ __all__ = [
     "load_track",
     "load_visits",
     "locus",
+    "pergola",
+    "read",
     "run",
     "simulate",
     "tracks",
 ]
-_HOMES = {"run": "tracks", "simulate": "demo"}  # the others are in a module named by their first word
+_HOMES = {
+    "run": "tracks",
+    "simulate": "demo",
+    "pergola": "pergola.command",
+}  # the others are in a module named by their first word
 
 # `simulate` is a function here and a subpackage too. Python binds a subpackage only when it first loads it.
 import_module("behavgenome.simulate")

@@ -52,7 +52,7 @@ def tracks(recording=CBC, top="", rest="", log=None, **options):
 
 def records(name, out="out"):
     """A track's (chrom, start, end, label or value)."""
-    (path,) = Path(out, "tracks").glob(f"{name}.bed*") if "." not in name else [Path(out, "tracks", name)]
+    (path,) = Path(out, "tracks").glob(f"{name}.bed*") if not Path(name).suffix else [Path(out, "tracks", name)]
     kind = float if path.suffix == ".bedGraph" else str
     fields = (line.split("\t") for line in path.read_text().splitlines())
     return [(chrom, int(start), int(end), kind(fourth)) for chrom, start, end, fourth, *_ in fields]

@@ -79,7 +79,7 @@ def test_an_event_between_two_clips_belongs_to_the_second():
 
 def test_every_animal_at_once_and_cage_mates():
     assert ask(track="location", table=True).animal.tolist() == ["BC", "BC", "BM", "BM", "BM", "BM"]
-    with pytest.raises(InputError, match="concerns BC/location as subject. They concern BM"):
+    with pytest.raises(InputError, match=r"concerns BC/location as subject. They concern BM"):
         ask("bang", "BC/location")
     assert math.isnan(ask("bang", "BC/location", role="cage_mate", table=True).share[0])
     assert ask(track="bm--bc/proximity", table=True).visible_s.tolist() == [0, 0]

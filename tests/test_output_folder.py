@@ -57,7 +57,7 @@ def test_a_bad_file_is_named_and_earlier_output_stays_whole(content, message):
         (CBC + 'camera_timezone = "London"', 'such as "Europe/London"'),
         (CBC + "from = 2023-01-01", "no clip has any recorded time"),
         (CBC + 'position_camera = "top"', "Use one of: left"),
-        (CBC + '[[events]]\nfile = "gone.csv"', "gone.csv: cannot be read"),
+        (CBC + '[[events]]\nfile = "gone.csv"', "no file matches 'gone.csv'"),
         (CBC + '[events]\nfile = "log.csv"', "double brackets"),
         (CBC + '[[exclude]]\nfrom = 2022-05-12\nuntil = 2022-05-12\nanimals = ["X"]', "Use one of: BC, BM"),
     ],

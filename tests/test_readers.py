@@ -64,7 +64,7 @@ def test_a_gzipped_table_whole_and_cut_off():
         (PLAIN + "1,A,12", "row 4: the file is cut off"),
         (PLAIN + "\n1,A,left,3\n", "row 5: x is 'left', not a number"),
         (PLAIN + ",A,1,3\n", "row 4: the time is empty"),
-        (PLAIN + "1e9,A,1,3\n", "row 4: the times span more than"),
+        (PLAIN + "1e9,A,1,3\n", "row 4: .* far from those of the other rows"),
         ('time,animal,x,y\n0,A,"1,250",2\n', "could mark decimals or thousands"),
         ("time,animal,x,y\n0,A,1,5,2,5\n", "row 2: .*6 cells under 4 headings"),
         ("time,animal,x,y\n09:00:00,A,1,2\n", "the clock times have no date"),
@@ -140,7 +140,7 @@ def test_invalid_keypoints_are_missing_and_a_confidence_of_minus_one_filters_not
     write("d.csv", head + "".join(f"{n},{pose},99,99,1\n" for n, pose in enumerate(poses)))
     assert positions("d.csv") == [["Ada", 0, 2, 2], ["Ada", 500, 4, 4], ["Ada", 1000, 3, 4], ["Ada", 1500, 2, 2]]
     assert positions("d.csv", keypoints=["Tail"], min_confidence=0.4) == [["Ada", 1000, 4, 6], ["Ada", 1500, 8, 8]]
-    with pytest.raises(InputError, match="no keypoint 'ear'. Use one of: nose, tail"):
+    with pytest.raises(InputError, match=r"no keypoint 'ear'. Use one of: nose, tail"):
         positions("d.csv", keypoints=["ear"])
 
 

@@ -53,7 +53,9 @@ def test_zoom_levels_hold_exactly_what_was_observed(tmp_path):
     rng = np.random.default_rng(0)
     edges = np.cumsum(rng.choice([20, 50, 9000], 600_000, p=[0.5, 0.495, 0.005]))  # enough for an index of two levels
     signal = pl.DataFrame({"chrom": "d2", "start": edges[::2], "end": edges[1::2], "value": rng.normal(size=300_000)})
-    bigwig.write(tmp_path / "a.bw", {"d1": 10, "d2": 86_400_000}, [signal])
+    bigwig.write(
+        tmp_path / "a.bw", {"d1": 10, "d2": 86_400_000}, [("d2", signal.drop("chrom").to_numpy(structured=True))]
+    )
     file, length = pybigtools.open(str(tmp_path / "a.bw")), signal["end"] - signal["start"]
     assert [row[:2] for row in file.records("d2")] == signal["start", "end"].rows()
     assert next(file.records("d2", edges[-2], edges[-1]))[:2] == tuple(edges[-2:])
@@ -66,9 +68,9 @@ def test_zoom_levels_hold_exactly_what_was_observed(tmp_path):
 
 @pytest.mark.parametrize("rows", [[(0, 5, 1.0), (4, 6, 1.0)], [(3, 3, 1.0)], [(0, 11, 1.0)], [(0, 1, np.nan)]])
 def test_bad_records_never_become_a_bigwig(tmp_path, rows):
-    signal = pl.DataFrame(rows, ["start", "end", "value"], orient="row").with_columns(chrom=pl.lit("d1"))
+    signal = pl.DataFrame(rows, ["start", "end", "value"], orient="row")
     with pytest.raises(ValueError, match="overlap, are empty, or leave"):
-        bigwig.write(tmp_path / "a.bw", {"d1": 10}, [signal])
+        bigwig.write(tmp_path / "a.bw", {"d1": 10}, [("d1", signal.to_numpy(structured=True))])
     assert not list(tmp_path.iterdir())
 
 

@@ -6,6 +6,7 @@ import polars as pl
 
 from behavgenome.core import intervals
 
+OBSERVED = "observed"  # what recorded is for a source with no camera
 RECORDED, FAILED, AWAY, EXCLUDED = "recorded", "failed", "away", "excluded"
 
 
@@ -40,7 +41,7 @@ def without_overlaps(coverage: pl.DataFrame) -> pl.DataFrame:
 def mark(coverage: pl.DataFrame, periods: Iterable[tuple[pl.Expr, pl.DataFrame]], status: str) -> pl.DataFrame:
     """Give `status` to the recorded time in each table of periods, for the rows that its condition picks."""
     for picks, spans in periods:
-        hit = (picks & (pl.col("status") == RECORDED)).fill_null(False)
+        hit = (picks & pl.col("status").is_in([RECORDED, OBSERVED])).fill_null(False)
         rows = coverage.filter(hit)
         marked = clip(rows, intervals.union(spans)).with_columns(status=pl.lit(status))
         coverage = pl.concat([coverage.remove(hit), subtract(rows, spans), marked])
@@ -55,7 +56,7 @@ def recorded(coverage: pl.DataFrame) -> pl.DataFrame:
 def stays(coverage: pl.DataFrame, periods: Mapping[str, tuple[int, int]]) -> pl.DataFrame:
     """When each animal lived in each cage: until it is recorded in another, unless its source's period says more."""
     since, until = (
-        pl.col("source").replace_strict({s: p[side] for s, p in periods.items()}, return_dtype=pl.Int64)
+        pl.col("source").replace_strict({s: p[side] for s, p in periods.items()}, default=None, return_dtype=pl.Int64)
         for side in (0, 1)
     )
     ordered = coverage.with_columns(since=since, until=until).sort("animal", "start", "cage")

@@ -60,7 +60,7 @@ def assign(log: pl.DataFrame, stays: pl.DataFrame, ignored: Collection[str]) -> 
     ignored = {key(name) for name in ignored}
     log = log.with_columns(_resolved(log, "animal", stays["animal"].drop_nulls(), ignored))
     log = log.with_columns(cage=pl.when(pl.col("animal").is_null()).then("cage"))
-    log = log.with_columns(_resolved(log, "cage", stays["cage"], ignored))
+    log = log.with_columns(_resolved(log, "cage", stays["cage"].drop_nulls(), ignored))
     ours = log.remove((pl.col("animal").list.len() == 0) | (pl.col("cage").list.len() == 0))
     order = ("start", "end", "label", pl.col("animal", "cage").list.join("\n"), "source", "note")
     ours = ours.sort(*order).with_row_index("id")
@@ -72,8 +72,10 @@ def assign(log: pl.DataFrame, stays: pl.DataFrame, ignored: Collection[str]) -> 
     named = named.join(homes, ["id", "animal"], "left")
 
     general = ours.filter(pl.col("animal").is_null()).drop("animal")
-    cages = general.with_columns(pl.col("cage").fill_null(stays["cage"].unique().to_list())).explode("cage")
-    found = cages.join(stays.drop_nulls("animal"), "cage").filter(then).sort("id", "animal", "cage")
+    cages = general.with_columns(
+        pl.col("cage").fill_null(pl.lit(stays["cage"].unique().to_list(), pl.List(pl.String)))
+    ).explode("cage")
+    found = cages.join(stays.drop_nulls("animal"), "cage", nulls_equal=True).filter(then).sort("id", "animal", "cage")
     found = found.unique(["id", "animal"], keep="first").drop("since", "until")
     nobody = general.join(found, "id", "anti").with_columns(pl.col("cage").list.first())
     return pl.concat([named, found, nobody], how="diagonal").sort("id", "animal"), len(log) - len(ours)

@@ -51,7 +51,8 @@ def _rate_and_length(clip: Clip, facts: ClipFacts, recording: Recording, seen: i
         )
     if frames:
         return rate, frames / rate
-    length = seconds or nominal or seen / rate
+    if not (length := seconds or nominal or seen / rate):
+        return rate, 0
     # A frame just past the end shows that this clip ran faster than the nominal rate.
     return (seen / length if rate < seen / length <= rate * DRIFT else rate), length
 

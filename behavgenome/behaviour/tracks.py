@@ -11,11 +11,8 @@ from behavgenome.core.study import Lights
 from behavgenome.core.tables import OTHER, split
 from behavgenome.core.timeline import HOUR, Genome, day_of, instant_of, local
 
-DAYS = {
-    "chrom": pl.String,
-    "animal": pl.String,
-    **dict.fromkeys(["recorded_ms", "visible_ms", "other_ms"], pl.Int64),
-}
+_DECIMALS = 3
+DAYS = {"chrom": pl.String, "animal": pl.String, **dict.fromkeys(["recorded_ms", "visible_ms", "other_ms"], pl.Int64)}
 
 
 def stretches(table: pl.DataFrame, label: str) -> pl.DataFrame:
@@ -29,7 +26,7 @@ def of_animal(samples: pl.DataFrame) -> dict[str, pl.DataFrame]:
         "visible": stretches(samples, "visible"),
         "location": intervals.runs(samples, "label"),
         "moving": stretches(samples.filter(pl.col("speed") >= pl.col("moving_speed")), "moving"),
-        "speed": samples.select("start", "end", value="speed").drop_nulls(),
+        "speed": samples.select("start", "end", value=pl.col("speed").round(_DECIMALS)).drop_nulls(),
     }
 
 
@@ -56,7 +53,7 @@ def of_pair(both: pl.DataFrame, kinds: Collection[str]) -> dict[str, pl.DataFram
     makers: dict[str, Callable[[], pl.DataFrame]] = {
         "visible": lambda: stretches(both, "visible"),
         "proximity": lambda: stretches(both.filter("near"), "proximity"),
-        "distance": lambda: both.select("start", "end", "value").drop_nulls(),
+        "distance": lambda: both.select("start", "end", pl.col("value").round(_DECIMALS)).drop_nulls(),
     }
     return {kind: makers[kind]() for kind in kinds}
 

@@ -1,43 +1,62 @@
 """Commands that answer a question about an output folder."""
 
 import sys
+from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from behavgenome.cli.options import Folder
+from behavgenome.cli.options import Folder, Fps, MappingName, Start, Times, Timezone
 
 
 def intersect(
     out: Folder,
-    event: Annotated[str, Option(metavar="LABEL", help="The label of the events.")],
-    track: Annotated[str, Option(metavar="NAME", help="BM/location, or location for every animal.")],
+    track: Annotated[
+        str, Option(metavar="NAME", help="BM/location, location for every animal, or BM/behaviour:LABEL.")
+    ],
+    event: Annotated[str | None, Option(metavar="LABEL", help="The label of the events.")] = None,
+    against: Annotated[str | None, Option(metavar="NAME", help="Another track, in place of events.")] = None,
     before: Annotated[str, Option(metavar="LENGTH", help="Start this long before each event: 30min.")] = "0",
     after: Annotated[str, Option(metavar="LENGTH", help="End this long after each event: 2h.")] = "0",
     invert: Annotated[bool, Option("--invert", help="The time outside the events instead.")] = False,
     table: Annotated[bool, Option("--table", help="A row for each event, animal and label.")] = False,
     split: Annotated[bool, Option("--split", help="A table with before, during and after apart.")] = False,
+    total: Annotated[bool, Option("--total", help="A table summed over the events.")] = False,
     role: Annotated[
-        Literal["subject", "cage_mate", "any"],
-        Option(help="The animal's own events, its cage mates', or both."),
+        Literal["subject", "cage_mate", "any"], Option(help="The animal's own events, its cage mates', or both.")
     ] = "subject",
 ) -> None:
     """Show what a track holds during events, as BED or a table."""
     from behavgenome.formats import tsv
-    from behavgenome.pipeline import intersect as asking
+    from behavgenome.pipeline.intersect import summary, write_records
+    from behavgenome.pipeline.question import Question
 
-    question = asking.Question(event, track, before, after, invert, split, role)
-    if table or split:
-        sys.stdout.write(tsv.render(asking.summary(out, question)))
+    question = Question(event, track, against, before, after, invert, split, total, role)
+    if table or split or total:
+        sys.stdout.write(tsv.render(summary(out, question)))
     else:
-        asking.write_records(out, question, sys.stdout.buffer)
+        write_records(out, question, sys.stdout.buffer)
+
+
+def read(
+    file: Annotated[Path, Argument(metavar="FILE", help="BED, bedGraph, bigWig, GFF, or a table of behaviour.")],
+    timezone: Timezone = None,
+    mapping: MappingName = None,
+    start: Start = None,
+    fps: Fps = None,
+    times: Times = None,
+) -> None:
+    """Print a track or a behavioural file as a table with clock times."""
+    from behavgenome.formats import tsv
+    from behavgenome.pipeline.read import rows
+
+    sys.stdout.write(tsv.render(rows(file, timezone, mapping=mapping, start=start, fps=fps, times=times), decimals=9))
 
 
 def locus(
     out: Folder,
     when: Annotated[
-        list[str],
-        Argument(metavar="WHEN", help="2022-05-12 09:00, the same with 'to 09:30', or d20220512:32400001."),
+        list[str], Argument(metavar="WHEN", help="2022-05-12 09:00, the same with 'to 09:30', or d20220512:32400001.")
     ],
 ) -> None:
     """Turn a clock time into a locus and back, with its clips."""

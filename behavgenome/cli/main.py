@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from behavgenome.cli import asking, making
+from behavgenome.cli.pergola import pergola
 from behavgenome.core.errors import InputError
 from behavgenome.core.version import VERSION
 
@@ -20,9 +21,11 @@ for command in (
     making.convert,
     asking.intersect,
     asking.locus,
+    asking.read,
     making.simulate,
 ):
     app.command()(command)
+app.command(add_help_option=False, context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(pergola)
 
 
 def _version(asked: bool) -> None:

@@ -13,10 +13,13 @@ from behavgenome.cli.options import (
     Bgzip,
     Fps,
     FrameSize,
+    Gff,
     KeepGoing,
+    MappingName,
     Out,
     Start,
     Study,
+    Times,
     Timezone,
     progress,
 )
@@ -46,22 +49,24 @@ def init(
     _next(out)
 
 
-def run(study: Study, out: Out, bgzip: Bgzip = False, keep_going: KeepGoing = False) -> None:
+def run(study: Study, out: Out, bgzip: Bgzip = False, gff: Gff = False, keep_going: KeepGoing = False) -> None:
     """Do everything that a study allows (for now, its tracks)."""
-    print(api.run(study, out, bgzip=bgzip, keep_going=keep_going, progress=progress))
+    print(api.run(study, out, bgzip=bgzip, gff=gff, keep_going=keep_going, progress=progress))
 
 
-def tracks(study: Study, out: Out, bgzip: Bgzip = False, keep_going: KeepGoing = False) -> None:
+def tracks(study: Study, out: Out, bgzip: Bgzip = False, gff: Gff = False, keep_going: KeepGoing = False) -> None:
     """Make a study's tables, tracks, genome and IGV session."""
-    print(api.tracks(study, out, bgzip=bgzip, keep_going=keep_going, progress=progress))
+    print(api.tracks(study, out, bgzip=bgzip, gff=gff, keep_going=keep_going, progress=progress))
 
 
 def convert(
-    files: Annotated[list[Path], Argument(metavar="FILE...", help="Tracker files, or a folder of them.")],
+    files: Annotated[
+        list[Path], Argument(metavar="FILE...", help="Tracker files or tables of behaviour, or a folder of them.")
+    ],
     out: Out,
     format: Annotated[
         str | None,
-        Option(metavar="NAME", help="cbc, deeplabcut, sleap, mot, yolo, idtracker, table or behavgenome."),
+        Option(metavar="NAME", help="cbc, deeplabcut, sleap, mot, yolo, idtracker, ethovision, table or behavgenome."),
     ] = None,
     fps: Fps = None,
     start: Start = None,
@@ -74,9 +79,16 @@ def convert(
     frame_size: FrameSize = None,
     px_per_cm: Annotated[float | None, Option(metavar="NUMBER", help="The scale, for centimetres.")] = None,
     moving_speed: Annotated[float | None, Option(metavar="NUMBER", help="The least speed that is moving.")] = None,
+    mapping: MappingName = None,
+    times: Times = None,
+    date_order: Annotated[str | None, Option(metavar="ORDER", help="For dates such as 01/06/2022: dmy or mdy.")] = None,
+    observed: Annotated[str | None, Option(metavar="WHEN", help="continuous, rows, or a table of sessions.")] = None,
+    window: Annotated[str | None, Option(metavar="LENGTH", help="Of the signals made from values: 30min.")] = None,
+    unpaired: Annotated[str | None, Option(metavar="WHAT", help="For a START with no STOP: drop or close.")] = None,
     bgzip: Bgzip = False,
+    gff: Gff = False,
 ) -> None:
-    """Make tracks straight from tracker files, with no study file."""
+    """Make tracks straight from files, with no study file."""
     account = api.convert(
         files,
         out,
@@ -86,7 +98,14 @@ def convert(
         timezone=timezone,
         events=events,
         zones=zones,
+        mapping=mapping,
+        times=times,
+        date_order=date_order,
+        observed=observed,
+        window=window,
+        unpaired=unpaired,
         bgzip=bgzip,
+        gff=gff,
         progress=progress,
         animals=options.animals(animals),
         keypoints=options.words(keypoints),
@@ -110,15 +129,7 @@ def simulate(
 ) -> None:
     """Write a made-up study with a known truth."""
     study = api.simulate(
-        folder,
-        days=days,
-        cages=cages,
-        clips=clips,
-        fps=fps,
-        effect=effect,
-        seed=seed,
-        start=start,
-        progress=progress,
+        folder, days=days, cages=cages, clips=clips, fps=fps, effect=effect, seed=seed, start=start, progress=progress
     )
     print(f"Wrote {study}. The truth is in {folder / 'truth'}.")
     _next(study)

@@ -18,6 +18,9 @@ KeepGoing = Annotated[bool, Option("--keep-going", help="Count an unreadable cli
 Fps = Annotated[float | None, Option(metavar="NUMBER", help="Frames a second, for files with no times.")]
 Start = Annotated[str | None, Option(metavar="TIME", help="When the recording started: '2022-05-12 09:00'.")]
 Timezone = Annotated[str | None, Option(metavar="ZONE", help="Of the clock times, such as Europe/London.")]
+MappingName = Annotated[str | None, Option("--mapping", metavar="NAME", help="A mapping file, or a ready-made one.")]
+Times = Annotated[str | None, Option(metavar="UNIT", help="What a table's numbers count: seconds, ms or frames.")]
+Gff = Annotated[bool, Option("--gff", help="Also write the interval tracks as GFF3.")]
 Animals = Annotated[str | None, Option(metavar="NAMES", help="Names for the files' numbers: 1=BM,2=BC.")]
 FrameSize = Annotated[str | None, Option(metavar="WxH", help="The video's size in pixels: 1280x720.")]
 

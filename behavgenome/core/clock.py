@@ -20,6 +20,7 @@ UNITS = {
     **dict.fromkeys(["h", "hr", "hrs", "hour", "hours"], HOUR),
     **dict.fromkeys(["d", "day", "days"], DAY),
 }
+SERIAL_1970 = 25569
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = f"(?:{'|'.join(_MONTHS)})[a-z]*\\.?"
 _NTH = r"\d{1,2}(?:st|nd|rd|th)?"
@@ -95,8 +96,15 @@ def _days(dates: pl.Series, order: DateOrder | None) -> pl.Series:
     return dates.replace_strict(days, default=None, return_dtype=pl.Int64)
 
 
+def _from_serials(text: pl.Series) -> pl.Series:
+    """A spreadsheet counts days from 1899, and saves a cell with no date format as that number."""
+    days = text.str.extract(r"^([2-7]\d{4}(?:[.,]\d+)?)$").str.replace(",", ".").cast(pl.Float64) - SERIAL_1970
+    stamps = ((days * DAY / 10).round() * 10).cast(pl.Int64).cast(pl.Datetime("ms")).dt.to_string("%F %T%.3f")
+    return stamps.str.head(10).zip_with((days == days.floor()).fill_null(False), stamps).fill_null(text)
+
+
 def _spelled(text: pl.Series, order: DateOrder | None) -> pl.DataFrame:
-    tidy = text.str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars()
+    tidy = _from_serials(text).str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars()
     parts = tidy.str.extract_groups(_STAMP).struct.unnest()
     h, m, s, oh, om = (pl.col(name).cast(pl.Int64) for name in ("h", "m", "s", "oh", "om"))
     fraction = (pl.col("f").str.replace(",", ".").cast(pl.Float64) * SECOND).round().cast(pl.Int64)
@@ -159,7 +167,7 @@ def moment(text: str, timezone: str, *, ending: bool = False) -> int:
     return int(instant)
 
 
-def duration(text: str | float, unit: int | None = SECOND) -> int:
+def duration(text: str | float, unit: float | None = SECOND) -> int:
     """Milliseconds of `90s`, `10 min`, `1h30m` or `1:30:00`. A bare number is in `unit`."""
     typed = str(text).strip().lower().replace(",", ".")
     number = r"\d+(?:\.\d+)?"

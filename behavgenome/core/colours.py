@@ -5,7 +5,9 @@ import hashlib
 
 from behavgenome.core.names import key
 
+SHADES = 8
 _FIXED = {
+    "observed": (170, 170, 170),
     "recorded": (170, 170, 170),
     "visible": (0, 158, 115),
     "moving": (213, 94, 0),
@@ -39,4 +41,10 @@ def colour(label: str) -> tuple[int, int, int]:
 
 
 def rgb_text(label: str) -> str:
-    return ",".join(map(str, colour(label)))
+    return shades(colour(label))[-1]
+
+
+def shades(base: tuple[int, ...]) -> list[str]:
+    """`SHADES` steps from pale to the colour itself, as BED spells them."""
+    strengths = (0.3 + 0.7 * step / (SHADES - 1) for step in range(SHADES))
+    return [",".join(str(round(255 - (255 - part) * strength)) for part in base) for strength in strengths]

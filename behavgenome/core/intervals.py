@@ -50,6 +50,17 @@ def holder(points: Ints, b: tuple[Ints, Ints]) -> Ints:
     return np.where(points < np.append(b[1], -ENDLESS)[row], row, -1)
 
 
+def cuts(start: Ints, end: Ints, width: int) -> tuple[Ints, Ints, Ints]:
+    """Row, start and end of each piece, when intervals are cut at every multiple of `width`."""
+    rows, cell = ranges(start // width, (end - 1) // width - start // width + 1)
+    return rows, np.maximum(start[rows], cell * width), np.minimum(end[rows], (cell + 1) * width)
+
+
+def cut(table: pl.DataFrame, width: int) -> pl.DataFrame:
+    rows, start, end = cuts(*bounds(table), width)
+    return table[rows].with_columns(start=start, end=end)
+
+
 def union(table: pl.DataFrame, gap: int = 0) -> pl.DataFrame:
     """Sorted, disjoint intervals over the same time, with gaps of up to `gap` closed."""
     start, end = bounds(table)

@@ -29,6 +29,17 @@ def key(name: str) -> str:
     return _plain(name).casefold()
 
 
+def natural(name: str) -> list[str]:
+    """A sort key under which track_2 comes before track_10."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", key(name))]
+
+
+def respellings(names: Iterable[str]) -> dict[str, str]:
+    """For each name that has several spellings, the first of them."""
+    first: dict[str, str] = {}
+    return {name: chosen for name in names if (chosen := first.setdefault(key(name), name)) != name}
+
+
 def pick(name: str, choices: Iterable[str], what: str) -> str:
     """The choice that `name` spells, or an error that lists the choices."""
     known = {key(choice): choice for choice in sorted(choices, reverse=True)}

@@ -12,7 +12,7 @@ from behavgenome.core import clock
 from behavgenome.core.errors import InputError, nearest, quote
 from behavgenome.core.intervals import ENDLESS
 from behavgenome.core.names import key
-from behavgenome.core.timeline import DAY, HOUR, MINUTE
+from behavgenome.core.timeline import DAY, HOUR, MINUTE, SECOND
 
 
 @cache
@@ -43,6 +43,10 @@ def _time_of_day(value: Any) -> time:
     return time(ms % DAY // HOUR, ms % HOUR // MINUTE)
 
 
+def _seconds(value: Any) -> Any:
+    return clock.duration(value) / SECOND if isinstance(value, str) else value
+
+
 def _dated(text: str) -> str:
     if clock.parse(pl.Series([text]))["day"][0] is None:
         raise InputError(f"{quote(text)} has no date", 'Write it like "2022-05-12 09:30"')
@@ -54,6 +58,8 @@ Names = Annotated[list[Name], BeforeValidator(lambda v: v if isinstance(v, list 
 Moment = Annotated[Name, AfterValidator(_dated)]
 TimeOfDay = Annotated[time, BeforeValidator(_time_of_day)]
 Timezone = Annotated[str, AfterValidator(check_timezone)]
+Length = Annotated[float, BeforeValidator(_seconds), Field(ge=0, le=DAY / SECOND)]  # seconds, or "5min"
+Factor = Annotated[str, BeforeValidator(str)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Lowered = BeforeValidator(lambda v: v.lower() if isinstance(v, str) else v)
 

@@ -7,13 +7,26 @@ from pydantic import BeforeValidator, Field, model_validator
 from behavgenome.core.clock import DateOrder
 from behavgenome.core.errors import InputError
 from behavgenome.core.names import key
-from behavgenome.core.settings import Lowered, Moment, Name, Names, Period, Positive, Section, TimeOfDay, Timezone
+from behavgenome.core.settings import (
+    Factor,
+    Length,
+    Lowered,
+    Moment,
+    Name,
+    Names,
+    Period,
+    Positive,
+    Section,
+    TimeOfDay,
+    Timezone,
+)
 from behavgenome.core.timeline import HOUR
 
 DEFAULT_MOVING_SPEED = {"px": 20.0, "cm": 2.0}
 
 
-Format = Literal["cbc", "behavgenome", "deeplabcut", "sleap", "mot", "yolo", "idtracker", "table"]
+Format = Literal["cbc", "behavgenome", "deeplabcut", "sleap", "mot", "yolo", "idtracker", "ethovision", "table"]
+Times = Literal["clock", "epoch", "frames", "ms", "seconds", "minutes", "hours"]
 
 
 def _roster(value: Any) -> Any:
@@ -33,6 +46,8 @@ class Recording(Period):
     files: Names = []
     videos: Names = []
     format: Annotated[Format | None, Lowered] = None
+    mapping: Name | None = None
+    times: Annotated[Times | None, Lowered] = None
     cage: Name | None = None
     animals: Annotated[dict[Name, Name], BeforeValidator(_roster)] = {}
     keep_unnamed: bool = False
@@ -59,14 +74,53 @@ class Recording(Period):
         return self.camera_timezone or "UTC"
 
 
-class Events(Section):
-    """A log of what was done to the animals."""
+class Table(Section):
+    """Files of timed rows, and how to read them."""
 
-    file: Name
+    file: Names = []
+    mapping: Name | None = None
     sheet: Name | None = None
-    away: Names = []
     date_order: Annotated[DateOrder | None, Lowered] = None
     timezone: Timezone | None = None
+    times: Annotated[Times | None, Lowered] = None
+    start: Moment | None = None
+    fps: Positive | None = None
+    duration: Length | None = None
+    unpaired: Annotated[Literal["stop", "drop", "close"], Lowered] = "stop"
+
+
+class Events(Table):
+    """A log of what was done to the animals."""
+
+    away: Names = []
+
+
+class Phase(Table, Period):
+    """A named period of the experiment, or a table of them."""
+
+    name: Name | None = None
+    cage: Name | None = None
+    animals: Names = []
+
+
+class Behaviours(Table, Period):
+    """What the animals were seen or sensed to do."""
+
+    name: Name | None = None
+    observed: Name | None = None  # continuous, rows, or a table of sessions
+    gaps: list[Period] = []
+    unobserved: Names = []
+    kind: Annotated[Literal["state", "amount", "level", "contact"] | None, Lowered] = None
+    label: Name | None = None
+    cage: Name | None = None
+    animals: Annotated[dict[Name, Name], BeforeValidator(_roster)] = {}
+    name_pattern: Name | None = None
+    observations: Names = []
+    use_observation_date: bool = False
+    window: Length | None = None
+    statistic: Annotated[Literal["sum", "mean", "count"] | None, Lowered] = None
+    smooth: Length | None = None
+    shade: bool = False
 
 
 class Zones(Period):
@@ -101,15 +155,25 @@ class Study(Section):
     ignored: Names = []
     recordings: list[Recording] = []
     events: list[Events] = []
+    behaviours: list[Behaviours] = []
+    animals: Name | dict[Name, dict[Name, Factor]] = {}  # a table, or the group and other factors of each
+    phases: list[Phase] = []
     zones: list[Zones] = []
     exclude: list[Exclude] = []
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        for section in (*self.recordings, *self.zones, *self.exclude):
+        for section in (*self.recordings, *self.behaviours, *self.phases, *self.zones, *self.exclude):
             section.period(self.timezone)
-        if any(not (part.since and part.until) for part in self.exclude):
-            raise InputError("an [[exclude]] lacks from or until", "Give both, so that no more is lost than meant")
+        if any(not table.file for table in (*self.events, *self.behaviours)):
+            raise InputError("an [[events]] or [[behaviours]] names no file", 'Add a line such as file = "log.csv"')
+        if any(not (phase.file or phase.name) for phase in self.phases):
+            raise InputError("a [[phases]] has neither a name nor a file", 'Add a line such as name = "diet"')
+        gaps = (gap for source in self.behaviours for gap in source.gaps)
+        if any(not (part.since and part.until) for part in (*self.exclude, *gaps)):
+            raise InputError(
+                "a gap or an [[exclude]] lacks from or until", "Give both, so that no more is lost than meant"
+            )
         if any(not recording.files for recording in self.recordings):
             raise InputError("a [[recordings]] names no files", 'Add a line such as files = "predictions/*.csv"')
         if self.lights and self.lights.on == self.lights.off:

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import polars as pl
 
+from behavgenome.core.names import respellings
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -49,10 +51,15 @@ SAMPLES: Schema = {
     "speed": pl.Float64,
     "rows": pl.Int64,  # the detections behind the sample
 }
-QUALITY: Schema = {
-    **dict.fromkeys(["source", "clip", "chrom", "animal", "reason"], pl.String),
-    "rows": pl.Int64,
+# Times are instants or, where `axis` names a recording with no date, milliseconds from its start.
+SESSIONS: Schema = {**dict.fromkeys(["axis", "animal"], pl.String), "start": pl.Int64, "end": pl.Int64}
+ROWS: Schema = {
+    **SESSIONS,
+    **dict.fromkeys(["kind", "label", "recipient", "note", "cage", "phase", "origin"], pl.String),
+    "value": pl.Float64,
+    "row": pl.Int64,
 }
+QUALITY: Schema = {**dict.fromkeys(["source", "clip", "chrom", "animal", "reason"], pl.String), "rows": pl.Int64}
 
 
 class ClipFacts(NamedTuple):
@@ -74,6 +81,7 @@ class Clip:
     name: str | None = None  # None: the file's own name
     camera: str | None = None
     cage: str | None = None
+    animal: str | None = None  # where the file is about one
     frames: int | None = None  # known only where the file holds empty frames too
     first_frame: int = 0
     fps: float | None = None
@@ -96,6 +104,17 @@ class Clip:
         self.rows = kept
 
 
+@dataclass
+class Coded:
+    """The `ROWS` of one file of coded behaviour or sensor readings, and what the file says about them."""
+
+    rows: pl.DataFrame
+    sessions: pl.DataFrame | None = None  # axis, animal (null: all), start and end of the observed time
+    factors: dict[str, dict[str, str]] = field(default_factory=dict)  # by animal
+    set_aside: Counter[str] = field(default_factory=Counter)
+    notes: list[str] = field(default_factory=list)
+
+
 def conform(table: pl.DataFrame, schema: Schema) -> pl.DataFrame:
     """Exactly the schema's columns, with those that are missing left empty."""
     missing = [pl.repeat(None, pl.len()).alias(name) for name in schema if name not in table.columns]
@@ -110,6 +129,13 @@ def stack(tables: Iterable[pl.DataFrame], schema: Schema) -> pl.DataFrame:
 def split(table: pl.DataFrame, column: str) -> dict[Any, pl.DataFrame]:
     """The rows of each value of a column, in their order."""
     return {value: rows for (value,), rows in table.partition_by(column, as_dict=True).items()}
+
+
+def one_spelling(column: pl.Series, preferred: Iterable[str] = ()) -> pl.Series:
+    """Names that differ only in case, accents or spacing, under the preferred spelling or else the commonest."""
+    counts = column.drop_nulls().rename("name").value_counts().sort("count", "name", descending=[True, False])
+    changes = respellings([*preferred, *counts["name"]])
+    return column.replace(changes) if changes else column
 
 
 def to_pandas(table: pl.DataFrame) -> "pd.DataFrame":

@@ -31,7 +31,7 @@ def day_name(day: date) -> str:
 
 def day_of(chrom: str) -> date | None:
     """The date of a chromosome. A recording with no date has none."""
-    return date.fromisoformat(chrom[1:]) if chrom.startswith("d") else None
+    return date.fromisoformat(chrom[1:]) if re.fullmatch(r"d(19|20)\d\d[01]\d[0-3]\d", chrom) else None
 
 
 def undated_name(clip: str, part: int = 0) -> str:
@@ -102,6 +102,10 @@ def clock_text(times: Ints, timezone: str) -> pl.Series:
     return text.scatter(twice, [text[int(i)] + _offset_text(int(offset[i])) for i in twice]) if len(twice) else text
 
 
+def undated_sizes(clip: str, length: int) -> dict[str, int]:
+    return {undated_name(clip, part): min(DAY, length - part * DAY) for part in range(-(-length // DAY))}
+
+
 def day_sizes(first: int, last: int, timezone: str) -> dict[str, int]:
     """The length of every day from the one that holds instant `first` to the one that holds `last`."""
     ordinals = range(local(first, timezone).toordinal(), local(last, timezone).toordinal() + 1)
@@ -115,12 +119,18 @@ class Genome:
     def __init__(self, sizes: Mapping[str, int], timezone: str) -> None:
         self.timezone = timezone
         self.sizes = {chrom: sizes[chrom] for chrom in sorted(sizes) if sizes[chrom] > 0}
-        self.origins = {
-            chrom: instant_of(day, timezone) if (day := day_of(chrom)) else UNDATED + index * DAY
-            for index, chrom in enumerate(self.sizes)
-        }
-        starts = np.array(list(self.origins.values()), np.int64)
-        self._bounds = starts, starts + np.array(list(self.sizes.values()), np.int64)
+        self.origins: dict[str, int] = {}
+        for index, chrom in enumerate(self.sizes):
+            first, _, part = chrom.rpartition("_")
+            if day := day_of(chrom):
+                self.origins[chrom] = instant_of(day, timezone)
+            elif self.sizes.get(first) == DAY and re.fullmatch(r"\d{3}", part):  # it carries on from `first`
+                self.origins[chrom] = self.origins[first] + (int(part) - 1) * DAY
+            else:
+                self.origins[chrom] = UNDATED + index * 1000 * DAY
+        self._names = pl.Series(sorted(self.sizes, key=self.origins.__getitem__), dtype=pl.String)
+        starts = np.array([self.origins[chrom] for chrom in self._names], np.int64)
+        self._bounds = starts, starts + np.array([self.sizes[chrom] for chrom in self._names], np.int64)
 
     @property
     def days(self) -> list[date]:
@@ -132,16 +142,26 @@ class Genome:
 
     def to_line(self, table: pl.DataFrame) -> pl.DataFrame:
         """Swap `chrom` and positions within it for positions on the line."""
-        origin = pl.col("chrom").replace_strict(self.origins, return_dtype=pl.Int64)
+        origin = pl.col("chrom").replace_strict(self.origins, default=None, return_dtype=pl.Int64)
         return table.with_columns(pl.col("start", "end") + origin).drop("chrom")
+
+    def from_axes(self, table: pl.DataFrame) -> pl.DataFrame:
+        """Put rows on the line whose times are instants, or count from the start of the recording `axis`."""
+        origins = {axis: self.origins[undated_name(axis)] for axis in table["axis"].drop_nulls().unique()}
+        origin = pl.col("axis").replace_strict(origins, default=0, return_dtype=pl.Int64)
+        return table.with_columns(pl.col("start", "end") + origin).drop("axis")
 
     def place(self, table: pl.DataFrame) -> pl.DataFrame:
         """Give intervals on the line their `chrom`, splitting them at midnight."""
         rows, chroms, start, end = intervals.pairs(intervals.bounds(table), self._bounds)
         origin = self._bounds[0][chroms]
-        names = pl.Series(list(self.sizes), dtype=pl.String).gather(chroms)
+        names = self._names.gather(chroms)
         placed = table[rows].with_columns(chrom=names, start=start - origin, end=end - origin)
         return placed.select("chrom", "start", "end", pl.exclude("chrom", "start", "end"))
+
+    def windows(self, spans: pl.DataFrame, width: int) -> pl.DataFrame:
+        """Sorted, disjoint `spans` in windows that count from midnight."""
+        return self.to_line(intervals.cut(self.place(spans.select("start", "end")), width))
 
     def bins(self, points: Ints, width: int) -> tuple[Ints, Ints]:
         """The bin of each point. Bins start at midnight, and a day's last one is clipped."""

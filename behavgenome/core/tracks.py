@@ -4,30 +4,36 @@ from typing import NamedTuple
 
 from behavgenome.core.names import file_name
 
-SIGNALS = ("speed", "distance")
-
 
 class Track(NamedTuple):
-    """One kind of data about the study (no animal), one animal or a pair."""
+    """One kind of data about the study, a group, one animal or a pair."""
 
     animals: tuple[str, ...]
     kind: str
+    is_signal: bool = False
+    group: str = ""
+
+    @property
+    def owner(self) -> str:
+        return f"group.{self.group}" if self.group else "--".join(self.animals)
 
     @property
     def name(self) -> str:
         """`BM/location`, as users type it."""
-        return "/".join(filter(None, ["--".join(self.animals), self.kind]))
-
-    @property
-    def is_signal(self) -> bool:
-        return self.kind in SIGNALS
+        return "/".join(filter(None, [self.owner, self.kind]))
 
     @property
     def path(self) -> str:
         """The text file, from the output folder."""
-        folder = "--".join(map(file_name, self.animals))
-        return "/".join(filter(None, ["tracks", folder, self.kind])) + (".bedGraph" if self.is_signal else ".bed")
+        folder = f"group.{file_name(self.group)}" if self.group else "--".join(map(file_name, self.animals))
+        stem = "/".join(filter(None, ["tracks", folder, file_name(self.kind)]))
+        return stem + (".bedGraph" if self.is_signal else ".bed")
 
     @property
     def bigwig(self) -> str:
         return self.path.removesuffix(".bedGraph") + ".bw"
+
+
+def pair(a: str, b: str) -> tuple[str, str]:
+    """Two names in alphabetical order."""
+    return (a, b) if (a.casefold(), a) <= (b.casefold(), b) else (b, a)

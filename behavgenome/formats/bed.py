@@ -1,31 +1,53 @@
 """BED: labelled intervals."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import polars as pl
 
-from behavgenome.core.colours import rgb_text
+from behavgenome.core.colours import SHADES, colour, shades
 from behavgenome.core.names import bed_name
+from behavgenome.formats.bedgraph import SIGNIFICANT
+
+
+def colours(table: pl.DataFrame, by: str = "label", base: Mapping[str, tuple[int, ...]] | None = None) -> pl.Series:
+    """Each row's colour, which is paler where the table has a `shade` below 1. `base` overrides some labels'."""
+    labels = table[by].unique().to_list()
+    palette = pl.Series([text for k in labels for text in shades((base or {}).get(k) or colour(k))], dtype=pl.String)
+    which = table[by].cast(pl.Enum(labels)).to_physical().cast(pl.UInt32) * SHADES
+    if "shade" not in table:
+        return palette.gather(which + (SHADES - 1))
+    return palette.gather(which + (table["shade"].fill_null(1) * (SHADES - 1)).round().cast(pl.UInt32))
+
+
+def names(column: pl.Series) -> pl.Series:
+    known = {text: bed_name(text) for text in column.drop_nulls().unique()}
+    return column.replace_strict(known, default=".", return_dtype=pl.String)
 
 
 def write(table: pl.DataFrame, file: BinaryIO | Path, colour_by: str = "label") -> None:
-    """Write `chrom`, `start`, `end` and `label` as nine columns, which is what a colour takes."""
-    names, colours = (
-        pl.col(column).replace_strict({text: render(text) for text in table[column].unique()}, return_dtype=pl.String)
-        for column, render in (("label", bed_name), (colour_by, rgb_text))
-    )
+    """Write `chrom`, `start`, `end` and `label` as nine columns, which is what a colour takes.
+
+    A table with a `recipient` gets BED's full twelve columns, and then its recipient and value.
+    """
+    score = (pl.col("shade") * 1000).round().cast(pl.Int64).fill_null(0) if "shade" in table else pl.lit(0)
+    more: dict[str, Any] = {}
+    if "recipient" in table:
+        more = {"blocks": 1, "sizes": pl.col("end") - pl.col("start"), "starts": 0}
+        more |= {"recipient": names(table["recipient"]), "value": pl.col("value").round_sig_figs(SIGNIFICANT)}
     table.select(
         "chrom",
         "start",
         "end",
-        name=names,
-        score=0,
+        name=names(table["label"]),
+        score=score,
         strand=pl.lit("."),
         thick="start",
         thin="end",
-        rgb=colours,
-    ).write_csv(file, separator="\t", include_header=False, quote_style="never")
+        rgb=colours(table, colour_by),
+        **more,
+    ).write_csv(file, separator="\t", include_header=False, quote_style="never", null_value=".")
 
 
 def read(source: Path | bytes, fourth: str = "label") -> pl.DataFrame:

@@ -15,7 +15,6 @@ from tempfile import TemporaryFile
 from typing import IO
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from behavgenome.core import intervals
@@ -89,12 +88,10 @@ def _names(sizes: Mapping[str, int]) -> bytes:
     )
 
 
-def _pieces(table: pl.DataFrame, width: int) -> Summary:
+def _pieces(records: NDArray, width: int) -> Summary:
     """The records, cut wherever a multiple of `width` falls inside one."""
-    start, end = intervals.bounds(table)
-    row, cell = intervals.ranges(start // width, (end - 1) // width - start // width + 1)
-    start, end = np.maximum(start[row], cell * width), np.minimum(end[row], (cell + 1) * width)
-    value, covered = table["value"].to_numpy()[row], end - start
+    rows, start, end = intervals.cuts(records["start"].astype(np.int64), records["end"].astype(np.int64), width)
+    value, covered = records["value"][rows].astype(np.float64), end - start
     sums = {"covered": covered, "sum": covered * value, "squares": covered * value**2}
     return {"start": start, "end": end, "min": value, "max": value, **sums}
 
@@ -105,18 +102,18 @@ def _coarser(summary: Summary, width: int) -> Summary:
     return {name: how.get(name, np.add).reduceat(values, first) for name, values in summary.items()}
 
 
-def _packed(columns: Mapping[str, object], length: int, dtype: np.dtype) -> NDArray:
+def _packed(columns: Mapping[str, object] | NDArray, length: int, dtype: np.dtype) -> NDArray:
     records = np.empty(length, dtype)
     for name in dtype.names or ():
         records[name] = columns[name]
     return records
 
 
-def _check(table: pl.DataFrame, size: int) -> None:
-    start, end = intervals.bounds(table)
+def _check(chrom: str, records: NDArray, size: int) -> None:
+    start, end = records["start"], records["end"]
     in_order = (end > start).all() and (start[1:] >= end[:-1]).all()
-    if not (in_order and start[0] >= 0 and end[-1] <= size and np.isfinite(table["value"].to_numpy()).all()):
-        raise ValueError(f"records on {table['chrom'][0]} overlap, are empty, or leave the chromosome")
+    if not (in_order and start[0] >= 0 and end[-1] <= size and np.isfinite(records["value"]).all()):
+        raise ValueError(f"records on {chrom} overlap, are empty, or leave the chromosome")
 
 
 def _assemble(path: Path, sizes: Mapping[str, int], data: _Blocks, zooms: dict[int, _Blocks], total: Summary) -> None:
@@ -137,22 +134,23 @@ def _assemble(path: Path, sizes: Mapping[str, int], data: _Blocks, zooms: dict[i
         file.write(b"".join(levels))
 
 
-def write(path: Path, sizes: Mapping[str, int], chromosomes: Iterable[pl.DataFrame]) -> None:
-    """Write one table for each chromosome, in order. With no records there is no file: viewers reject it."""
-    tables = (table for table in chromosomes if len(table))
-    if (first := next(tables, None)) is None:
+def write(path: Path, sizes: Mapping[str, int], chromosomes: Iterable[tuple[str, NDArray]]) -> None:
+    """Write each chromosome's records of `start`, `end` and `value`, in order.
+
+    With no records there is no file: viewers reject it.
+    """
+    filled = ((chrom, records) for chrom, records in chromosomes if len(records))
+    if (first := next(filled, None)) is None:
         return
-    finest = int(np.clip(16 * np.median((first["end"] - first["start"]).to_numpy()), 1000, _WIDEST))
+    finest = int(np.clip(16 * np.median(first[1]["end"] - first[1]["start"]), 1000, _WIDEST))
     widths = [finest * _ZOOM_STEP**level for level in range(10) if finest * _ZOOM_STEP**level <= _WIDEST]
     numbers, totals = {chrom: number for number, chrom in enumerate(sizes)}, []
     with ExitStack() as stack:
         data, *levels = (_Blocks(stack.enter_context(TemporaryFile(dir=path.parent))) for _ in (0, *widths))
-        for table in chain([first], tables):
-            chrom = table["chrom"][0]
-            _check(table, sizes[chrom])
-            columns = {column.name: column.to_numpy() for column in table.drop("chrom")}
-            data.add(numbers[chrom], _packed(columns, len(table), _RECORD), headed=True)
-            summary = _pieces(table, finest)
+        for chrom, records in chain([first], filled):
+            _check(chrom, records, sizes[chrom])
+            data.add(numbers[chrom], _packed(records, len(records), _RECORD), headed=True)
+            summary = _pieces(records, finest)
             for width, level in zip(widths, levels, strict=True):
                 summary = _coarser(summary, width)
                 level.add(numbers[chrom], _packed({**summary, "chrom": numbers[chrom]}, len(summary["end"]), _ZOOM))

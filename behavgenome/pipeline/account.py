@@ -9,10 +9,13 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from behavgenome.core import intervals
 from behavgenome.core.errors import counted, listing, quote
+from behavgenome.core.names import natural
 from behavgenome.core.study import DEFAULT_MOVING_SPEED, Study
-from behavgenome.core.tables import USED, to_pandas
+from behavgenome.core.tables import USED, split, to_pandas
 from behavgenome.core.timeline import HOUR
+from behavgenome.core.tracks import Track
 from behavgenome.pipeline.jobs import ClipResult
 from behavgenome.store.output import Output
 from behavgenome.view.igv import SESSION
@@ -23,21 +26,24 @@ if TYPE_CHECKING:
 _SHOWN_ANIMALS = 30
 
 
-def clip_notes(clips: Sequence[ClipResult]) -> Iterator[str]:
+def clip_notes(study: Study, clips: Sequence[ClipResult]) -> Iterator[str]:
     """What a reader of the numbers should know about the inputs."""
     for clip in [clip for clip in clips if clip.failure][:10]:
         yield f"{clip.name} failed, so its time is not recorded: {clip.failure}."
-    if unnamed := sorted({label for clip in clips for label in clip.unnamed}, key=lambda text: (len(text), text)):
+    if unnamed := sorted({label for clip in clips for label in clip.unnamed}, key=natural):
         yield (
             f"These track numbers are not named in the study, so their rows are set aside: {listing(unnamed)}. "
             f'Name them under [[recordings]], as in animals = {{ "{unnamed[0]}" = "NAME" }}.'
         )
     if kept := {animal for clip in clips for animal in clip.stand_ins}:
-        some = listing(sorted(kept, key=lambda name: (len(name), name)), 4)
+        some = listing(sorted(kept, key=natural), 4)
         yield (
             f"The files give numbers and no names, so these stand in for animals: {some}. "
             "One animal may be several tracks; a study file can name them."
         )
+    tabled = {source for source, recording in study.sources.items() if recording.clips}
+    if unlisted := [clip.name for clip in clips if clip.source in tabled and not clip.listed]:
+        yield f"These clips are not in the clips table, so their rate is the nominal one: {listing(unlisted, 3)}."
     if landmarks := sorted({name for clip in clips for name in clip.landmarks}):
         yield f"These keypoints never move, so they are left out as landmarks: {listing(landmarks)}."
     if undated := [clip.axis for clip in clips if clip.axis]:
@@ -60,6 +66,30 @@ def _moving(study: Study, clips: Sequence[ClipResult]) -> str:
     return listing(texts if len(texts) == 1 else [f"{text} in {cage}" for cage, text in speeds])
 
 
+def _totals(output: Output) -> pl.DataFrame:
+    """Each animal's time, in the order in which people count."""
+    filmed = output.table("days").group_by("animal").agg(pl.exclude("chrom").sum())
+    watched = {a: intervals.length(intervals.union(own)) / HOUR for a, own in split(output.observers, "animal").items()}
+    animals = pl.DataFrame({"animal": sorted(output.animals, key=natural)}, {"animal": pl.String})
+    return animals.join(filmed, "animal", "left", maintain_order="left").select(
+        "animal",
+        recorded_h=pl.col("recorded_ms").fill_null(0) / HOUR,
+        visible_share=pl.col("visible_ms") / pl.col("recorded_ms"),
+        observed_h=pl.col("animal").replace_strict(watched, default=0.0, return_dtype=pl.Float64),
+        astray=pl.col("other_ms") * 2 > pl.col("visible_ms"),
+    )
+
+
+def _example(output: Output) -> list[str]:
+    """A question that this study can answer: its commonest event, against what the animal did."""
+    common = output.whole("event").drop_nulls("animal").group_by("label", "animal").len()
+    for label, animal, _ in common.sort("len", "label", "animal", descending=[True, False, False]).iter_rows():
+        for track in (Track((animal,), kind) for kind in ("location", "behaviour")):
+            if track in output.tracks:
+                return ["intersect", str(output.folder), "--event", label, "--track", track.name, "--table"]
+    return []
+
+
 @dataclass(frozen=True, repr=False)
 class Account:
     """What a run read and made. Printing it gives the text that the command line shows."""
@@ -67,87 +97,67 @@ class Account:
     out: Path
     days: int
     clips: int
+    events: int
     rows_read: int
     rows_used: int
     set_aside: dict[str, int]
-    events: int
-    moving: str
+    moving: str | None
     notes: list[str]
     _totals: pl.DataFrame
     _span: str
-    _example: tuple[str, str] | None
+    _example: list[str]
 
     @classmethod
     def of(cls, output: Output, clips: Sequence[ClipResult], notes: Sequence[str]) -> "Account":
-        fates = Counter(
-            dict(output.table("quality").group_by("reason").agg(pl.col("rows").sum()).sort("reason").rows())
-        )
-        totals = output.table("days").group_by("animal").agg(pl.exclude("chrom").sum())
-        totals = pl.DataFrame({"animal": output.animals}, {"animal": pl.String}).join(totals, "animal", "left")
+        counts = output.table("quality").group_by("reason").agg(pl.col("rows").sum()).sort("reason")
+        fates, totals, days = Counter(dict(counts.rows())), _totals(output), output.genome.days
         located = {animal for clip in clips if clip.locations for animal in clip.present}
-        astray = totals.filter(pl.col("other_ms") * 2 > pl.col("visible_ms"), pl.col("animal").is_in(located))
-        if len(astray):
-            whose = listing(astray["animal"].sort(), 6)
-            notes = [
-                *notes,
-                f"Most positions of {whose} are in no zone. Was the map drawn on this camera's frame?",
-            ]
-        days, events = output.genome.days, output.whole("event").drop_nulls("animal")
-        common = events.group_by("label", "animal").len().sort(-pl.col("len").cast(pl.Int64), "label", "animal")
+        if len(astray := totals.filter("astray", pl.col("animal").is_in(located))["animal"]):
+            notes = [*notes, f"Most positions of {listing(astray, 6)} are in no zone. Does the map fit this camera?"]
         return cls(
             out=output.folder,
             days=len(days),
             clips=len(clips),
+            events=output.table("intervals").filter(category="event")["id"].n_unique(),
             rows_read=fates.total(),
             rows_used=fates.pop(USED, 0),
             set_aside=dict((+fates).most_common()),
-            events=output.table("intervals")["id"].n_unique(),
-            moving=_moving(output.study, clips),
+            moving=_moving(output.study, clips) if clips else None,
             notes=list(notes),
-            _totals=totals.sort(
-                pl.col("animal").str.replace(r"\d+$", ""), pl.col("animal").str.len_chars(), "animal"
-            ).select(
-                "animal",
-                recorded_h=pl.col("recorded_ms").fill_null(0) / HOUR,
-                visible_share=pl.col("visible_ms") / pl.col("recorded_ms"),
-            ),
+            _totals=totals.drop("astray"),
             _span=f" ({days[0]} to {days[-1]})" if len(days) > 1 else f" ({days[0]})" if days else "",
-            _example=common.row(0)[:2] if len(common) else None,
+            _example=_example(output),
         )
 
     @property
     def animals(self) -> "pd.DataFrame":
-        """Each animal's `recorded_h` and `visible_share`."""
+        """Each animal's `recorded_h` and `visible_share`, and its `observed_h` by sources with no camera."""
         return to_pandas(self._totals)
 
     def _animal_lines(self) -> Iterator[str]:
-        rows = self._totals.head(_SHOWN_ANIMALS).rows()
-        names = [name if name.isprintable() else quote(name) for name, _, _ in rows]
-        width = max(map(len, [*names, "Animal"]))
-        yield f"{'Animal':<{width}}  {'Recorded':>9}  Visible"
-        for name, (_, hours, share) in zip(names, rows, strict=True):
-            recorded = _length(hours)
-            yield f"{name:<{width}}  {recorded:>9}  {'-' if share is None else f'{share:.1%}':>7}"
-        if len(self._totals) > len(rows):
-            yield f"and {len(self._totals) - len(rows)} more"
+        shown = self._totals.head(_SHOWN_ANIMALS)
+        columns = {"Animal": [name if name.isprintable() else quote(name) for name in shown["animal"]]}
+        if self.clips:
+            columns["Recorded"] = [_length(hours) for hours in shown["recorded_h"]]
+            columns["Visible"] = ["-" if share is None else f"{share:.1%}" for share in shown["visible_share"]]
+        if self._totals["observed_h"].sum():
+            columns["Observed"] = [_length(hours) for hours in shown["observed_h"]]
+        width = max(map(len, ["Animal", *columns["Animal"]]))
+        for name, *cells in (columns, *zip(*columns.values(), strict=True)):
+            yield name.ljust(width) + "".join(cell.rjust(10) for cell in cells)
+        yield from [f"and {len(self._totals) - len(shown)} more"] * (len(self._totals) > len(shown))
 
     def _lines(self) -> Iterator[str]:
-        days = [counted(self.days, "day") + self._span] if self.days else []
-        yield ", ".join([*days, counted(self.clips, "clip"), counted(self.events, "event")])
+        parts = {"day": self.days, "clip": self.clips, "event": self.events}
+        yield ", ".join(counted(n, noun) + self._span * (noun == "day") for noun, n in parts.items() if n) or "No dates"
         yield f"{counted(self.rows_read, 'row')} read, {self.rows_used:,} used" + ". Set aside:" * bool(self.set_aside)
         yield from (f"{rows:>13,}  {reason}" for reason, rows in self.set_aside.items())
         yield from ("", *self._animal_lines(), "")
-        yield f"Moving means a speed of at least {self.moving}."
-        yield from (f"Note: {note}" for note in self.notes)
-        yield from (
-            "",
-            f"Next, open {self.out / SESSION} in IGV (File > Open Session)" + ", or ask:" * bool(self._example),
-        )
-        if self._example:
-            label, animal = self._example
-            yield "  behavgenome " + shlex.join(
-                ["intersect", str(self.out), "--event", label, "--track", f"{animal}/location", "--table"]
-            )
+        said = [f"Moving means a speed of at least {self.moving}."] * bool(self.moving)
+        said += [f"Note: {note}" for note in self.notes]
+        yield from [*said, ""] if said else []
+        yield f"Next, open {self.out / SESSION} in IGV (File > Open Session)" + ", or ask:" * bool(self._example)
+        yield from [f"  behavgenome {shlex.join(self._example)}"] * bool(self._example)
 
     def __repr__(self) -> str:
         return "\n".join(self._lines())

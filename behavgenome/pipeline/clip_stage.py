@@ -41,7 +41,9 @@ def describe(clip: Clip, job: ClipJob) -> About:
     named = name_facts(clip.name or job.long_name, recording.name_pattern)
     given = clock.moment(recording.start, recording.clock) if recording.start else None
     start = facts.start or given or clip.start or name_start(named, recording.clock)
-    return About(name, facts, start, recording.camera or facts.camera or named.camera or clip.camera, named.animal)
+    return About(
+        name, facts, start, recording.camera or facts.camera or named.camera or clip.camera, named.animal or clip.animal
+    )
 
 
 def _cage(job: ClipJob, clip: Clip) -> str:
@@ -135,6 +137,7 @@ def _result(job: ClipJob, about: About, clip: Clip, spans: Spans, genome: Genome
         start=about.start or 0,
         spans=spans,
         days={chrom: (genome.origins[chrom], size) for chrom, size in genome.sizes.items()} if genome else {},
+        listed=any(about.facts),
         unit=unit,
         scale=scale,
         agreement=recording.agreement,

@@ -2,17 +2,22 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from behavgenome.core.errors import CoarseError
+from behavgenome.core.errors import CoarseError, InputError, counted
 from behavgenome.core.progress import Progress, silent
-from behavgenome.pipeline import plan
+from behavgenome.core.settings import check_timezone
+from behavgenome.core.study import Behaviours, Recording, Study
+from behavgenome.pipeline import plan, survey
 from behavgenome.pipeline.account import Account
+from behavgenome.pipeline.survey import BEHAVIOUR
 from behavgenome.pipeline.tracks import make
 from behavgenome.readers import cbc, study_file, trackers
-from behavgenome.store.output import Location
+from behavgenome.readers import mapping as mappings
+from behavgenome.store.exports import Extras
+from behavgenome.store.output import Location, Output
 
 
 def as_paths(paths: Location | Iterable[Location] | None) -> list[str]:
@@ -37,42 +42,74 @@ def make_with_fitting_bins(
             wider = {"bin_ms": error.bin_ms}
 
 
+def _kind(file: Path, format: str | None, mapping: str | None) -> tuple[str, str | None]:
+    """A tracker's format, or `BEHAVIOUR`, and the file's mapping."""
+    if format:
+        return format, mapping
+    if mapping and "x" not in mappings.read(mapping).columns:
+        return BEHAVIOUR, mapping
+    if mapping:
+        return "ethovision" if trackers.recognise(file) == "ethovision" else "table", mapping
+    if found := survey.identify(file):
+        return found
+    raise InputError(
+        "this is not the output of a known tracker or coding program",
+        "Positions need the columns time or frame, animal, x and y. For any other table, give --mapping, "
+        "or let behavgenome init propose one",
+        file,
+    )
+
+
+def _observation_notes(study: Study) -> Iterator[str]:
+    for source in (source for source in study.behaviours if source.observed == "continuous"):
+        gaps = f", less {counted(len(source.gaps), 'gap')} in which all fall silent" * bool(source.gaps)
+        yield f"The animals of {source.name} count as observed from its first row to its last{gaps}. See --observed."
+
+
 def convert(
     files: Location | Iterable[Location],
     out: Location,
     *,
     format: str | None = None,
-    fps: float | None = None,
-    start: object = None,
+    mapping: Location | None = None,
     timezone: str | None = None,
     events: Location | None = None,
     zones: Location | None = None,
     bgzip: bool = False,
+    gff: bool = False,
     progress: Progress = silent,
-    **recording: Any,
+    **settings: Any,
 ) -> Account:
-    """Turn tracker files into tracks in the folder `out`, with no study file.
+    """Turn tracker files or tables of behaviour into tracks in the folder `out`, with no study file.
 
-    `events` is a husbandry log and `zones` a zone map. Other keywords are those of a study's [[recordings]].
+    `events` is a husbandry log and `zones` a zone map. Other keywords, such as `fps` and `start`, are those of a
+    study's [[recordings]] or [[behaviours]].
     """
-    by_format = defaultdict(list)
+    groups = defaultdict(list)
     for file in plan.expand(as_paths(files), Path()):
-        by_format[format or trackers.require_format(file)].append(str(file))
-    shared = given(fps=fps, start=start, **recording)
-    notes, recordings = [], []
-    for kind, members in sorted(by_format.items()):
-        recordings.append({"files": members, "format": kind, "keep_unnamed": not shared.get("animals"), **shared})
-        if kind == "cbc" and not fps:
-            recordings[-1]["fps"] = cbc.USUAL_FPS
+        groups[_kind(file, format, next(iter(as_paths(mapping)), None))].append(str(file))
+    zone, shared, notes = check_timezone(timezone or "UTC"), given(**settings), list[str]()
+    sections = [Behaviours if kind == BEHAVIOUR else Recording for kind, _ in groups]
+    content: dict[str, Any] = {"name": Path(out).resolve().name or "study", "timezone": zone}
+    for ((kind, own), members), section in zip(groups.items(), sections, strict=True):
+        # A setting that no section has stays in, to be reported.
+        others = {name for other in sections for name in other.model_fields} - section.model_fields.keys()
+        entry = given(mapping=own) | {name: value for name, value in shared.items() if name not in others}
+        if kind == BEHAVIOUR:
+            content.setdefault("behaviours", []).append({"file": members, **entry})
+            continue
+        if kind == "cbc" and "fps" not in entry:
+            entry["fps"] = cbc.USUAL_FPS
             notes.append(f"No fps was given, so frames are taken to come {cbc.USUAL_FPS} a second.")
-    content = {
-        "name": Path(out).resolve().name or "study",
-        "timezone": timezone or "UTC",
-        "recordings": recordings,
-        "events": [{"file": file} for file in as_paths(events)],
-        "zones": [{"file": file} for file in as_paths(zones)],
-    }
-    account = make_with_fitting_bins(content, Path(), Path(out), notes=notes, bgzip=bgzip, progress=progress)
+        entry = {"files": members, "format": kind, "keep_unnamed": "animals" not in entry, **entry}
+        content.setdefault("recordings", []).append(entry)
+    content["events"] = [given(file=file, date_order=shared.get("date_order")) for file in as_paths(events)]
+    content["zones"] = [{"file": file} for file in as_paths(zones)]
+    extras = Extras(bgzip, gff)
+    account = make_with_fitting_bins(
+        content, Path(), Path(out), notes=notes, extras=extras, progress=progress, guess=True
+    )
+    account.notes.extend(_observation_notes(Output(Path(out)).study))
     if account.days and not timezone:
         account.notes.append("No time zone was given, so clock times are taken as UTC.")
     return account

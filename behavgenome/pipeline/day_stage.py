@@ -68,11 +68,7 @@ def _coverage(job: DayJob, clips: Sequence[ClipResult], settings: pl.DataFrame) 
         for start, end in clip.spans
         for animal in clip.present or [None]  # type: ignore[list-item]
     ]
-    schema = {
-        **dict.fromkeys(["rank", "start", "end", "clip_ms"], pl.Int64),
-        "animal": pl.String,
-        "seen": pl.Boolean,
-    }
+    schema = {**dict.fromkeys(["rank", "start", "end", "clip_ms"], pl.Int64), "animal": pl.String, "seen": pl.Boolean}
     spans = _respelt(pl.DataFrame(rows, schema=schema, orient="row"), job)
     status = pl.Series([covering.FAILED if clip.failure else covering.RECORDED for clip in clips])
     # A clip that saw an animal wins over one that did not, which lets each animal have a file of its own.

@@ -7,27 +7,46 @@ import polars as pl
 
 from behavgenome.behaviour import coverage as covering
 from behavgenome.behaviour import tracks as tracking
+from behavgenome.behaviour import windows
 from behavgenome.core import intervals
 from behavgenome.core.progress import Progress
 from behavgenome.core.tables import QUALITY, USED, split, stack
 from behavgenome.core.tracks import Track
+from behavgenome.pipeline import behaviour_tracks
 from behavgenome.store.build import Build
-from behavgenome.store.exports import TrackWriter, write_genome
+from behavgenome.store.exports import Extras, TrackWriter, write_genome
 from behavgenome.store.output import Output
 
 _SMALL_GROUP = 4  # above this, a cage has too many pairs for distance tracks by default
 
 
-def _study_tracks(build: Build, output: Output, writer: TrackWriter) -> None:
-    genome, events = output.genome, output.whole("event")
+def _event_tracks(output: Output, writer: TrackWriter) -> None:
+    events, phases = (output.whole(category).drop("recipient", "value") for category in ("event", "phase"))
     writer.add(Track((), "events"), events.unique("id"))
     own = split(events, "animal")
     for animal in output.animals:
         writer.add(Track((animal,), "events"), own.get(animal, events.clear()))
-        spans = output.recorded.get(animal, events.clear())
-        writer.add(Track((animal,), "recorded"), tracking.stretches(spans, "recorded"))
-        for kind, nothing in tracking.of_animal(next(output.samples([]))).items():
-            writer.add(Track((animal,), kind), nothing)
+    if len(phases):
+        writer.add(Track((), "phases"), phases.unique("id"))
+
+
+def _track(animals: tuple[str, ...], kind: str) -> Track:
+    return Track(animals, kind, is_signal=kind in ("speed", "distance"))
+
+
+def _recorded_tracks(output: Output, zones: dict[str, list[str]], writer: TrackWriter) -> None:
+    """Every animal that had a camera gets all its tracks, even if it was never seen."""
+    nothing = next(output.samples([]))
+    filmed = output.table("coverage").drop_nulls(["clip", "animal"]).group_by("animal").agg(pl.col("cage").unique())
+    for animal, cages in filmed.iter_rows():
+        writer.add(_track((animal,), "recorded"), tracking.stretches(output.recorded.get(animal, nothing), "recorded"))
+        for kind, table in tracking.of_animal(nothing).items():
+            labels = [zone for cage in cages for zone in zones.get(cage, [])] if kind == "location" else []
+            writer.add(_track((animal,), kind), table, labels=labels)
+
+
+def _study_tracks(build: Build, output: Output, writer: TrackWriter) -> None:
+    genome = output.genome
     phases = tracking.light_and_dark(genome, output.study.lights) if output.study.lights else {}
     for kind, table in phases.items():
         writer.add(Track((), kind), table)
@@ -67,18 +86,26 @@ def _day_tracks(
     nothing = next(output.samples([]))
     for animal, samples in seen.items():
         for kind, table in tracking.of_animal(samples).items():
-            yield (
-                Track((animal,), kind),
-                table,
-                f"{samples['unit'][0]}/s" if kind == "speed" and len(table) else None,
-            )
+            unit = f"{samples['unit'][0]}/s" if kind == "speed" and len(table) else None
+            yield _track((animal,), kind), table, unit
     for (a, b), kinds in pairs.items():
         both = tracking.together(seen.get(a, nothing), seen.get(b, nothing), output.study.proximity_distance)
         for kind, table in tracking.of_pair(both, kinds).items():
+            yield _track((a, b), kind), table, seen[a]["unit"][0] if kind == "distance" and len(table) else None
+
+
+def _group_speeds(
+    seen: dict[str, pl.DataFrame], coverage: pl.DataFrame, output: Output
+) -> Iterator[tuple[Track, pl.DataFrame, str | None]]:
+    for group, members in behaviour_tracks.groups(output).items():
+        speeds = [seen[animal].drop_nulls("speed").rename({"speed": "value"}) for animal in members if animal in seen]
+        if len(units := {unit for table in speeds for unit in table["unit"].unique()}) == 1:
+            filmed = intervals.union(covering.recorded(coverage).filter(pl.col("animal").is_in(members)))
+            grid = output.genome.windows(filmed, behaviour_tracks.USUAL_WINDOW)
             yield (
-                Track((a, b), kind),
-                table,
-                seen[a]["unit"][0] if kind == "distance" and len(table) else None,
+                Track((), "speed", True, group),
+                windows.summarise(windows.join(speeds), grid, "mean"),
+                f"{units.pop()}/s",
             )
 
 
@@ -92,25 +119,31 @@ def _fates(stored: pl.DataFrame, seen: dict[str, pl.DataFrame], coverage: pl.Dat
         yield samples.group_by("source", "animal", reason=fate).agg(pl.col("rows").sum())
 
 
-def run(build: Build, output: Output, located: set[str], bgzip: bool, progress: Progress) -> dict[str, pl.DataFrame]:
+def run(
+    build: Build, output: Output, zones: dict[str, list[str]], extras: Extras, progress: Progress
+) -> dict[str, pl.DataFrame]:
     """Write the tracks. Returns the tables `tracks` and `days`, and more rows for `quality`.
 
-    `located` are the cages in which something says where the zones are.
+    `zones` has the grouped locations of each cage in which something says where the zones are.
     """
-    writer = TrackWriter(build, output.genome)
+    writer = TrackWriter(build, output.genome, extras)
     _study_tracks(build, output, writer)
-    kinds, fates = _pair_kinds(output, located), []
+    _event_tracks(output, writer)
+    _recorded_tracks(output, zones, writer)
+    kinds, fates = _pair_kinds(output, set(zones)), []
     days: list[tuple[object, ...]] = []
     by_day = split(output.table("coverage"), "chrom")
     for chrom in progress(output.recorded_chroms, "Writing tracks"):
         coverage, stored = output.genome.to_line(by_day[chrom]), output.stored_samples(chrom)
         seen = output.observed(stored)
-        for track, table, unit in _day_tracks(seen, _cage_mates(coverage, kinds), output):
+        made = (*_day_tracks(seen, _cage_mates(coverage, kinds), output), *_group_speeds(seen, coverage, output))
+        for track, table, unit in made:
             writer.add(track, table, unit)
         fates += [fate.with_columns(chrom=pl.lit(chrom)) for fate in _fates(stored, seen, coverage)]
         days += tracking.day_totals(chrom, covering.recorded(coverage), seen)
+    behaviour_tracks.write(output, writer)
     return {
-        "tracks": writer.finish(bgzip),
+        "tracks": writer.finish(),
         "days": pl.DataFrame(days, schema=tracking.DAYS, orient="row"),
         "quality": stack(fates, QUALITY),
     }

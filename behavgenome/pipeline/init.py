@@ -1,13 +1,11 @@
 """A commented study file, written from a look at the user's files."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import tomlkit
 import tzlocal
 
 from behavgenome.behaviour.events import split_names
@@ -15,27 +13,12 @@ from behavgenome.core.errors import InputError, counted, listing
 from behavgenome.core.names import key
 from behavgenome.core.settings import check_timezone
 from behavgenome.core.study import Events
+from behavgenome.pipeline import study_text
 from behavgenome.pipeline.convert import as_paths, given
-from behavgenome.pipeline.propose import Proposal, propose
+from behavgenome.pipeline.propose import Proposal, propose, propose_source
 from behavgenome.pipeline.survey import Survey, survey
 from behavgenome.readers import husbandry, study_file
 from behavgenome.store.output import Location
-
-_COMMENTS = {
-    "timezone": "of the clock times in the logs and the file names",
-    "bin_ms": "the rows are too far apart for the usual 500",
-    "fps": "frames a second, used where neither the file nor a clips table gives times",
-    "clip_seconds": "the length of each clip",
-    "clips": "each clip's true start, frames and seconds",
-    "animals": "on the left as in the files, on the right the animal's name",
-    "keep_unnamed": 'each track number stands in for an animal; better, name them: animals = { 1 = "NAME" }',
-    "keypoints": "those that never move are left out as landmarks",
-}
-_OFFERS = {
-    "fps": "30",
-    "start": '"2022-05-12 09:00"  # if the files\' names do not give it',
-    "px_per_cm": "12.5  # gives centimetres; change moving_speed to match",
-}
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,59 +37,13 @@ class Draft:
         return "\n".join([*self.found, f"Wrote {self.path}", *steps])
 
 
-def _line(name: str, value: Any, comment: str | None = None) -> str:
-    if isinstance(value, Mapping):
-        table = tomlkit.inline_table()
-        table.update(value)
-        value = table
-    comment = comment or _COMMENTS.get(name)
-    return f"{name} = {tomlkit.item(value).as_string()}" + (f"  # {comment}" if comment else "")
-
-
-def _recording(proposal: Proposal) -> Iterator[str]:
-    yield from ("", "[[recordings]]  # one cage over one period; repeat for more")
-    speed = f"{proposal.unit}/s; proposed from these files, to part movement from the jitter of a still animal"
-    yield from (
-        _line(name, value, speed if name == "moving_speed" else None) for name, value in proposal.settings.items()
-    )
-    offers = {**_OFFERS, **({"frame_size": "[1280, 720]"} if proposal.settings["format"] == "yolo" else {})}
-    yield from (f"# {name} = {example}" for name, example in offers.items() if name not in proposal.settings)
-
-
-def _zones(file: Path, cameras: Iterable[str]) -> Iterator[str]:
-    yield from ("", "[[zones]]", _line("file", file.as_posix()))
-    words = re.findall(r"[^\W_]+", key(file.stem))
-    yield from [_line("camera", camera) for camera in sorted(cameras) if key(camera) in words][:1]
-    yield '# from = "2022-05-01"  # with until, where maps change'
-    yield '# groups = { enrichment = ["*_hose", "*_pole"] }'
-    yield '# tags = { elevated = ["*_balcony"] }'
-
-
-def _text(base: Path, timezone: str, proposals: Sequence[Proposal], found: Survey) -> str:
-    lines = [
-        "# A behavgenome study. Paths start from this file's folder; a line that starts with # is switched off.",
-        _line("name", base.resolve().name or "study"),
-        _line("timezone", timezone),
-        *([_line("bin_ms", bin_ms)] if (bin_ms := max(p.bin_ms for p in proposals)) != 500 else []),
-        '# lights = { on = "07:00", off = "19:00" }',
-        '# ignored = ["NAME"]  # animals and cages in the log that are not in this study',
-        *(line for proposal in proposals for line in _recording(proposal)),
-    ]
-    for file in found.others["events"]:
-        lines += ["", "[[events]]  # what was done to the animals", _line("file", file.as_posix())]
-        lines.append('# away = ["surgery"]  # events during which the animal is out of its cage')
-    for file in found.others["zones"]:
-        lines += _zones(file, {camera for proposal in proposals for camera in proposal.cameras})
-    return "\n".join(lines) + "\n"
-
-
 def _log_steps(path: Path, timezone: str, proposals: Sequence[Proposal]) -> Iterator[str]:
     try:
-        log = husbandry.read(path, Events(file=path.name), timezone)
+        log = husbandry.read(path, Events(), timezone)
     except InputError as error:
         yield str(error)
         return
-    rosters = [proposal.settings.get("animals", []) for proposal in proposals]
+    rosters = [proposal.settings.get("animals", proposal.animals) for proposal in proposals]
     ours = {
         "animal": [name for names in rosters for name in (names.values() if isinstance(names, Mapping) else names)],
         "cage": [proposal.settings.get("cage", "") for proposal in proposals],
@@ -122,7 +59,7 @@ def _log_steps(path: Path, timezone: str, proposals: Sequence[Proposal]) -> Iter
 def _logged_cage(found: Survey, base: Path, timezone: str) -> str | None:
     """The cage of a study of one, if its logs name exactly one."""
     try:
-        logs = [husbandry.read(base / file, Events(file=file.name), timezone) for file in found.others["events"]]
+        logs = [husbandry.read(base / file, Events(), timezone) for file in found.others["events"]]
     except InputError:
         return None
     cages = {
@@ -142,11 +79,7 @@ def _proposals(found: Survey, base: Path, timezone: str, settings: dict[str, Any
 
 
 def init(
-    paths: Location | Iterable[Location],
-    out: Location = "study.toml",
-    *,
-    timezone: str | None = None,
-    **recording: Any,
+    paths: Location | Iterable[Location], out: Location = "study.toml", *, timezone: str | None = None, **recording: Any
 ) -> Draft:
     """Look at files and folders, and write a study file for them. It never overwrites one.
 
@@ -162,14 +95,20 @@ def init(
     found = survey(map(Path, as_paths(paths)), base)
     skipped = [f"Skipped {os.path.normpath(base / file)}: {why}" for file, why in sorted(found.skipped.items())]
     skipped = skipped[:10] + [f"Skipped {len(skipped) - 10:,} more"] * (len(skipped) > 10)
-    if not found.series:
-        raise InputError("found no tracker files", ".\n".join(["Name the folder that holds them", *skipped]))
+    if not (found.series or found.behaviours):
+        raise InputError(
+            "found no tracker files and no tables of behaviour",
+            ".\n".join(["Name the folder that holds them", *skipped]),
+        )
     proposals = list(_proposals(found, base, zone, settings))
+    sources = [propose_source(series, base, zone, settings) for series in found.behaviours]
     with path.open("x", encoding="utf-8") as file:
-        file.write(_text(base, zone, proposals, found))
-    lines = [f"Found {counted(len(s.files), s.format + ' file')} ({s.pattern})" for s in found.series]
+        file.write(study_text.render(base, zone, proposals, sources, found))
+    series = (*found.series, *found.behaviours)
+    lines = [f"Found {counted(len(s.files), s.format + ' file')} ({listing(s.patterns(base), 2)})" for s in series]
     lines += [f"Found {kind} in {listing(files)}" for kind, files in found.others.items() if files]
     to_do = [] if timezone else [f"Check the time zone. {zone} is this computer's, and may not be the lab's."]
-    to_do += [str(proposal.problem) for proposal in proposals if proposal.problem]
-    to_do += [step for file in found.others["events"] for step in _log_steps(base / file, zone, proposals)]
+    to_do += [str(proposal.problem) for proposal in (*proposals, *sources) if proposal.problem]
+    to_do += [f"Check the proposed mapping {base / p.written}." for p in sources if p.written]
+    to_do += [step for file in found.others["events"] for step in _log_steps(base / file, zone, [*proposals, *sources])]
     return Draft(path, lines + skipped, to_do)

@@ -1,105 +1,45 @@
-"""What a track holds during the events of one label."""
+"""What a track holds during the events of one label, or during the records of another track."""
 
-from dataclasses import dataclass
-from datetime import timedelta
-from typing import TYPE_CHECKING, BinaryIO, Literal
+from functools import reduce
+from typing import TYPE_CHECKING, BinaryIO
 
+import numpy as np
 import polars as pl
 
-from behavgenome.behaviour.events import labelled
-from behavgenome.core import clock, intervals, timeline
-from behavgenome.core.errors import InputError, listing, quote
-from behavgenome.core.names import bed_name, pick
+from behavgenome.core import intervals, timeline
+from behavgenome.core.errors import InputError, listing
+from behavgenome.core.names import bed_name
 from behavgenome.core.tables import to_pandas
 from behavgenome.core.timeline import SECOND, UNDATED
 from behavgenome.core.tracks import Track
 from behavgenome.formats import bed, bedgraph, bedtools
 from behavgenome.formats.bedtools import Bedtools
+from behavgenome.pipeline.question import Asked, Length, Question, Role, asked
 from behavgenome.store.exports import CHROM_SIZES
 from behavgenome.store.output import Location, Output
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Length = str | float | timedelta
-Role = Literal["subject", "cage_mate", "any"]
+_LENGTH = pl.col("end") - pl.col("start")
 
 
-def _milliseconds(length: Length) -> int:
-    return min(clock.duration(length.total_seconds() if isinstance(length, timedelta) else length), UNDATED // 4)
-
-
-@dataclass(frozen=True)
-class Question:
-    event: str
-    track: str
-    before: Length = 0
-    after: Length = 0
-    invert: bool = False
-    split: bool = False
-    role: Role = "subject"
-
-
-def _concerning(output: Output, events: pl.DataFrame, track: Track, role: Role) -> pl.DataFrame:
-    """The events that concern a track's animals, or their cage mates and not them."""
-    own = events.filter(pl.col("animal").is_in(track.animals)) if track.animals else events
-    if role == "subject" or not track.animals:
-        return own.unique("id")
-    cages = output.table("coverage").filter(pl.col("animal").is_in(track.animals)).select("chrom", "cage").unique()
-    near = output.genome.place(events).join(cages, ["chrom", "cage"], "semi")
-    mates = events.join(near, "id", "semi").join(own, "id", "anti")
-    return (mates if role == "cage_mate" else pl.concat([own, mates])).unique("id")
-
-
-def _windows(output: Output, events: pl.DataFrame, question: Question) -> pl.DataFrame:
-    """The stretches to look at, on the line, with a number for each row of the answer."""
-    start, end = pl.col("start"), pl.col("end")
-    early, late = start - _milliseconds(question.before), end + _milliseconds(question.after)
-    events = events.sort("id").select("id", "start", "end", event="label")
-    if question.invert:
-        whole = pl.concat(map(output.genome.span, output.genome.sizes))
-        outside = intervals.subtract(whole, events.select(start=early, end=late))
-        return outside.with_columns(window=pl.lit(0, pl.Int64), id=0, event=pl.lit(f"not {question.event}"))
-    parts = {"before": (early, start), "during": (start, end), "after": (end, late)}
-    chosen = parts if question.split else {"during": (early, late)}
-    windows = pl.concat(events.with_columns(start=a, end=b, part=pl.lit(name)) for name, (a, b) in chosen.items())
-    return windows.filter(end > start).sort("id", "start").with_columns(window=pl.int_range(pl.len()))
-
-
-def _asked(output: Output, question: Question) -> list[tuple[Track, pl.DataFrame]]:
-    events = output.whole("event")
-    if events.is_empty():
-        raise InputError("the study has no events", "Name a husbandry log under [[events]], and run tracks again")
-    if question.role not in ("subject", "cage_mate", "any"):
-        raise InputError(f"there is no role {quote(question.role)}", "Use subject, cage_mate or any")
-    events = labelled(events, [pick(question.event, events["label"].unique(), "event")])
-    tracks = output.find_tracks(question.track)
-    found = [(track, _concerning(output, events, track, question.role)) for track in tracks]
-    if not any(len(own) for _, own in found):
-        raise InputError(
-            f"no {quote(question.event)} event concerns {listing(t.name for t in tracks)} as {question.role}",
-            f"They concern {listing(events['animal'].drop_nulls().unique().sort())}. "
-            "Choose another track, or another --role: subject, cage_mate or any",
-        )
-    return [(track, _windows(output, own, question)) for track, own in found if len(own) or question.invert]
-
-
-def _pieces(output: Output, tool: Bedtools, track: Track, windows: pl.DataFrame) -> pl.DataFrame:
-    found = tool.overlaps(output.file(track.path), output.genome.place(windows))
-    if track.is_signal:
-        return found.with_columns(value=pl.col("name").cast(pl.Float64)).drop("name")
-    typed = {bed_name(label): label for label in output.labels(track)}
-    return found.with_columns(label=pl.col("name").replace(typed)).drop("name")
+def _pieces(output: Output, tool: Bedtools, one: Asked) -> pl.DataFrame:
+    found = tool.overlaps(output.file(one.track.path), output.genome.place(one.windows))
+    if one.track.is_signal:
+        return found.with_columns(label=pl.lit(one.labels[0]), value=pl.col("name").cast(pl.Float64))
+    typed = pl.col("name").replace_strict({bed_name(label): label for label in one.labels}, default=None)
+    return found.with_columns(label=typed.cast(pl.String)).drop_nulls("label")
 
 
 def records(out: Location, question: Question) -> pl.DataFrame:
     """The track's records, clipped to the windows. Time in two windows is there once."""
-    output = Output.open(out)
-    found = []
+    output, found = Output.open(out), []
     with bedtools.session(output.file(CHROM_SIZES)) as tool:
-        for track, windows in _asked(output, question):
-            pieces = _pieces(output, tool, track, intervals.union(windows).with_columns(window=0))
-            found.append(pieces.drop("window").with_columns(animal=pl.lit("--".join(track.animals))))
+        for one in asked(output, question):
+            pieces = _pieces(output, tool, one._replace(windows=intervals.union(one.windows).with_columns(window=0)))
+            fourth = "value" if one.track.is_signal else "label"
+            found.append(pieces.select("chrom", "start", "end", fourth, animal=pl.lit(one.track.owner)))
     return pl.concat(found).sort("chrom", "start", "end", "animal", pl.nth(3))
 
 
@@ -112,63 +52,114 @@ def write_records(out: Location, question: Question, file: BinaryIO) -> None:
     (bedgraph if "value" in found else bed).write(found, file)
 
 
-def _seconds(pieces: pl.DataFrame, name: str, *by: str) -> pl.DataFrame:
-    return pieces.group_by("window", *by).agg(((pl.col("end") - pl.col("start")).sum() / SECOND).alias(name))
+def _seconds(pieces: pl.DataFrame, name: str = "basis") -> pl.DataFrame:
+    return pieces.group_by("window").agg((_LENGTH.sum() / SECOND).alias(name))
 
 
-def _totals(output: Output, tool: Bedtools, track: Track, windows: pl.DataFrame) -> pl.DataFrame:
-    """A row for each window and label. Where nothing could be seen there is no value, which is not zero."""
-    pieces = _pieces(output, tool, track, windows)
-    rows = windows.unique("window", keep="first", maintain_order=True)
-    basis = output.basis(track)
-    seen = _seconds(_pieces(output, tool, basis, windows), "basis_s") if basis else None
-    whole = _seconds(windows, "basis_s")
-    rows = rows.join(whole if seen is None else seen, "window", "left").with_columns(pl.col("basis_s").fill_null(0))
+def _observed(output: Output, track: Track, sources: list[str]) -> pl.DataFrame:
+    """When these sources observed a track's animals: both for a contact, and either for what one did to the other."""
+    groups = output.table("animals").filter(group=track.group)["animal"]
+    ours = output.observers.filter(pl.col("source").is_in(sources))
+    each = [intervals.union(ours.filter(animal=animal)) for animal in track.animals or groups]
+    return reduce(intervals.clip, each) if track.kind in ("proximity", "contact") else intervals.union(pl.concat(each))
+
+
+def _basis(output: Output, tool: Bedtools, one: Asked) -> tuple[str, pl.DataFrame]:
+    """The name of a track's denominator, and its seconds in each window for each label."""
+    track, labels = one.track, pl.DataFrame({"label": one.labels})
+    camera = track._replace(kind="recorded" if track.kind == "visible" else "visible", is_signal=False)
+    filmed = track.kind in ("visible", "location", "moving", "speed", "distance", "proximity")
+    if filmed and camera in output.tracks:
+        seen = _pieces(output, tool, Asked(camera, [camera.kind], one.windows))
+        return camera.kind, labels.join(_seconds(seen), how="cross")
+    contacts = track.kind in ("proximity", "contact")
+    feeding = output.sources_of.get("contact" if contacts else "behaviour", {})
+    if not feeding or not (contacts or track.kind == "behaviour" or one.labels[0] in feeding):
+        return "window", labels.join(_seconds(one.windows), how="cross")
+    parts = []
+    for label in one.labels:
+        sources = [name for names in feeding.values() for name in names] if contacts else feeding[label]
+        seen = intervals.clip(one.windows, _observed(output, track, sources))
+        parts.append(_seconds(seen).with_columns(label=pl.lit(label)))
+    return "observed", pl.concat(parts)
+
+
+def _sums(pieces: pl.DataFrame, track: Track, amounts: list[str]) -> pl.DataFrame:
+    """Each label's seconds in each window. Where its bouts overlap, their time counts once."""
+    pieces = pieces.sort("window", "label", "start")
+    fresh = pl.col("end") - pl.max_horizontal("start", pl.col("end").cum_max().shift())
+    sums = {"seconds": fresh.clip(0).sum() / SECOND}
     if track.is_signal:
-        length = pl.col("end") - pl.col("start")
-        totals = pieces.group_by("window").agg(
-            seconds=length.sum() / SECOND, mean=(length * pl.col("value")).sum() / length.sum()
-        )
-        rows = rows.with_columns(label=pl.lit(track.kind)).join(totals, "window", "left")
-    else:
-        labels = pl.DataFrame({"label": output.labels(track)}, {"label": pl.String})
-        rows = rows.join(labels, how="cross").join(_seconds(pieces, "seconds", "label"), ["window", "label"], "left")
-    rows = rows.with_columns(seconds=pl.when(pl.col("basis_s") > 0).then(pl.col("seconds").fill_null(0)))
-    value = pl.col("mean") if track.is_signal else (pl.col("seconds") / pl.col("basis_s")).alias("share")
-    denominator = pl.col("basis_s").alias(f"{basis.kind if basis else 'window'}_s")
-    animal = pl.lit("--".join(track.animals)).alias("animal")
-    return rows.select("id", "event", pl.col("^part$"), "start", "end", animal, "label", "seconds", denominator, value)
+        sums["mean"] = (_LENGTH * pl.col("value")).sum() / _LENGTH.sum()
+    elif amounts and track.kind == "behaviour":
+        sums["amount"] = (pl.col("last").cast(pl.Float64, strict=False) * _LENGTH / pl.col("whole")).sum()
+    return pieces.group_by("window", "label").agg(**sums)
+
+
+def _totals(output: Output, tool: Bedtools, one: Asked, amounts: list[str]) -> pl.DataFrame:
+    """A row for each window and label. Where nothing could be seen there is no value, which is not zero."""
+    name, basis = _basis(output, tool, one)
+    sums = _sums(output.genome.to_line(_pieces(output, tool, one)), one.track, amounts)
+    rows = one.windows.unique("window", keep="first").join(pl.DataFrame({"label": one.labels}), how="cross")
+    for part in (basis, sums):
+        rows = rows.join(part, ["window", "label"], "left", maintain_order="left")
+    seen = pl.col("basis") > 0
+    rows = rows.with_columns(pl.col("basis").fill_null(0), seconds=pl.when(seen).then(pl.col("seconds").fill_null(0)))
+    values = [pl.col("mean") if one.track.is_signal else (pl.col("seconds") / pl.col("basis")).alias("share")]
+    if "amount" in rows:
+        values.append(pl.when(seen & pl.col("label").is_in(amounts)).then(pl.col("amount").fill_null(0)))
+    about = ("window", "id", "event", "part", "start", "end", pl.lit(one.track.owner).alias("animal"), "label")
+    return rows.select(*about, "seconds", pl.col("basis").alias(f"{name}_s"), *values)
+
+
+def _when(output: Output, rows: pl.DataFrame) -> dict[str, pl.Series]:
+    """Windows' starts and ends as clock times, or as seconds into a recording with no date."""
+    points = np.concatenate(intervals.bounds(rows))
+    text = timeline.clock_text(np.where(points < UNDATED // 2, points, 0), output.study.timezone)
+    for index in np.flatnonzero(points >= UNDATED // 2):
+        origins = output.genome.origins.items()
+        origin, chrom = max((at, name) for name, at in origins if at <= rows["end"][int(index) % len(rows)])
+        text[int(index)] = f"{chrom} {(points[index] - origin) / SECOND:.3f}"
+    return {"start": text[: len(rows)], "end": text[len(rows) :]}
 
 
 def summary(out: Location, question: Question) -> pl.DataFrame:
     """A row for each event, animal and label, with the window's start and end as local clock times."""
     output = Output.open(out)
+    amounts = output.table("intervals").filter(kind="amount")["label"].unique().to_list()
     with bedtools.session(output.file(CHROM_SIZES)) as tool:
-        rows = pl.concat(_totals(output, tool, track, windows) for track, windows in _asked(output, question))
-    rows = rows.sort("id", "animal", "start", "label").drop("id")
-    if question.invert:
-        return rows.drop("start", "end")
-    times = timeline.clock_text(pl.concat([rows["start"], rows["end"]]).to_numpy(), output.study.timezone)
-    rows = rows.with_columns(start=times[: len(rows)], end=times[len(rows) :])
+        rows = pl.concat(
+            [_totals(output, tool, one, amounts) for one in asked(output, question)], how="diagonal_relaxed"
+        )
+    if question.invert or question.total:
+        rows = rows.sort("animal", "window", "label").drop("start", "end")
+    else:
+        rows = rows.sort(pl.col("start").min().over("animal", "id"), "id", "animal", "window", "label")
+        rows = rows.with_columns(**_when(output, rows))
+    rows = rows.drop("window", "id")
     return rows.rename({"part": "window"}) if question.split else rows.drop("part")
 
 
 def intersect(
     out: Location,
-    event: str,
-    track: str,
+    event: str | None = None,
+    track: str = "location",
     *,
+    against: str | None = None,
     before: Length = 0,
     after: Length = 0,
     invert: bool = False,
     table: bool = False,
     split: bool = False,
+    total: bool = False,
     role: Role = "subject",
 ) -> "pd.DataFrame":
     """The parts of `track` that fall in the events labelled `event`, or outside them with `invert`.
 
-    `before` and `after` widen each event, by seconds or by a length such as "10min". `table` sums the result
-    for each event, animal and label, and `split` gives the time before, during and after rows of their own.
+    `against` puts another track's records in the events' place. A track is `BM/location`, a kind alone for every
+    animal, or either with `:LABEL`. `before` and `after` widen each event, by seconds or a length such as "10min".
+    `table` sums the result for each event, animal and label; `total` sums over the events too; and `split` gives
+    the time before, during and after rows of their own.
     """
-    question = Question(event, track, before, after, invert, split, role)
-    return to_pandas(summary(out, question) if table or split else records(out, question))
+    question = Question(event, track, against, before, after, invert, split, total, role)
+    return to_pandas(summary(out, question) if table or split or total else records(out, question))

@@ -52,6 +52,7 @@ class ClipResult(Record):
     checksum: tuple[int, float] = (0, 0.0)
     set_aside: dict[str, int] = {}
     unnamed: list[str] = []
+    listed: bool = False  # in a clips table
     stand_ins: list[str] = []
     keypoints: list[str] = []
     landmarks: list[str] = []

@@ -53,8 +53,13 @@ def load_coverage(out: Location) -> "pd.DataFrame":
 
 
 def load_intervals(out: Location) -> "pd.DataFrame":
-    """The events, with a row for each animal that one concerns and each day that it touches."""
+    """Events, behaviours, contacts and phases: a row for each animal concerned and each day touched."""
     return to_pandas(Output.open(out).table("intervals"))
+
+
+def load_animals(out: Location) -> "pd.DataFrame":
+    """Each animal's cage, group and other factors."""
+    return to_pandas(Output.open(out).table("animals"))
 
 
 def load_quality(out: Location) -> "pd.DataFrame":

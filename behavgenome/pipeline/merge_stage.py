@@ -1,64 +1,66 @@
-"""The study-wide stage: the genome, the events, and the coverage with time away and excluded marked."""
+"""The study-wide stage: the genome, the intervals, and the coverage with time away and excluded marked."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from statistics import median_low
+from typing import NamedTuple
 
 import polars as pl
 
 from behavgenome.behaviour import coverage as covering
 from behavgenome.behaviour import events as eventing
+from behavgenome.behaviour import windows
 from behavgenome.core import intervals, limits, timeline
-from behavgenome.core.errors import InputError, nearest, quote
+from behavgenome.core.errors import InputError, counted, quote
+from behavgenome.core.intervals import ENDLESS
 from behavgenome.core.names import key, pick
 from behavgenome.core.study import Study
-from behavgenome.core.tables import COVERAGE, INTERVALS, conform, split, stack
+from behavgenome.core.tables import COVERAGE, INTERVALS, QUALITY, ROWS, conform, split, stack
 from behavgenome.core.timeline import DAY, Genome, day_of
-from behavgenome.readers import husbandry
-
-_LOG = {**husbandry.LOG, "source": pl.String, "away": pl.Boolean}
-
-
-def read_logs(study: Study, base: Path) -> tuple[pl.DataFrame, list[str]]:
-    """Every logged event, and notes on `away` labels that no event has."""
-    logs, notes = [], []
-    for settings in study.events:
-        log = husbandry.read(base / settings.file, settings, study.timezone)
-        labels, away = (
-            {key(label): label for label in log["label"].unique()},
-            {key(a): a for a in settings.away},
-        )
-        for label in sorted(away.keys() - labels.keys()):
-            if guess := nearest(label, labels.keys() - away.keys(), 0.8):
-                problem = f"away names {quote(away[label])}, but the log has {quote(labels[guess])}"
-                raise InputError(problem, "Spell them alike, or list both under away", base / settings.file)
-            notes.append(f"No event in {settings.file} is {quote(away[label])}, which the study lists under away.")
-        is_away = pl.Series([key(label) in away for label in log["label"]], dtype=pl.Boolean)
-        logs.append(log.with_columns(source=pl.lit(Path(settings.file).name), away=is_away))
-    return stack(logs, _LOG), notes
+from behavgenome.pipeline import animals, bouts
+from behavgenome.pipeline.logs import LOG
+from behavgenome.pipeline.sources import Source
 
 
-def _sizes(coverage: pl.DataFrame, events: pl.DataFrame, timezone: str) -> dict[str, int]:
-    """Every day from the first to the last with a recording or an event, and the recordings with no date."""
+class Logged(NamedTuple):
+    """What the study's tables say, before it is put on one timeline."""
+
+    events: pl.DataFrame
+    phases: pl.DataFrame
+    factors: Mapping[str, Mapping[str, str]]
+    sources: Sequence[Source]
+
+
+def _too_long(first: int, last: int, middle: int, rows: pl.DataFrame, timezone: str) -> InputError:
+    far = first if middle - first > last - middle else last
+    found = rows.filter((pl.col("start") == far) | (pl.col("end") - 1 == far)).drop_nulls("origin")
+    problem = (
+        f"a date in {timeline.local(min(far, 2**47), timezone):%Y} makes the study longer than {limits.DAYS:,} days"
+    )
+    return InputError(problem, "Correct the date", *(found["origin", "row"].row(0) if len(found) else ()))
+
+
+def _genome(coverage: pl.DataFrame, tables: Sequence[pl.DataFrame], timezone: str) -> Genome:
+    """Every day from the first to the last with a recording or a row, and the recordings with no date."""
     ends = dict(coverage.group_by("chrom").agg(pl.col("end").max()).iter_rows())
-    undated = {chrom: end for chrom, end in ends.items() if not day_of(chrom)}
-    undated |= {chrom: DAY for chrom in undated if f"{chrom}_002" in undated}
+    sizes = {chrom: DAY if f"{chrom}_002" in ends else end for chrom, end in ends.items() if not day_of(chrom)}
+    rows = stack((table.select(pl.col("^(axis|start|end|origin|row)$")) for table in tables), ROWS)
+    for axis, end in rows.drop_nulls("axis").group_by("axis").agg(pl.col("end").max()).iter_rows():
+        if end > limits.CLIP_DAYS * DAY:
+            raise InputError(f"{quote(axis)} runs for more than {limits.CLIP_DAYS} days", "Check the unit of its times")
+        sizes |= {c: max(size, sizes.get(c, 0)) for c, size in timeline.undated_sizes(axis, end).items()}
     days = [timeline.instant_of(day, timezone) for chrom in ends if (day := day_of(chrom))]
-    moments = pl.Series([*days, *events["start"], *(events["end"] - 1)], dtype=pl.Int64)
-    if moments.is_empty():
-        return undated
-    first, last = moments.sort()[[0, -1]]
-    if last - first > limits.DAYS * DAY:
-        middle = median_low(days or moments)
-        far = first if middle - first > last - middle else last
-        rows = events.filter((pl.col("start") == far) | (pl.col("end") - 1 == far))["origin", "row"].rows()
-        years = f"{timeline.local(min(far, 2**47), timezone):%Y}"
-        problem = f"a date in {years} makes the study longer than {limits.DAYS:,} days"
-        raise InputError(problem, "Correct the date", *(rows[0] if rows else ()))
-    return undated | timeline.day_sizes(first, last, timezone)
+    rows = rows.filter(pl.col("axis").is_null())
+    moments = pl.concat([pl.Series("start", days, pl.Int64), rows["start"], (rows["end"] - 1).rename("start")])
+    if len(moments):
+        first, last = int(moments.to_numpy().min()), int(moments.to_numpy().max())
+        if last - first > limits.DAYS * DAY:
+            raise _too_long(first, last, median_low(days or moments), rows, timezone)
+        sizes |= timeline.day_sizes(first, last, timezone)
+    return Genome(sizes, timezone)
 
 
-def _stays(study: Study, coverage: pl.DataFrame) -> pl.DataFrame:
+def _stays(study: Study, coverage: pl.DataFrame, homes: Mapping[str, str | None]) -> pl.DataFrame:
+    """When each animal lived in each cage. `homes` serves for those that no camera recorded."""
     periods = {source: recording.period(study.timezone) for source, recording in study.sources.items()}
     recorded = covering.stays(coverage.drop_nulls("animal"), periods)
     known = {key(animal) for animal in recorded["animal"]}
@@ -67,18 +69,20 @@ def _stays(study: Study, coverage: pl.DataFrame) -> pl.DataFrame:
         for source, recording in study.sources.items()
         for animal in {a for a in recording.animals.values() if key(a) not in known}
     ]
+    known |= {key(animal) for animal, *_ in listed}
+    others = [(animal, cage, -ENDLESS, ENDLESS) for animal, cage in homes.items() if key(animal) not in known]
     empty = [(None, cage, 0, 0) for cage in coverage["cage"].unique()]
-    return pl.concat([recorded, pl.DataFrame([*listed, *empty], schema=recorded.schema, orient="row")])
+    return pl.concat([recorded, pl.DataFrame([*listed, *others, *empty], schema=recorded.schema, orient="row")])
 
 
 def _excluded(study: Study, stays: pl.DataFrame) -> Iterator[tuple[pl.Expr, pl.DataFrame]]:
     for part in study.exclude:
         picks = pl.lit(True)
         if part.cage:
-            picks &= pl.col("cage") == pick(part.cage, stays["cage"], "cage to exclude named")
+            picks &= pl.col("cage") == pick(part.cage, stays["cage"].drop_nulls(), "cage to exclude named")
         if part.animals:
-            animals = [pick(a, stays["animal"].drop_nulls(), "animal to exclude named") for a in part.animals]
-            picks &= pl.col("animal").is_in(animals)
+            names = [pick(a, stays["animal"].drop_nulls(), "animal to exclude named") for a in part.animals]
+            picks &= pl.col("animal").is_in(names)
         start, end = part.period(study.timezone)
         yield picks, intervals.spans([start], [end])
 
@@ -101,21 +105,43 @@ def _check_cages(coverage: pl.DataFrame) -> None:
         )
 
 
-def merge(study: Study, coverages: Sequence[pl.DataFrame], log: pl.DataFrame) -> tuple[Mapping[str, pl.DataFrame], int]:
-    """The tables `genome`, `coverage` and `intervals`, and the number of events of ignored animals."""
+def _numbered(parts: Sequence[pl.DataFrame], genome: Genome) -> pl.DataFrame:
+    """The intervals table. Each part's ids carry on from those of the part before."""
+    placed, first = [], 0
+    for part in (part for part in parts if len(part)):
+        part = windows.with_whole(part.with_columns(pl.col("id").cast(pl.Int64) + first))
+        placed.append(windows.shared_out(genome.place(part)))
+        first = part.select(pl.col("id").max()).item() + 1
+    return stack(placed, INTERVALS).sort("chrom", "start", "id", "animal")
+
+
+def merge(study: Study, coverages: Sequence[pl.DataFrame], logged: Logged, notes: list[str]) -> dict[str, pl.DataFrame]:
+    """The tables `genome`, `coverage`, `intervals` and `animals`, and the sources' rows of `quality`."""
     placed = stack(coverages, COVERAGE)
-    if placed.is_empty():
+    watched = [table for source in logged.sources for table in (source.sessions, source.coded.rows)]
+    if placed.is_empty() and not any(map(len, watched)):
         raise InputError("no clip has any recorded time", "Check files, from and until under [[recordings]]")
-    recordings = Genome(_sizes(placed, log.clear(), study.timezone), study.timezone)
-    stays = _stays(study, recordings.to_line(placed))
-    events, ignored = eventing.assign(log, stays, study.ignored)
-    genome = Genome(_sizes(placed, events, study.timezone), study.timezone)
-    coverage = covering.mark(genome.to_line(placed), _excluded(study, stays), covering.EXCLUDED)
+    factors = animals.factors(logged.factors, logged.sources)
+    homes = {animal: own.get("cage") for animal, own in factors.items()}
+    stays = _stays(study, _genome(placed, [], study.timezone).to_line(placed), homes)
+    events, ignored = eventing.assign(logged.events, stays, study.ignored)
+    notes += [f"The log has {counted(ignored, 'event')} of ignored animals or cages."] * bool(ignored)
+    genome = _genome(placed, [events, *watched], study.timezone)
+
+    observed = [bouts.observed(source, genome, stays) for source in logged.sources]
+    coverage = pl.concat([genome.to_line(placed), *observed], how="diagonal_relaxed")
+    coverage = covering.mark(coverage, _excluded(study, stays), covering.EXCLUDED)
     coverage = covering.mark(coverage, _away(events), covering.AWAY)
     _check_cages(coverage)
-    tables = {
+
+    kept = [bouts.kept(source, genome, coverage) for source in logged.sources]
+    phases = stack([logged.phases, *map(bouts.phases, logged.sources)], LOG)
+    phases = eventing.assign(phases, stays, study.ignored)[0].with_columns(value=pl.lit(None, pl.Float64))
+    parts = [events.with_columns(category=pl.lit("event")), *(rows for rows, _ in kept)]
+    return {
         "genome": pl.DataFrame({"chrom": list(genome.sizes), "length": list(genome.sizes.values())}),
         "coverage": conform(genome.place(coverage), COVERAGE).sort(pl.all()),
-        "intervals": conform(genome.place(events.with_columns(category=pl.lit("event"))), INTERVALS).sort(pl.all()),
+        "intervals": _numbered([*parts, phases.with_columns(category=pl.lit("phase"))], genome),
+        "animals": animals.table(factors, stays),
+        "quality": stack((counts for _, counts in kept), QUALITY),
     }
-    return tables, ignored

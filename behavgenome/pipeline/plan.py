@@ -14,6 +14,7 @@ from behavgenome.core.study import Recording, Study, Zones
 from behavgenome.core.timeline import SECOND
 from behavgenome.pipeline.jobs import ClipJob
 from behavgenome.readers import clips_table, trackers, yolo
+from behavgenome.readers import mapping as mappings
 from behavgenome.readers.clip_names import clip_name, name_facts, name_start
 
 
@@ -47,7 +48,7 @@ def zone_maps(study: Study, base: Path) -> list[ZoneMap]:
     return [_zone_map(zones, base, study.timezone) for zones in study.zones]
 
 
-def _short_names(long_names: Sequence[PurePosixPath]) -> list[str]:
+def short_names(long_names: Sequence[PurePosixPath]) -> list[str]:
     """Clips' names, with as many folders as it takes to tell `a/trajectories` from `b/trajectories`."""
     names = {path: path.name for path in long_names}
     for depth in range(2, max(len(path.parts) for path in names) + 1):
@@ -60,7 +61,7 @@ def _window(job: ClipJob) -> tuple[int, int]:
     """Time that surely holds the clip, as far as can be told without reading it."""
     recording, facts = job.recording, clips_table.lookup(job.facts, job.name)
     seconds = facts.seconds or recording.clip_seconds
-    if recording.format in ("table", "behavgenome") or recording.start or not seconds:
+    if recording.format in ("table", "behavgenome", "ethovision") or recording.start or not seconds:
         return -ENDLESS, ENDLESS
     try:
         start = facts.start or name_start(name_facts(job.long_name, recording.name_pattern), recording.clock)
@@ -71,16 +72,19 @@ def _window(job: ClipJob) -> tuple[int, int]:
 
 def _jobs(study: Study, source: str, recording: Recording, base: Path, maps: Sequence[ZoneMap]) -> Iterator[ClipJob]:
     files = expand(recording.files, base)
-    kind = recording.format or trackers.require_format(base / files[0])
+    mapping = mappings.text(recording.mapping, base) if recording.mapping else None
+    kind = recording.format or ("table" if mapping else None) or trackers.require_format(base / files[0])
     groups = yolo.gather(files) if kind == "yolo" else {file: [file] for file in files}
     long_names = [PurePosixPath(path.parent / clip_name(path)) for path in groups]
     facts = clips_table.read(base / recording.clips, recording) if recording.clips else {}
     # What cannot change a clip's result stays out of its job, so that changing it reruns nothing.
     settings = recording.model_copy(
-        update={"format": kind, "files": [], "videos": [], "moving_speed": None, "clips": None}
+        update={"format": kind, "mapping": mapping, "files": [], "videos": [], "moving_speed": None, "clips": None}
     )
-    maps = [m for m in maps if kind == "table" or m.serves(recording.cage or "")]  # a table may name its cages
-    for name, long_name, members in zip(_short_names(long_names), long_names, groups.values(), strict=True):
+    maps = [
+        m for m in maps if kind in ("table", "ethovision") or m.serves(recording.cage or "")
+    ]  # a table may name its cages
+    for name, long_name, members in zip(short_names(long_names), long_names, groups.values(), strict=True):
         own = clips_table.lookup(facts, name)
         yield ClipJob(
             files=[str(member) for member in members],

@@ -12,11 +12,15 @@ import polars as pl
 
 from behavgenome.behaviour.naming import LONE_ANIMAL, number_of
 from behavgenome.core.errors import InputError
-from behavgenome.core.study import Recording
+from behavgenome.core.names import natural
+from behavgenome.core.study import Behaviours, Recording
 from behavgenome.core.tables import Clip
-from behavgenome.pipeline.convert import make_with_fitting_bins
+from behavgenome.pipeline import sources
+from behavgenome.pipeline.convert import given, make_with_fitting_bins
 from behavgenome.pipeline.survey import Series
-from behavgenome.readers import cbc, trackers, yolo
+from behavgenome.readers import cbc, isatab, proposing, trackers, yolo
+from behavgenome.readers import sources as source_files
+from behavgenome.readers.clip_names import clip_name
 from behavgenome.store.output import Output
 
 _TRIED = 12
@@ -29,6 +33,8 @@ class Proposal:
     cameras: set[str] = field(default_factory=set)
     bin_ms: int = 500
     unit: str = "px"
+    animals: list[str] = field(default_factory=list)
+    written: str | None = None  # a mapping file
     problem: InputError | None = None
 
 
@@ -52,7 +58,7 @@ def _sample(series: Series) -> list[list[Path]]:
 def _labels(clips: Sequence[Clip]) -> list[str]:
     columns = (clip.rows.get_column("track" if clip.labels == "tracks" else "animal", default=None) for clip in clips)
     found = {str(label) for column in columns if column is not None for label in column.drop_nulls().unique()}
-    return sorted(found, key=lambda label: (len(label), label))
+    return sorted(found, key=natural)
 
 
 def _naming(clips: Sequence[Clip], prefix: str) -> dict[str, Any]:
@@ -84,17 +90,39 @@ def propose(series: Series, base: Path, timezone: str, settings: Mapping[str, An
         clips = [clip for group in sample for clip in trackers.read(recording, [base / file for file in group])]
         proposal.settings |= _from_content(clips, proposal.settings, prefix) if clips else {}
         proposal.cameras = {clip.camera for clip in clips if clip.camera}
-        trial = {
-            **proposal.settings,
-            "files": [str(file) for group in sample for file in group],
-            "agreement": "any",
-        }
+        trial = {**proposal.settings, "files": [str(file) for group in sample for file in group], "agreement": "any"}
         with TemporaryDirectory(prefix="behavgenome-") as folder:
             make_with_fitting_bins({"timezone": timezone, "recordings": [trial]}, base, Path(folder))
             output = Output(Path(folder))
             samples, proposal.bin_ms = pl.concat(output.samples()), output.study.bin_ms
         if speed := moving_speed(samples["speed"].drop_nulls()):
             proposal.settings["moving_speed"], proposal.unit = speed, samples["unit"][0]
+    except InputError as error:
+        proposal.problem = error
+    return proposal
+
+
+def _write_mapping(table: Path, base: Path) -> str | None:
+    """A proposed mapping beside the study file, unless the table needs none. One that is there already stays."""
+    kind = source_files.recognise(base / table)
+    data = isatab.data_files(base / table)[0].path if kind == "isatab" else base / table
+    if kind not in (None, "isatab") or not (text := proposing.mapping_for(data)):
+        return None
+    name = f"{clip_name(table)}.mapping.txt"
+    if not (base / name).exists():
+        (base / name).write_text(text, encoding="utf-8")
+    return name
+
+
+def propose_source(series: Series, base: Path, timezone: str, settings: Mapping[str, Any]) -> Proposal:
+    """The mapping, observed time and gaps of tables of behaviour."""
+    written = None if series.mapping else _write_mapping(series.files[0], base)
+    own = {name: value for name, value in settings.items() if name in Behaviours.model_fields}
+    proposal = Proposal(given(file=series.patterns(base), mapping=series.mapping or written) | own, written=written)
+    try:
+        entry, _, coded = sources.read_files(Behaviours.model_validate(proposal.settings), base, timezone)
+        proposal.settings |= sources.proposed(entry, coded, timezone)
+        proposal.animals = coded.rows["animal"].drop_nulls().unique().to_list()
     except InputError as error:
         proposal.problem = error
     return proposal

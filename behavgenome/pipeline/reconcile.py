@@ -2,11 +2,11 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from behavgenome.core import limits
 from behavgenome.core.errors import InputError, listing, quote
-from behavgenome.core.names import key, pick
+from behavgenome.core.names import key, pick, respellings
 from behavgenome.core.study import Study
 from behavgenome.core.tables import OTHER
 from behavgenome.pipeline.jobs import ClipResult
@@ -60,11 +60,6 @@ def check(study: Study, clips: Sequence[ClipResult]) -> None:
         pick(camera, cameras, "camera for position_camera named")
 
 
-def _respellings(names: Iterable[str]) -> dict[str, str]:
-    first: dict[str, str] = {}
-    return {name: chosen for name in names if (chosen := first.setdefault(key(name), name)) != name}
-
-
 def spelling(study: Study, clips: Sequence[ClipResult]) -> dict[str, dict[str, str]]:
     """For each column, one spelling for the names that have several. The study's own comes first."""
     listed = [animal for recording in study.recordings for animal in recording.animals.values()]
@@ -74,4 +69,4 @@ def spelling(study: Study, clips: Sequence[ClipResult]) -> dict[str, dict[str, s
         "cage": [*(r.cage for r in study.sources.values() if r.cage), *sorted({clip.cage for clip in clips})],
         "camera": sorted({clip.camera for clip in clips if clip.camera}),
     }
-    return {column: _respellings(found) for column, found in names.items()}
+    return {column: respellings(found) for column, found in names.items()}

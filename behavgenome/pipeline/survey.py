@@ -1,32 +1,37 @@
-"""What a folder of users' files holds: series of tracker files, logs, zone maps and clips tables."""
+"""What a folder of users' files holds: series of tracker files, tables of behaviour, logs and zone maps."""
 
 import glob
 import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from behavgenome.core.errors import InputError
 from behavgenome.pipeline import plan
-from behavgenome.readers import clips_table, husbandry, trackers, zones
+from behavgenome.readers import animals_table, clips_table, husbandry, isatab, proposing, sources, trackers
 from behavgenome.readers import sheet as sheets
 from behavgenome.readers.clip_names import STAMP, clip_name
 from behavgenome.store.build import PROVENANCE
 
-_NOT_DATA = re.compile(r"\.(mp4|avi|mov|mkv|h264|png|jpe?g|tiff?|pdf|docx?|toml|ya?ml|md|py|r|pickle|pt|log)$", re.I)
+BEHAVIOUR = "behaviour"
+_NOT_DATA = re.compile(
+    r"\.(mp4|avi|mov|mkv|h264|png|jpe?g|tiff?|pdf|docx?|toml|ya?ml|md|py|r|pickle|pt|log|mapping\.txt)$", re.I
+)
 _DATED_FOLDER = re.compile(r"(?<!\d)(19|20)\d\d[-_]?[01]\d([-_]?[0-3]\d)?(?!\d)")
 _CAMERA = re.compile(r"_(left|right)(?=\.csv)", re.IGNORECASE)
 
 
 @dataclass
 class Series:
-    """Tracker files that look like one cage's."""
+    """Files that look like one cage's, or one source's."""
 
     format: str
     files: list[Path]
     pattern: str
+    mapping: str | None = None
 
     def patterns(self, base: Path) -> list[str]:
         """One pattern if it matches just these files, or else their names."""
@@ -38,7 +43,8 @@ class Series:
 @dataclass
 class Survey:
     series: list[Series] = field(default_factory=list)
-    others: dict[str, list[Path]] = field(default_factory=lambda: defaultdict(list))  # events, zones and clips
+    behaviours: list[Series] = field(default_factory=list)
+    others: dict[str, list[Path]] = field(default_factory=lambda: defaultdict(list))
     skipped: dict[Path, str] = field(default_factory=dict)
 
 
@@ -54,13 +60,35 @@ def _walk(paths: Iterable[Path]) -> Iterator[Path]:
             yield from (Path(folder, n) for n in names if not n.startswith((".", "~$")) and not _NOT_DATA.search(n))
 
 
-def _kind(path: Path) -> str | None:
+def identify(path: Path) -> tuple[str, str | None] | None:
+    """A tracker's format or `BEHAVIOUR`, with the ready-made mapping that the file needs."""
+    coded = sources.recognise(path, exports=False)
+    if not coded and (name := trackers.recognise(path)):
+        return name, None
+    if coded == "isatab":
+        return BEHAVIOUR, sources.fitting_mapping(isatab.data_files(path)[0].path)
+    if coded or sources.recognise(path):
+        return BEHAVIOUR, None
+    return (BEHAVIOUR, ready) if (ready := sources.fitting_mapping(path)) else None
+
+
+def _kind(path: Path) -> tuple[str, str | None] | None:
+    from behavgenome.readers import zones  # shapely is slow to import, and convert seldom needs it
+
     if path.suffix.lower() in (".json", ".geojson"):
-        return "zones" if zones.regions(path) else None
-    if name := trackers.recognise(path):
-        return name
+        return ("zones", None) if zones.regions(path) else None
+    if found := identify(path):
+        return found
+    behavioural = sheets.find(path, proposing.is_behavioural)
     headers = {"zones": zones.is_header, "events": husbandry.is_header, "clips": clips_table.is_header}
-    return next((kind for kind, fits in headers.items() if sheets.find(path, fits)), None)
+    kind = None if behavioural else next((kind for kind, fits in headers.items() if sheets.find(path, fits)), None)
+    if kind or proposing.mapping_for(path):
+        return kind or BEHAVIOUR, None
+    return (
+        ("animals", None)
+        if sheets.find(path, lambda row: animals_table.is_header(row) and sheets.has(row, ["group"]))
+        else None
+    )
 
 
 def _pattern(file: Path) -> str | None:
@@ -81,27 +109,39 @@ def _without_twins(files: Sequence[Path], found: Survey) -> Iterator[Path]:
             found.skipped[file] = f"the same video as {twin.name}"
 
 
+def _outside_investigations(files: Sequence[Path], base: Path) -> list[Path]:
+    """An ISA-Tab investigation stands for its study, assay and data files."""
+    inside = set()
+    for file in (file for file in files if re.fullmatch(r"i_.*\.txt", file.name)):
+        with suppress(InputError):  # it is reported when its own turn comes
+            inside |= {file.with_name(data.path.name) for data in isatab.data_files(base / file)}
+            inside |= {other for other in files if other.parent == file.parent and other.name[:2] in ("s_", "a_")}
+    return [file for file in files if file not in inside]
+
+
 def survey(paths: Iterable[Path], base: Path) -> Survey:
     """Look at the files under `paths`, and name them from `base`."""
     found = Survey()
-    kinds: dict[object, str | None] = {}
-    groups: dict[tuple[str, str], list[Path]] = defaultdict(list)
-    for file in sorted({Path(os.path.relpath(path, base)) for path in _walk(paths)}):
+    kinds: dict[object, tuple[str, str | None] | None] = {}
+    groups: dict[tuple[str, str, str | None], list[Path]] = defaultdict(list)
+    files = sorted({Path(os.path.relpath(path, base)) for path in _walk(paths)})
+    for file in _outside_investigations(files, base):
         like = _pattern(file) or file  # one look serves a whole series of clips
         try:
-            kinds[like] = kind = kinds.get(like) or _kind(base / file)
+            kinds[like] = known = kinds.get(like) or _kind(base / file)
         except InputError as error:
             found.skipped[file] = error.problem
             continue
-        if kind is None:
-            found.skipped[file] = "neither a known tracker's output, a log nor a zone map"
-        elif kind in ("events", "zones", "clips"):
-            found.others[kind].append(file)
+        if known is None:
+            found.skipped[file] = "not a tracker's output, a table with times, or a zone map"
+        elif known[0] in ("events", "zones", "clips", "animals"):
+            found.others[known[0]].append(file)
         else:
             folder = Path(glob.escape(str(file.parent)), "*" + file.suffix).as_posix()
-            groups[kind, folder if kind == "yolo" else _pattern(file) or folder].append(file)
-    kept = set(_without_twins([file for files in groups.values() for file in files], found))
-    for (kind, pattern), files in groups.items():
-        if own := [file for file in files if file in kept]:
-            found.series.append(Series(kind, own, pattern))
+            alone = glob.escape(file.as_posix()) if known == (BEHAVIOUR, None) else folder
+            groups[known[0], folder if known[0] == "yolo" else _pattern(file) or alone, known[1]].append(file)
+    kept = set(_without_twins([file for members in groups.values() for file in members], found))
+    for (kind, pattern, mapping), members in groups.items():
+        if own := [file for file in members if file in kept]:
+            (found.behaviours if kind == BEHAVIOUR else found.series).append(Series(kind, own, pattern, mapping))
     return found

@@ -18,10 +18,12 @@ from behavgenome.pipeline import (
     clip_stage,
     day_stage,
     export_stage,
+    logs,
     merge_stage,
     plan,
     provenance,
     reconcile,
+    sources,
     zone_table,
 )
 from behavgenome.pipeline.account import Account, clip_notes
@@ -30,6 +32,7 @@ from behavgenome.readers import study_file
 from behavgenome.readers.files import read_bytes
 from behavgenome.store.build import Build, building
 from behavgenome.store.cache import Cache
+from behavgenome.store.exports import Extras
 from behavgenome.store.output import STUDY, Location, Output, samples_file, table_file
 from behavgenome.view import igv
 
@@ -42,13 +45,14 @@ def tracks(
     out: Location,
     *,
     bgzip: bool = False,
+    gff: bool = False,
     keep_going: bool = False,
     progress: Progress = silent,
 ) -> Account:
     """Turn a study into tables, tracks, a genome and an IGV session in the folder `out`.
 
-    `bgzip` also writes tabix-indexed tracks. With `keep_going`, a file that cannot be read is named, and its
-    time counts as not recorded.
+    `bgzip` also writes tabix-indexed tracks, and `gff` GFF3. With `keep_going`, a file that cannot be read is
+    named, and its time counts as not recorded.
     """
     path = Path(study) / "study.toml" if Path(study).is_dir() else Path(study)
     try:
@@ -56,7 +60,7 @@ def tracks(
             study_file.read(path),
             path.parent,
             Path(out),
-            bgzip=bgzip,
+            extras=Extras(bgzip, gff),
             keep_going=keep_going,
             progress=progress,
         )
@@ -69,11 +73,12 @@ def run(
     out: Location,
     *,
     bgzip: bool = False,
+    gff: bool = False,
     keep_going: bool = False,
     progress: Progress = silent,
 ) -> Account:
     """Do everything that the study allows. For now, that is `tracks`."""
-    return tracks(study, out, bgzip=bgzip, keep_going=keep_going, progress=progress)
+    return tracks(study, out, bgzip=bgzip, gff=gff, keep_going=keep_going, progress=progress)
 
 
 def _read_clips(
@@ -141,37 +146,49 @@ def make(
     base: Path,
     out: Path,
     *,
-    bgzip: bool = False,
+    extras: Extras = Extras(),
     keep_going: bool = False,
     progress: Progress = silent,
     notes: Sequence[str] = (),
+    guess: bool = False,
 ) -> Account:
-    """`tracks`, for a study whose paths start from `base`."""
-    if not study.recordings:
-        raise InputError("the study has no [[recordings]]", "Add one, or let behavgenome init write the file")
-    log, log_notes = merge_stage.read_logs(study, base)
+    """`tracks`, for a study whose paths start from `base`. With `guess`, observed time need not be stated."""
+    if not (study.recordings or study.behaviours):
+        problem = "the study has no [[recordings]] and no [[behaviours]]"
+        raise InputError(problem, "Add one, or let behavgenome init write the file")
+    notes = list(notes)
+    events, phases, factors = (
+        logs.events(study, base, notes),
+        logs.phases(study, base, notes),
+        logs.factors(study, base),
+    )
     maps = plan.zone_maps(study, base)
     jobs, files = plan.clip_jobs(study, base, maps)
     with building(out) as build:
         cache = Cache(out)
         clips = reconcile.with_cage_mates(_read_clips(jobs, base, cache, keep_going, progress))
         reconcile.check(study, clips)
-        zones, zone_notes = zone_table.build(study, maps, clips)
+        zones = zone_table.build(study, maps, clips, notes)
         coverage, quality = _sample_days(study, clips, build, cache, progress)
-        tables, ignored = merge_stage.merge(study, coverage, log)
+
+        named = {animal for table in coverage for animal in table["animal"].drop_nulls().unique()}
+        watched = sources.read(study, base, [*sorted(named), *factors], guess)
+        study = study.model_copy(update={"behaviours": [source.settings for source in watched]})
+        tables = merge_stage.merge(study, coverage, merge_stage.Logged(events, phases, factors, watched), notes)
         build.path(STUDY).write_text(study.model_dump_json(by_alias=True, indent=1), encoding="utf-8")
         _store(build, {**tables, "zones": zones})
 
         staged = Output(build.aside)
-        exported = export_stage.run(build, staged, {clip.cage for clip in clips if clip.locations}, bgzip, progress)
-        _store(build, exported | {"quality": stack([*quality, exported["quality"]], QUALITY).sort(pl.all())})
+        exported = export_stage.run(build, staged, zone_table.by_cage(zones, clips), extras, progress)
+        counts = stack([*quality, tables["quality"], exported["quality"]], QUALITY).sort(pl.all())
+        _store(build, exported | {"quality": counts})
         igv.write(build, staged)
-        kept = build.commit(provenance.describe(study, base, jobs, bgzip))
+        inputs = [*(file for job in jobs for file in job.files), *(str(f) for source in watched for f in source.files)]
+        kept = build.commit(provenance.describe(study, base, inputs, extras))
         cache.prune()
 
-        notes = [*notes, *clip_notes(clips), *log_notes, *zone_notes]
+        notes += [*clip_notes(study, clips), *(note for source in watched for note in source.coded.notes)]
         if unused := sorted(files - {clip.file for clip in clips}):
             notes.append(f"{counted(len(unused), 'file')} held nothing within from and until: {listing(unused, 3)}.")
-        notes += [f"The log has {counted(ignored, 'event')} of ignored animals or cages."] * bool(ignored)
         notes += [f"Outputs that were changed by hand are kept as {listing(kept)}."] * bool(kept)
         return Account.of(Output(out), clips, notes)

@@ -30,8 +30,8 @@ def _rows(zones: Zones, zone_map: ZoneMap, known: Sequence[str]) -> Iterator[dic
             yield {"zone": zone, "group": next(iter(groups), None), "tags": tags, "image": image, "wkb": wkb}
 
 
-def build(study: Study, maps: Sequence[ZoneMap], clips: Sequence[ClipResult]) -> tuple[pl.DataFrame, list[str]]:
-    """The table, and notes on names in groups and tags that match no zone."""
+def build(study: Study, maps: Sequence[ZoneMap], clips: Sequence[ClipResult], notes: list[str]) -> pl.DataFrame:
+    """The table. Names in groups and tags that match no zone go into `notes`."""
     drawn = {name for zone_map in maps for shapes in zone_map.images.values() for name in shapes}
     known = sorted(drawn | {name for clip in clips for name in clip.locations})
     cages, cameras = {clip.cage for clip in clips}, {clip.camera for clip in clips if clip.camera}
@@ -47,5 +47,17 @@ def build(study: Study, maps: Sequence[ZoneMap], clips: Sequence[ClipResult]) ->
         rows += [scope | row for row in _rows(zones, zone_map, known)]
         patterns = (pattern for names in (*zones.groups.values(), *zones.tags.values()) for pattern in names)
         idle |= {pattern for pattern in patterns if not members([pattern], [*known, *zones.groups])}
-    notes = [f"No zone is named {listing(sorted(idle))}. The zones are {listing(known)}."] if idle else []
-    return pl.DataFrame(rows, schema=ZONES), notes
+    notes += [f"No zone is named {listing(sorted(idle))}. The zones are {listing(known)}."] * bool(idle)
+    return pl.DataFrame(rows, schema=ZONES)
+
+
+def by_cage(zones: pl.DataFrame, clips: Sequence[ClipResult]) -> dict[str, list[str]]:
+    """The labels that each cage's location tracks can have. A cage with no zones is left out."""
+    found: dict[str, set[str]] = {}
+    for clip in (clip for clip in clips if clip.locations):
+        found.setdefault(clip.cage, set()).update(clip.locations)
+    for cage, names in found.items():
+        ours = zones.filter(pl.col("cage").fill_null(cage) == cage).drop_nulls("group")
+        groups = dict(ours["zone", "group"].iter_rows())
+        found[cage] = {groups.get(name, name) for name in names}
+    return {cage: sorted(names) for cage, names in found.items()}

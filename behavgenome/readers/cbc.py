@@ -82,11 +82,7 @@ def _resampled(sheet: Sheet, recording: Recording) -> list[Clip]:
     empty = table.drop("stamp", "clip", "camera").clear()
     # The cameras share one frame, so where one has rows the other was running too.
     return [
-        _clip(
-            found.get((name, camera), empty),
-            "_".join(filter(None, [name or "table", camera])),
-            own_file=False,
-        )
+        _clip(found.get((name, camera), empty), "_".join(filter(None, [name or "table", camera])), own_file=False)
         for name in sorted({name for name, _ in found}, key=str)
         for camera in cameras
     ]

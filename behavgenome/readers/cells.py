@@ -31,7 +31,7 @@ def numbers(text: pl.Series, column: str, commas_separate: bool = False) -> pl.S
     values = text.cast(pl.Float64, strict=False)
     if values.null_count() > text.null_count():
         text = text.set(text.str.to_lowercase().is_in(_MISSING).fill_null(False), None)
-        plain = text.str.replace("\u2212", "-").str.replace_all(r"(\d)[\s'\u2019](\d{3})", "$1$2")
+        plain = text.str.normalize("NFKC").str.replace("\u2212", "-").str.replace_all(r"(\d)[\s'\u2019](\d{3})", "$1$2")
         values = _with_points(plain, commas_separate).cast(pl.Float64, strict=False)
     if (index := (values.is_null() & text.is_not_null()).index_of(True)) is not None:
         raise CellError(f"{column} is {quote(text[index])}, not a number", "Correct it, or leave it empty", index)
@@ -40,4 +40,5 @@ def numbers(text: pl.Series, column: str, commas_separate: bool = False) -> pl.S
 
 def are_numbers(text: pl.Series) -> bool:
     """Whether a column that could hold numbers or clock times holds numbers, going by most of its top."""
-    return bool((text.drop_nulls().head(100).str.contains(r"^[-+]?[\d.,]+(e[-+]?\d+)?$").mean() or 0) > 0.5)  # type: ignore[operator]
+    top = text.drop_nulls().head(100)
+    return 2 * int(top.str.contains(r"(?i)^[-+]?\d*([.,]\d*|[\d,]*\.?\d*)(e[-+]?\d+)?$").sum()) > len(top)

@@ -46,6 +46,8 @@ def read(path: Path, recording: Recording) -> dict[str, ClipFacts]:
     for name in _NUMBERS.keys() & table.columns:
         wrong = (table[name] <= 0) & ~table.get_column("failed", default=pl.Series([False]))
         sheet.refuse(table, wrong, f"{name} is {{{name}}}", "Correct it, or give the clip the status failed")
+    if "frames" in table:
+        sheet.refuse(table, table["frames"] % 1 != 0, "frames is {frames}", "Write it with no thousands mark")
     if "seconds" in table:
         table = table.with_columns(pl.col("seconds") * (clock.UNITS[sheet.unit(numbers["seconds"]) or "s"] / 1000))
     if "time" in table:

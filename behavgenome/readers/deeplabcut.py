@@ -18,6 +18,7 @@ from behavgenome.readers.frames import whole_frames
 from behavgenome.readers.poses import Floats, Poses, to_clip
 
 Column = tuple[str | None, str, str]  # individual, keypoint, coordinate
+_COORDS = ("x", "y", "likelihood")
 _LANDMARKS = "single"  # the individual under which DeepLabCut files the points that belong to no animal
 
 
@@ -63,12 +64,10 @@ def _from_text(path: Path) -> tuple[list[Column], Ints, Floats]:
     above = {row[0].lower(): row for row in sheet.above if len(row) == len(sheet.header)}
     if "bodyparts" not in above:
         raise InputError("there is no bodyparts row above the coords row", "Export the file again", path)
-    rows = [
-        sheet.header,
-        *(above[level] for level in ("individuals", "bodyparts") if level in above),
-        sheet.header,
-    ]
-    columns = {at: _column(levels) for at, levels in enumerate(zip(*rows, strict=True)) if at and levels[-1]}
+    rows = [sheet.header, *(above[level] for level in ("individuals", "bodyparts") if level in above), sheet.header]
+    columns = {
+        at: _column(levels) for at, levels in enumerate(zip(*rows, strict=True)) if levels[-1].lower() in _COORDS
+    }
     table = whole_frames(sheet, sheet.read(numbers={"frame": 0, **{str(at): at for at in columns}}))
     return list(columns.values()), table["frame"].to_numpy(), table.drop("row", "frame").to_numpy()
 

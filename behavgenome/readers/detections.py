@@ -13,18 +13,7 @@ from behavgenome.readers.files import RECOPY
 
 PARQUET = b"PAR1"
 _KEY = "behavgenome"
-_FACTS = (
-    "name",
-    "camera",
-    "frames",
-    "fps",
-    "seconds",
-    "start",
-    "frame_size",
-    "unit",
-    "labels",
-    "individuals",
-)
+_FACTS = ("name", "camera", "frames", "fps", "seconds", "start", "frame_size", "unit", "labels", "individuals")
 
 
 def write(clip: Clip, path: Path) -> None:

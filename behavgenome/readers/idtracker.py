@@ -82,5 +82,7 @@ def _from_text(path: Path) -> Clip:
     animals = [name[1:] for name in sheet.names if name.startswith("x") and f"y{name[1:]}" in sheet.names]
     points = {axis + animal: sheet.column(axis + animal) for animal in animals for axis in "xy"}
     table = sheet.read(numbers={**time, **points}, keep_empty=time["time"] is None)
+    if "time" in table:
+        sheet.refuse(table, table["time"].is_null(), "the time is empty", "Fill it in, or delete the row")
     positions = table[list(points)].to_numpy().reshape(len(table), len(animals), 2)
     return _clip(positions, {"identities_labels": animals}, table["time"].to_numpy() if "time" in table else None)

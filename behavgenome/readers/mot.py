@@ -14,12 +14,13 @@ from behavgenome.readers import sheet as sheets
 from behavgenome.readers.frames import whole_frames
 
 _COLUMNS = ("frame", "track", "left", "top", "width", "height", "confidence", "class", "animal", "sureness")
-_WHOLE = re.compile(r"-?\d+([.,]0*)?|-?\d\.\d+e\+\d+")
+_WHOLE = re.compile(r"-?\d+([.,]0*)?|-?\d([.,]\d+)?e\+\d+", re.IGNORECASE)
 
 
 def is_first_row(row: list[str]) -> bool:
-    numeric = all(re.fullmatch(r"[-+\d.,e]+", cell) for cell in row[2:6])
-    return 6 <= len(row) <= 12 and numeric and all(_WHOLE.fullmatch(cell) for cell in row[:2])
+    """One bad cell is let through, so that the row is reported and not taken for a title."""
+    numbers = sum(bool(re.fullmatch(r"[-+\d.,eE]+", cell)) for cell in row[:6])
+    return 6 <= len(row) <= 12 and numbers >= 5 and any(_WHOLE.fullmatch(cell) for cell in row[:2])
 
 
 def is_header(row: list[str]) -> bool:

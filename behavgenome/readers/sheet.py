@@ -9,10 +9,11 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -24,6 +25,7 @@ from behavgenome.readers import cells, workbook
 from behavgenome.readers.files import OLD_EXCEL, RECOPY, ZIP, read_bytes, read_text
 
 Columns = Mapping[str, int | None]
+SEPARATORS = ",;\t| "
 _NONE: Columns = {}
 _UNITS = {*clock.UNITS, "px", "pixels", "cm", "mm"}
 
@@ -56,6 +58,7 @@ class Sheet:
     first_row: int
     separator: str = "\t"
     offset: int = 0  # of the first row in a body of text
+    units: dict[int, str] = field(default_factory=dict)  # from a row of them under the header
     title: str | None = None  # of a workbook's sheet
 
     @cached_property
@@ -72,7 +75,14 @@ class Sheet:
         return None
 
     def unit(self, column: int | None) -> str | None:
-        return None if column is None else heading(self.header[column])[1]
+        if column is None:
+            return None
+        return heading(self.header[column])[1] or self.units.get(column)
+
+    def stated(self, *aliases: str) -> str | None:
+        """The value beside one of these names, in the rows above the header."""
+        pairs = {heading(row[0])[0]: row[1] for row in self.above if len(row) > 1 and row[1]}
+        return next((pairs[alias] for alias in aliases if alias in pairs), None)
 
     def read(
         self, text: Columns = _NONE, numbers: Columns = _NONE, *, skim: bool = False, keep_empty: bool = False
@@ -194,20 +204,34 @@ def _text_rows(data: bytes, separator: str) -> Iterator[tuple[list[str], int]]:
         return
 
 
+def _units(row: Sequence[str]) -> dict[int, str]:
+    """The cells of a row that holds nothing but units."""
+    cells = {at: cell.strip("()[] ").lower() for at, cell in enumerate(row) if cell}
+    known = [cell in _UNITS for cell in cells.values()]
+    wordy = any(re.search(r"^[-+]?[\d.]|\w{9}", cell) for cell in cells.values())
+    return cells if any(known) and not wordy else {}
+
+
 def _in_text(path: Path, accept: Callable[[list[str]], bool], headed: bool, separators: str) -> list[Sheet]:
     data = read_text(path)
     for separator in separators:
         above: list[list[str]] = []
-        start = 0
-        for row, end in _text_rows(data, separator):
+        rows, start = _text_rows(data, separator), 0
+        for row, end in rows:
+            if accept(row) and not headed:
+                return [Sheet(str(path), _numbered(row), above, data, len(above) + 1, separator, start)]
             if accept(row):
-                header = row if headed else [f"column {n + 1}" for n in range(len(row))]
-                return [
-                    Sheet(str(path), header, above, data, len(above) + 1 + headed, separator, end if headed else start)
-                ]
+                below, after = next(rows, ([], end))
+                units = _units(below)
+                first = len(above) + 2 + bool(units)
+                return [Sheet(str(path), row, above, data, first, separator, after if units else end, units)]
             above.append(row)
             start = end
     return []
+
+
+def _numbered(row: Sequence[str]) -> list[str]:
+    return [f"column {number}" for number in range(1, len(row) + 1)]
 
 
 def _in_workbook(path: Path, accept: Callable[[list[str]], bool], headed: bool, only: str | None) -> list[Sheet]:
@@ -215,9 +239,10 @@ def _in_workbook(path: Path, accept: Callable[[list[str]], bool], headed: bool, 
     for name, grid in workbook.grids(path, only):
         rows = [[(cell or "").strip() for cell in row] for row in grid.head(limits.HEADER_ROWS).rows()]
         if (at := next((i for i, row in enumerate(rows) if accept(row)), None)) is not None:
-            header = rows[at] if headed else [f"column {n + 1}" for n in range(grid.width)]
+            units = _units(rows[at + 1]) if headed and at + 1 < len(rows) else {}
+            header, first = rows[at] if headed else _numbered(rows[at]), at + headed + bool(units)
             origin = f"{path}, sheet {quote(name)}"
-            sheets.append(Sheet(origin, header, rows[:at], grid[at + headed :], at + 1 + headed, title=name))
+            sheets.append(Sheet(origin, header, rows[:at], grid[first:], first + 1, units=units, title=name))
     return sheets
 
 
@@ -227,7 +252,7 @@ def find(
     *,
     headed: bool = True,
     sheet: str | None = None,
-    separators: str = ",;\t| ",
+    separators: str = SEPARATORS,
 ) -> list[Sheet]:
     """The file's tables that start with an accepted row: at most one in text, one a sheet in a workbook."""
     if read_bytes(path, 4) in (ZIP, OLD_EXCEL):
@@ -235,17 +260,11 @@ def find(
     return _in_text(path, accept, headed, separators)
 
 
-def require(
-    path: Path,
-    accept: Callable[[list[str]], bool],
-    wanted: str,
-    *,
-    headed: bool = True,
-    sheet: str | None = None,
-) -> list[Sheet]:
+def require(path: Path, accept: Callable[[list[str]], bool], wanted: str, **where: Any) -> list[Sheet]:
     """Like `find`, but a file with no such table is an error that says what was `wanted`."""
-    if sheets := find(path, accept, headed=headed, sheet=sheet):
+    if sheets := find(path, accept, **where):
         return sheets
+    sheet = where.get("sheet")
     top = find(path, lambda row: sum(map(bool, row)) > 1, sheet=sheet) or find(path, any, sheet=sheet)
     seen = listing(map(quote, top[0].header), 8) if top else "nothing"
     raise InputError(f"found no {wanted}; it starts with {seen}", "Check the file, or rename its columns", path)

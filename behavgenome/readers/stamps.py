@@ -1,14 +1,26 @@
-"""Clock times in a table's columns."""
+"""A table's times: clock times, epoch times, or seconds or frames from a start."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import polars as pl
 
-from behavgenome.core import clock
+from behavgenome.core import clock, limits
 from behavgenome.core.clock import DateOrder
+from behavgenome.core.errors import InputError, quote
+from behavgenome.core.timeline import DAY, SECOND
+from behavgenome.readers import cells
 from behavgenome.readers.sheet import Sheet
 
 _EPOCH_MS = (3e11, 4e12)  # 1979 to 2096; no recording runs for the ten years that would reach it
+_SERIALS = (36_526, 62_093)  # 2000 to 2069, as a spreadsheet counts days
+
+
+class Scale(NamedTuple):
+    """What a column's numbers mean."""
+
+    ms: float  # in one unit
+    epoch: bool = False
 
 
 def parse(
@@ -29,12 +41,43 @@ def parse(
     ]
 
 
-def epoch(sheet: Sheet, table: pl.DataFrame, ms: pl.Series) -> pl.Series | None:
-    """Instants, if these times are so large that they can only count from 1970, in seconds or finer."""
-    middle = ms.median()
-    for scale in (1, 1e3, 1e6, 1e9):
-        if isinstance(middle, float) and _EPOCH_MS[0] <= middle / scale <= _EPOCH_MS[1]:
-            wrong = ~(ms / scale).is_between(*_EPOCH_MS)
-            sheet.refuse(table, wrong, "the time is far from those of the other rows", "Correct it")
-            return (ms / scale).round().cast(pl.Int64)
-    return None
+def are_counts(text: pl.Series, times: str | None) -> bool:
+    """Whether a column with no date column beside it holds numbers, and not clock times such as 20220512."""
+    if times:
+        return times != "clock"
+    compact = text.drop_nulls().head(100).str.contains(r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d{4}|\d{6})?$")
+    return cells.are_numbers(text) and not compact.all()
+
+
+def scale(
+    sheet: Sheet, column: int | None, values: pl.Series, times: str | None, fps: float | None, *, seconds: bool
+) -> Scale:
+    """Settle what a time column counts. `seconds` says that nothing else is likely, where nothing is stated."""
+    title, middle = sheet.header[column or 0], values.median()
+    middle = middle if isinstance(middle, float) else 0.0
+    for ms in (SECOND, 1, 1e-3, 1e-6) if times in (None, "epoch") else ():
+        if _EPOCH_MS[0] <= middle * ms <= _EPOCH_MS[1]:
+            return Scale(ms, epoch=True)
+    unit = times or sheet.unit(column) or ("frames" if "frame" in title.lower() else None)
+    whole = (values == values.floor()).all()
+    if unit is None and values.is_between(*_SERIALS).all() and not whole:
+        problem = f"{quote(title)} could hold seconds, or a spreadsheet's dates"
+        raise InputError(problem, 'Set times = "seconds" or "clock"', sheet.origin)
+    unit = unit or ("seconds" if not whole or seconds else None)
+    if unit in clock.UNITS:
+        return Scale(clock.UNITS[unit])
+    if unit == "frames" and fps:
+        return Scale(SECOND / fps)
+    if unit == "frames":
+        remedy = "Give the frames a second: fps = 30 in the study file, or --fps 30"
+        raise InputError(f"{quote(title)} counts frames", remedy, sheet.origin)
+    problem = f"{quote(title)} could count seconds or frames" + ", but not from 1970" * (times == "epoch")
+    raise InputError(problem, 'Set times = "seconds" or "frames" in the study file, or use --times', sheet.origin)
+
+
+def milliseconds(sheet: Sheet, table: pl.DataFrame, name: str, values: pl.Series, scale: Scale) -> pl.Series:
+    """Instants if the scale is an epoch's, or else time from the start."""
+    ms = values * scale.ms
+    wrong = ~ms.is_between(*(_EPOCH_MS if scale.epoch else (0, limits.DAYS * DAY)))
+    sheet.refuse(table, wrong, f"the time {{{name}}} is negative, or far from those of the other rows", "Correct it")
+    return ms.round().cast(pl.Int64)

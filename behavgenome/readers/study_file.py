@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
@@ -11,6 +11,7 @@ from behavgenome.core.errors import InputError, listing, nearest, quote
 from behavgenome.core.study import Study
 from behavgenome.readers.files import read_text
 
+Model = TypeVar("Model", bound=BaseModel)
 Where = tuple[str | int, ...]
 
 
@@ -24,12 +25,16 @@ def read(path: Path) -> Study:
 
 
 def check(content: Mapping[str, Any], origin: object = None) -> Study:
+    return check_section(Study, content, origin)
+
+
+def check_section(model: type[Model], content: Mapping[str, Any], origin: object = None) -> Model:
     try:
-        return Study.model_validate(content)
+        return model.model_validate(content)
     except InputError as error:
         raise error.within(origin) from None
     except ValidationError as error:
-        faults = [_explained(fault) for fault in error.errors()]
+        faults = [_explained(fault, model) for fault in error.errors()]
         # A misspelt key is also a missing one, and the misspelling says more.
         faults.sort(key=lambda fault: not fault[0].startswith("unknown"))
         problem, remedy = faults[0]
@@ -50,21 +55,19 @@ def _keys(model: type[BaseModel]) -> list[str]:
     return [field.alias or name for name, field in model.model_fields.items()]
 
 
-def _within(where: Where) -> tuple[type[BaseModel], str, str]:
+def _within(where: Where, model: type[BaseModel]) -> tuple[type[BaseModel], str, str]:
     """The section that holds a fault, its description, and the key in it."""
-    model: type[BaseModel] = Study
     place, steps = "", list(where)
     while len(steps) > 1 and (inner := _sections(model).get(str(steps[0]))):
         name = steps.pop(0)
         number = steps.pop(0) if isinstance(steps[0], int) else None
-        model, place = (
-            inner,
-            f" in [{name}]" if number is None else f" in [[{name}]] number {int(number) + 1}",
-        )
+        model, place = (inner, f" in [{name}]" if number is None else f" in [[{name}]] number {int(number) + 1}")
     return model, place, str(steps[0]) if steps else "the entry"
 
 
 def _unknown_remedy(name: str, model: type[BaseModel]) -> str:
+    if guess := nearest(name, _keys(model), 0.85):
+        return f"The nearest is {guess}"
     if name in _keys(Study):
         return "Move it to the top of the file, above the first [section]"
     if homes := [section for section, inner in _sections(Study).items() if name in _keys(inner)]:
@@ -73,8 +76,8 @@ def _unknown_remedy(name: str, model: type[BaseModel]) -> str:
     return f"The nearest is {guess}" if guess else f"The keys are {listing(_keys(model), 40)}"
 
 
-def _explained(fault: Mapping[str, Any]) -> tuple[str, str]:
-    model, place, name = _within(fault["loc"])
+def _explained(fault: Mapping[str, Any], top: type[BaseModel]) -> tuple[str, str]:
+    model, place, name = _within(fault["loc"], top)
     if fault["type"] == "extra_forbidden":
         return f"unknown key {quote(name)}{place}", _unknown_remedy(name, model)
     if fault["type"] == "missing":

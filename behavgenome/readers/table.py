@@ -1,5 +1,6 @@
 """A plain table of time or frame, animal, x and y."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -9,15 +10,18 @@ from behavgenome.core.errors import InputError
 from behavgenome.core.study import Recording
 from behavgenome.core.tables import Clip
 from behavgenome.core.timeline import MINUTE, SECOND
-from behavgenome.readers import cells, stamps
+from behavgenome.readers import mapping as mappings
 from behavgenome.readers import sheet as sheets
+from behavgenome.readers import stamps
 from behavgenome.readers.frames import whole_frames
+from behavgenome.readers.mapping import Mapping
 from behavgenome.readers.sheet import Sheet
 
 _X, _Y = ((axis, f"{axis}_position", f"position_{axis}", f"pos_{axis}", f"centroid_{axis}") for axis in "xy")
 _TIME = ("datetime", "date_time", "timestamp", "time", "seconds", "t")
 _FRAME = ("frame", "frame_number", "frame_idx", "frame_index", "frame_id")
-_TEXT = {
+_COLUMNS = {
+    **{"time": _TIME, "frame": _FRAME, "x": _X, "y": _Y, "area": ("area",), "confidence": ("confidence", "likelihood")},
     "date": ("date",),
     "animal": ("animal", "animal_id", "animal_name", "individual", "subject", "name"),
     "track": ("track", "track_id", "id"),
@@ -34,32 +38,39 @@ def is_header(row: list[str]) -> bool:
 
 
 def read(recording: Recording, path: Path) -> list[Clip]:
-    found = sheets.require(path, is_header, "header with time or frame, x and y")
-    return [clip for sheet in found for clip in _clips(sheet, recording, len(found) > 1)]
+    """`recording.mapping` is the text of the mapping here, as a clip's job holds all that it needs."""
+    mapping = mappings.parse(recording.mapping, "the mapping") if recording.mapping else None
+    found = mapping.sheets(path) if mapping else sheets.require(path, is_header, "header with time or frame, x and y")
+    each = ((sheet.title, clip) for sheet in found for clip in clips(sheet, recording, mapping))
+    return [replace(clip, name=clip.name or title) if len(found) > 1 else clip for title, clip in each]
 
 
-def _clips(sheet: Sheet, recording: Recording, one_of_many: bool) -> list[Clip]:
+def _columns(sheet: Sheet, mapping: Mapping | None) -> dict[str, int | None]:
+    if mapping is None:
+        return {name: sheet.column(*aliases) for name, aliases in _COLUMNS.items()}
+    found = {role: at[0] for role, at in mapping.positions(sheet.header).items()}
+    if not {"x", "y"} <= found.keys():
+        raise InputError("the mapping gives no x and y among the columns", "Map a column to each", sheet.origin)
+    return {name: found.get({"time": "start", "date": "start_date"}.get(name, name)) for name in _COLUMNS}
+
+
+def clips(sheet: Sheet, recording: Recording, mapping: Mapping | None) -> list[Clip]:
     sheet.require_whole()
-    x, y = sheet.column(*_X), sheet.column(*_Y)
-    text = {name: sheet.column(*aliases) for name, aliases in {"time": _TIME, **_TEXT}.items()}
-    numbers = {
-        "x": x,
-        "y": y,
-        "area": sheet.column("area"),
-        "confidence": sheet.column("confidence", "likelihood"),
-    }
-    if text["time"] is None:
-        numbers["frame"] = sheet.column(*_FRAME)
-    table = sheet.read(text, numbers)
-    table = whole_frames(sheet, table) if "frame" in table else _timed(sheet, table, text["time"], recording)
+    columns = _columns(sheet, mapping)
+    if recording.times == "frames" and columns["frame"] is None:
+        columns["frame"] = columns["time"]
+    columns["frame" if columns["time"] is not None and recording.times != "frames" else "time"] = None
+    numbers = {name: columns.pop(name) for name in ("frame", "x", "y", "area", "confidence")}
+    table, x = sheet.read(columns, numbers), numbers["x"]
+    table = whole_frames(sheet, table) if "frame" in table else _timed(sheet, table, columns["time"], recording)
+    table = table.with_columns(pl.col("^location$").replace("-", None))
     if scale := _CENTIMETRES.get(sheet.unit(x) or ""):
         table = table.with_columns(pl.col("x", "y") * scale, pl.col("^area$") * scale**2)
     table = table.with_columns(pl.lit(None, pl.String).alias(k) for k in ("clip", "camera", "cage") if k not in table)
     parts = table.partition_by("clip", "camera", "cage", as_dict=True, include_key=False)
     labels = "names" if "animal" in table else "tracks"
-    own = sheet.title if one_of_many else None
     return [
-        Clip(rows, name or own, camera, cage, unit="cm" if scale else "px", labels=labels)  # type: ignore[arg-type]
+        Clip(rows, name, camera, cage, unit="cm" if scale else "px", labels=labels)  # type: ignore[arg-type]
         for (name, camera, cage), rows in parts.items()
     ]
 
@@ -68,12 +79,12 @@ def _timed(sheet: Sheet, table: pl.DataFrame, column: int | None, recording: Rec
     """Give the rows an `instant`, or a `time` in seconds from the clip's start."""
     table = table if "time" in table else table.rename({"date": "time"})
     sheet.refuse(table, pl.col("time").is_null(), "the time is empty", "Fill it in, or delete the row")
-    if "date" not in table and cells.are_numbers(table["time"]):
-        ms = sheet.numbers(table, "time") * clock.UNITS.get(sheet.unit(column) or "s", SECOND)
-        sheet.refuse(table, ms.is_null() | (ms < 0), "the time is {time}", "Correct it, or delete the row")
-        if (instant := stamps.epoch(sheet, table, ms)) is not None:
-            return table.with_columns(instant=instant).drop("time")
-        return table.with_columns(time=ms / SECOND)
+    if "date" not in table and stamps.are_counts(table["time"], recording.times):
+        values = sheet.numbers(table, "time")
+        sheet.refuse(table, values.is_null(), "the time is {time}", "Correct it, or delete the row")
+        scale = stamps.scale(sheet, column, values, recording.times, recording.fps, seconds=True)
+        ms = stamps.milliseconds(sheet, table, "time", values, scale)
+        return table.with_columns(instant=ms).drop("time") if scale.epoch else table.with_columns(time=ms / SECOND)
     parsed = stamps.parse(sheet, table, [("date", "time")], recording.date_order)[0]
     if parsed["day"].null_count() == len(parsed):
         if (parsed["time"] < MINUTE).any():  # a stopwatch

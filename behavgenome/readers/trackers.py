@@ -9,9 +9,9 @@ import polars as pl
 from behavgenome.core.errors import InputError
 from behavgenome.core.study import Format, Recording
 from behavgenome.core.tables import Clip
-from behavgenome.readers import cbc, deeplabcut, detections, idtracker, mot, sleap, table, yolo
+from behavgenome.readers import cbc, deeplabcut, detections, ethovision, idtracker, mot, sleap, table, yolo
 from behavgenome.readers import sheet as sheets
-from behavgenome.readers.files import HDF5, open_hdf5, read_bytes
+from behavgenome.readers.files import HDF5, RECOPY, open_hdf5, read_bytes
 
 _READERS: dict[Format, Callable[..., list[Clip]]] = {
     "cbc": cbc.read,
@@ -21,6 +21,7 @@ _READERS: dict[Format, Callable[..., list[Clip]]] = {
     "mot": mot.read,
     "yolo": yolo.read,
     "idtracker": idtracker.read,
+    "ethovision": ethovision.read,
     "table": table.read,
 }
 _BY_MAGIC: dict[bytes, Format] = {detections.PARQUET: "behavgenome", idtracker.NUMPY: "idtracker"}
@@ -34,6 +35,7 @@ _BY_ROW: dict[Format, Callable[[list[str]], bool]] = {
     "deeplabcut": deeplabcut.is_header,
     "sleap": sleap.is_header,
     "idtracker": idtracker.is_header,
+    "ethovision": ethovision.is_header,
     "table": table.is_header,
     "yolo": yolo.is_first_row,
     "mot": mot.is_first_row,
@@ -74,6 +76,8 @@ def read(recording: Recording, paths: Sequence[Path]) -> list[Clip]:
     """The clips in one file (for yolo, the files of one video), less the rows that the study does not want."""
     try:
         clips = _READERS[recording.format or require_format(paths[0])](recording, *paths)
+        if not clips:
+            raise InputError("the file has a header and no rows", RECOPY)
     except InputError as error:
         raise error.within(paths[0]) from None
     for clip in clips:

@@ -64,7 +64,7 @@ def _via_table(path: Path) -> Iterator[Region]:
 
 
 def _via_shape(shape: dict[str, Any]) -> Any:
-    match shape["name"]:
+    match key(shape["name"]):
         case "polygon" if len(shape["all_points_x"]) > 2:
             return shapely.Polygon(zip(shape["all_points_x"], shape["all_points_y"], strict=True))
         case "rect":
@@ -74,7 +74,9 @@ def _via_shape(shape: dict[str, Any]) -> Any:
             oval = affinity.scale(shapely.Point(0, 0).buffer(1, quad_segs=_ARC_SEGMENTS), *radii, origin=(0, 0))
             turned = affinity.rotate(oval, shape.get("theta", 0), origin=(0, 0), use_radians=True)
             return affinity.translate(turned, shape["cx"], shape["cy"])
-    return shapely.Point()
+        case "point" | "polyline" | "polygon":
+            return shapely.Point()
+    raise ValueError(f"VIA has no shape {quote(shape['name'])}")
 
 
 def _attribute(found: list[Region], wanted: str | None, path: Path) -> str | None:
@@ -109,6 +111,6 @@ def read(path: Path, attribute: str | None = None) -> dict[str, dict[str, Any]]:
             name = _name(region.attributes.get(attribute or "")) or f"region_{numbers[region.image]}"
             images[region.image][name].append(shape)
     if not images:
-        problem = f"holds no zone with an area, in {quote(len(found))} regions"
+        problem = "holds no region with an area"
         raise InputError(problem, "Draw polygons, rectangles, circles or ellipses", path)
     return {image: {k: shapely.union_all(v) for k, v in zones.items()} for image, zones in images.items()}

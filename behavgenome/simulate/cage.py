@@ -24,10 +24,6 @@ def via_map(camera: str) -> dict[str, Any]:
     regions = []
     for name, (left, top, right, bottom) in ZONES.items():
         x = [corner + CAMERAS[camera] for corner in (left + 8, (left + right) // 2, right - 8, right, left)]
-        shape = {
-            "name": "polygon",
-            "all_points_x": x,
-            "all_points_y": [top + 4, top, top + 6, bottom, bottom - 5],
-        }
+        shape = {"name": "polygon", "all_points_x": x, "all_points_y": [top + 4, top, top + 6, bottom, bottom - 5]}
         regions.append({"shape_attributes": shape, "region_attributes": {"location": name}})
     return {f"{camera}.png0": {"filename": f"{camera}.png", "size": 0, "regions": regions, "file_attributes": {}}}

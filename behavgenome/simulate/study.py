@@ -153,11 +153,7 @@ def write(build: Build, design: Design, progress: Progress) -> Path:
     for camera in CAMERAS:
         build.path(f"zones_{camera}.json").write_text(json.dumps(via_map(camera)))
     characters = {
-        name: {
-            "in_view": who.boldness,
-            "activity": who.activity,
-            "liking": dict(zip(ZONES, who.liking, strict=True)),
-        }
+        name: {"in_view": who.boldness, "activity": who.activity, "liking": dict(zip(ZONES, who.liking, strict=True))}
         for cage, pair in pairs.items()
         for name, who in zip(names(cage), pair, strict=True)
     }

@@ -1,25 +1,44 @@
 """The track files and the genome of an output folder."""
 
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
+from behavgenome.core.tables import Schema
 from behavgenome.core.timeline import Genome
 from behavgenome.core.tracks import Track
-from behavgenome.formats import bed, bedgraph, bigwig, fasta, tabix
+from behavgenome.formats import bed, bedgraph, bigwig, fasta, gff, tabix
 from behavgenome.store.build import Build
 
 CHROM_SIZES = "genome/chrom.sizes"
 CYTOBANDS = "genome/cytobands.txt"
 FASTA = "genome/days.fa.gz"
 HOURS = "genome/hours.bed"
-TRACKS: dict[str, Any] = {"animals": pl.List(pl.String), "kind": pl.String, "unit": pl.String, "records": pl.Int64}
-TRACKS |= {"low": pl.Float64, "high": pl.Float64, "labels": pl.List(pl.String)}
+TRACKS: Schema = {
+    "animals": pl.List(pl.String),
+    "kind": pl.String,
+    "is_signal": pl.Boolean,
+    **dict.fromkeys(["group", "unit"], pl.String),
+    "records": pl.Int64,
+    **dict.fromkeys(["low", "high"], pl.Float64),
+    "labels": pl.List(pl.String),
+}
+_SPOOLED = np.dtype([("chrom", "<u4"), ("start", "<u4"), ("end", "<u4"), ("value", "<f4")])
+
+
+class Extras(NamedTuple):
+    """Further forms of the tracks."""
+
+    bgzip: bool = False
+    gff: bool = False
 
 
 @dataclass
@@ -29,52 +48,72 @@ class _Written:
     low: float = 0.0
     high: float = 0.0
     labels: set[str] = field(default_factory=set)
-    ends: list[int] = field(default_factory=list)  # where each chromosome ends in a bedGraph
 
 
 class TrackWriter:
-    """Appends to the track files in order of time, so that only one day is ever in memory."""
+    """Appends to the track files in order of chromosome, so that only one day need be in memory."""
 
-    def __init__(self, build: Build, genome: Genome) -> None:
-        self._build, self._genome = build, genome
+    def __init__(self, build: Build, genome: Genome, extras: Extras) -> None:
+        self._build, self._genome, self._extras = build, genome, extras
         self._written: dict[Track, _Written] = defaultdict(_Written)
 
-    def add(self, track: Track, table: pl.DataFrame, unit: str | None = None) -> None:
-        """Append rows that are on the line. A signal's chromosome must come whole."""
+    def __contains__(self, track: Track) -> bool:
+        return track in self._written
+
+    def add(self, track: Track, table: pl.DataFrame, unit: str | None = None, labels: Iterable[str] = ()) -> None:
+        """Append rows that are on the line. `labels` are those that it could have had, or that a signal is of."""
         written = self._written[track]
         written.unit = unit or written.unit
+        written.labels.update(labels)
+        if table.is_empty():
+            self._build.path(track.path).touch()
+            return
         placed = self._genome.place(table)
         written.records += len(placed)
         with self._build.path(track.path).open("ab") as file:
-            if not track.is_signal:
-                written.labels.update(placed["label"].unique())
-                bed.write(placed.sort("chrom", "start", "end", "label"), file)
-                return
-            for chromosome in placed.partition_by("chrom"):
-                bedgraph.write(chromosome, file)
-                written.ends.append(file.seek(0, 2))
-                # A browser's range should show the usual values, not the rare leap of a tracking error.
-                low, high = np.quantile(chromosome["value"].to_numpy(), [0.01, 0.99])
-                written.low, written.high = min(written.low, low), max(written.high, high)
+            (self._signal if track.is_signal else self._intervals)(track, placed, file)
 
-    def finish(self, bgzip: bool) -> pl.DataFrame:
+    def _intervals(self, track: Track, placed: pl.DataFrame, file: BinaryIO) -> None:
+        self._written[track].labels.update(placed["label"].unique())
+        placed = placed.sort("chrom", "start", "end", "label", maintain_order=True)
+        bed.write(placed, file)
+        if self._extras.gff:
+            with self._build.path(track.path).with_suffix(".gff3").open("ab") as twin:
+                twin.write(b"" if twin.tell() else gff.header(self._genome.sizes))
+                gff.write(placed.with_columns(rgb=bed.colours(placed)), twin)
+
+    def _signal(self, track: Track, placed: pl.DataFrame, file: BinaryIO) -> None:
+        placed = placed if placed["chrom"].is_sorted() else placed.sort("chrom", maintain_order=True)
+        placed = bedgraph.write(placed, file)
+        numbered = placed.with_columns(pl.col("chrom").cast(pl.Enum(list(self._genome.sizes))).to_physical())
+        with self._build.path(f"{track.bigwig}.spool").open("ab") as spool:
+            np.rec.fromarrays([column.to_numpy() for column in numbered], _SPOOLED).tofile(spool)
+        # A browser's range should show the usual values, not the rare leap of a tracking error.
+        values, written = placed["value"].to_numpy(), self._written[track]
+        low, high = np.quantile(np.append(values[values != 0], 0), [0.01, 0.99])
+        written.low, written.high = min(written.low, low), max(written.high, high)
+
+    def _chromosomes(self, spool: Path) -> Iterator[tuple[str, NDArray]]:
+        records, names = np.memmap(spool, _SPOOLED, "r"), list(self._genome.sizes)
+        edges = [bisect_left(records["chrom"], number) for number in range(len(names) + 1)]
+        for name, (first, last) in zip(names, pairwise(edges), strict=True):
+            if last > first:
+                yield name, np.fromfile(spool, _SPOOLED, last - first, offset=first * _SPOOLED.itemsize)
+
+    def finish(self) -> pl.DataFrame:
         """Write the bigWigs and indexes, and return the table of tracks."""
-        for track in self._written:
-            if track.is_signal:
-                bigwig.write(self._build.path(track.bigwig), self._genome.sizes, self._chromosomes(track))
-            if bgzip:
+        for track, written in self._written.items():
+            if track.is_signal and written.records:
+                spool = self._build.path(f"{track.bigwig}.spool")
+                bigwig.write(self._build.path(track.bigwig), self._genome.sizes, self._chromosomes(spool))
+                spool.unlink()
+            if self._extras.bgzip:
                 tabix.write(self._build.path(track.path))
         rows = [
-            (list(track.animals), track.kind, w.unit, w.records, w.low, w.high, sorted(w.labels))
+            (list(track.animals), *track[1:], w.unit, w.records, w.low, w.high, sorted(w.labels))
             for track, w in sorted(self._written.items())
         ]
         return pl.DataFrame(rows, schema=TRACKS, orient="row")
-
-    def _chromosomes(self, track: Track) -> Iterator[pl.DataFrame]:
-        """Read back from the bedGraph, so that both files hold the same rounded values."""
-        with self._build.path(track.path).open("rb") as file:
-            for start, end in pairwise([0, *self._written[track].ends]):
-                yield bed.read(file.read(end - start), "value")
 
 
 def write_genome(build: Build, genome: Genome, bands: pl.DataFrame, hours: pl.DataFrame) -> None:
@@ -84,5 +123,5 @@ def write_genome(build: Build, genome: Genome, bands: pl.DataFrame, hours: pl.Da
     cytobands = genome.place(bands.sort("start")).select("chrom", "start", "end", "label", stain)
     cytobands.write_csv(build.path(CYTOBANDS), separator="\t", include_header=False)
     shade = pl.when(pl.int_range(pl.len()).over("chrom") % 2 == 0).then(pl.lit("recorded")).otherwise(pl.lit("other"))
-    bed.write(genome.place(hours).with_columns(shade=shade), build.path(HOURS), colour_by="shade")
+    bed.write(genome.place(hours).with_columns(stripe=shade), build.path(HOURS), colour_by="stripe")
     fasta.write(build.path(FASTA), genome.sizes)

@@ -11,7 +11,7 @@ from behavgenome.behaviour import coverage as covering
 from behavgenome.behaviour import samples as sampling
 from behavgenome.behaviour import zones as zoning
 from behavgenome.core.errors import InputError, listing, quote
-from behavgenome.core.names import bed_name, key
+from behavgenome.core.names import key
 from behavgenome.core.study import DEFAULT_MOVING_SPEED, Study
 from behavgenome.core.tables import SAMPLES, split
 from behavgenome.core.timeline import Genome
@@ -82,12 +82,23 @@ class Output:
 
     @cached_property
     def animals(self) -> list[str]:
-        named = pl.concat([self.table(name)["animal"] for name in ("coverage", "intervals")])
-        return named.drop_nulls().unique().sort().to_list()
+        return self.table("animals")["animal"].to_list()
+
+    @cached_property
+    def observers(self) -> pl.DataFrame:
+        """When each source with no camera observed each animal, on the line."""
+        return self.on_line("coverage").filter(status=covering.OBSERVED).sort("source", "animal", "start")
+
+    @cached_property
+    def sources_of(self) -> dict[str, dict[str, list[str]]]:
+        """For each category of interval, the sources that have each label."""
+        found = self.table("intervals").group_by("category", "label").agg(pl.col("source").unique().sort())
+        return {category: dict(rows["label", "source"].rows()) for category, rows in split(found, "category").items()}
 
     @cached_property
     def recorded_chroms(self) -> list[str]:
-        return sorted(set(self.table("coverage").filter(pl.col("status") != covering.FAILED)["chrom"]))
+        """The chromosomes that have samples."""
+        return sorted(set(self.table("coverage").filter(pl.col("clip").is_not_null())["chrom"]))
 
     def whole(self, category: str) -> pl.DataFrame:
         """The intervals of one category on the line, a row for each animal, joined again across midnight."""
@@ -122,39 +133,19 @@ class Output:
                 yield pl.concat(observed.values())
 
     @cached_property
-    def tracks(self) -> list[Track]:
-        return [Track(tuple(animals), kind) for animals, kind in self.table("tracks")["animals", "kind"].iter_rows()]
-
-    def labels(self, track: Track) -> list[str]:
-        """The labels that a track can have: those of its kind, for any animal in one of its cages."""
-        coverage = self.table("coverage").select("cage", "animal").unique()
-        cages = coverage.filter(pl.col("animal").is_in(track.animals))["cage"].to_list()
-        mates = {*track.animals, *coverage.filter(pl.col("cage").is_in(cages))["animal"]}
-        lists = zip(self.tracks, self.table("tracks")["labels"].to_list(), strict=True)
-        alike = (labels for other, labels in lists if other.kind == track.kind and mates.issuperset(other.animals))
-        found = {label for labels in alike for label in labels} if track.animals else set(dict(lists)[track])
-        return sorted({bed_name(label): label for label in sorted(found)}.values()) or [track.kind]
-
-    def basis(self, track: Track) -> Track | None:
-        """The track of the time in which this one could be observed, if it depends on observation."""
-        if not track.animals or track.kind in ("recorded", "events"):
-            return None
-        if track.kind == "visible":
-            return track._replace(kind="recorded") if len(track.animals) == 1 else None
-        return track._replace(kind="visible")
+    def tracks(self) -> dict[Track, list[str]]:
+        """Each track, with the labels that it can hold or, for a signal of a behaviour, the one that it is of."""
+        rows = self.table("tracks")["animals", "kind", "is_signal", "group", "labels"].iter_rows()
+        return {Track(tuple(animals), kind, signal, group): labels for animals, kind, signal, group, labels in rows}
 
     def find_tracks(self, name: str) -> list[Track]:
         """The track `BM/location`, or with a kind alone, that of the study or else of every animal or pair."""
         wanted = key(name).removeprefix("tracks/").removesuffix(".bed").removesuffix(".bedgraph")
         for track in self.tracks:
             mirrored = track._replace(animals=track.animals[::-1])
-            if wanted in (
-                key(track.name),
-                key(mirrored.name),
-                key(track.path.partition("/")[2].partition(".")[0]),
-            ):
+            if wanted in (key(track.name), key(mirrored.name), key(track.path.partition("/")[2].rpartition(".")[0])):
                 return [track]
-        if found := [track for track in self.tracks if track.kind == wanted]:
+        if found := [track for track in self.tracks if key(track.kind) == wanted and not track.group]:
             fewest = min(len(track.animals) for track in found)
             return [track for track in found if len(track.animals) == fewest]
         raise InputError(

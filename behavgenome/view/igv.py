@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import polars as pl
 
 from behavgenome.core.colours import rgb_text
-from behavgenome.core.names import file_name
+from behavgenome.core.names import file_name, natural
 from behavgenome.core.tracks import Track
 from behavgenome.store import exports
 from behavgenome.store.build import Build
@@ -18,18 +18,8 @@ from behavgenome.store.output import Output
 
 SESSION = "igv_session.xml"
 _OVERVIEW_DAYS = 100  # past this many, IGV's view of the whole genome silently shows the first day
-_ORDER = (
-    "light",
-    "dark",
-    "events",
-    "recorded",
-    "visible",
-    "location",
-    "behaviour",
-    "moving",
-    "speed",
-    "proximity",
-)
+_ORDER = ("dark", "phases", "events", "recorded", "observed", "visible", "location", "behaviour", "moving", "speed")
+_NOT_FOR_PAIRS = ("visible", "behaviour")  # the two animals' own tracks show these
 
 
 def _plain(text: str) -> str:
@@ -62,7 +52,7 @@ def _first_view(output: Output) -> str:
     coverage, events = output.table("coverage"), output.table("intervals")
     if coverage.is_empty():
         return next(iter(output.genome.sizes))
-    chrom = min(set(coverage["chrom"]) & set(events["chrom"]) or coverage["chrom"])
+    chrom = min(set(coverage["chrom"]) & set(events.filter(category="event")["chrom"]) or coverage["chrom"])
     start, end = coverage.filter(chrom=chrom).select(pl.col("start").min(), pl.col("end").max()).row(0)
     return f"{chrom}:{start + 1}-{end}"
 
@@ -72,11 +62,8 @@ def _rounded(value: float) -> str:
 
 
 def _place(track: Track) -> tuple[Any, ...]:
-    return (
-        len(track.animals),
-        track.animals,
-        _ORDER.index(track.kind) if track.kind in _ORDER else len(_ORDER),
-    )
+    owner = len(track.animals), track.group, [natural(animal) for animal in track.animals]
+    return owner, _ORDER.index(track.kind) if track.kind in _ORDER else len(_ORDER), track.kind
 
 
 def _resources(output: Output) -> Iterator[dict[str, str]]:
@@ -87,14 +74,21 @@ def _resources(output: Output) -> Iterator[dict[str, str]]:
     rows = dict(zip(output.tracks, ranges.iter_rows(named=True), strict=True))
     yield {"path": exports.HOURS, "name": "Clock"}
     for track in sorted(rows, key=_place):
-        row, name = rows[track], _plain(" ".join(filter(None, [" + ".join(track.animals), track.kind])))
-        if not row["records"] or track.kind == "light" or (len(track.animals) == 2 and track.kind == "visible"):
+        row, name = (
+            rows[track],
+            _plain(
+                " ".join(
+                    filter(None, [f"Mean of {track.group}:" * bool(track.group), " + ".join(track.animals), track.kind])
+                )
+            ),
+        )
+        if not row["records"] or track.kind == "light" or (len(track.animals) == 2 and track.kind in _NOT_FOR_PAIRS):
             continue
         if track.is_signal:
             scale = f"autoScale=off viewLimits={_rounded(row['low'])}:{_rounded(row['high'] or 1)}"
             look = f"track {scale} windowingFunction=mean color={rgb_text(track.kind)}"
             yield {"path": track.bigwig, "name": f"{name} ({row['unit']})" if row["unit"] else name, "trackLine": look}
-        elif track.kind in ("events", "location", "behaviour"):
+        elif track.kind in ("events", "phases", "location", "behaviour"):
             yield {"path": track.path, "name": name}
         else:
             yield {"path": track.path, "name": name, "trackLine": "track visibility=squish maxHeightPixels=18:18:18"}

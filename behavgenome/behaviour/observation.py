@@ -1,0 +1,48 @@
+"""When a source with no camera was observing each animal, and the rows that fall in that time."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from behavgenome.behaviour import windows
+from behavgenome.core import intervals
+from behavgenome.core.tables import SESSIONS, conform, split
+from behavgenome.core.timeline import HOUR
+
+
+def everyone(rows: pl.DataFrame, contacts: bool) -> pl.DataFrame:
+    """The rows, with each contact under both of its animals."""
+    return pl.concat([rows, rows.with_columns(animal="recipient")]) if contacts else rows
+
+
+def continuous(rows: pl.DataFrame, period: tuple[int, int]) -> pl.DataFrame:
+    """Every animal, from the first row to the last, or as the source's from and until say."""
+    spans = rows.group_by("axis").agg(pl.col("start").min(), pl.col("end").max())
+    stated = {side: at for side, at in zip(("start", "end"), period, strict=True) if abs(at) < intervals.ENDLESS}
+    spans = spans.with_columns(**{side: pl.lit(at, pl.Int64) for side, at in stated.items()})
+    return conform(rows.select("axis", "animal").unique().join(spans, "axis", nulls_equal=True), SESSIONS)
+
+
+def silences(rows: pl.DataFrame) -> pl.DataFrame:
+    """Stretches in which no animal has a row, so long beside the usual pauses that nobody was probably looking."""
+    busy = intervals.union(rows.filter(pl.col("axis").is_null()))
+    pauses = intervals.spans(busy["end"].to_numpy()[:-1], busy["start"].to_numpy()[1:])
+    length = (pauses["end"] - pauses["start"]).to_numpy()
+    return pauses.filter(length > max(HOUR, 20 * np.median(length) if len(length) > 5 else 0))
+
+
+def disjoint(sessions: pl.DataFrame, without: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """Each animal's sessions joined, less the rows of `without` that are its own or have no animal."""
+    shared, own = without.filter(pl.col("animal").is_null()), split(without, "animal")
+    for animal, spans in split(sessions, "animal").items():
+        gone = pl.concat([shared, own.get(animal, shared.clear())])
+        yield intervals.subtract(intervals.union(spans), gone).with_columns(animal=pl.lit(animal, pl.String))
+
+
+def within(rows: pl.DataFrame, observed: pl.DataFrame, by: str = "animal") -> pl.DataFrame:
+    """The pieces of one source's rows in the observed time of the animal in column `by`. Both are on the line."""
+    spans = {animal: intervals.union(own) for animal, own in split(observed, "animal").items()}
+    whole = windows.with_whole(rows)
+    pieces = [intervals.clip(own, spans[animal]) for animal, own in split(whole, by).items() if animal in spans]
+    return windows.shared_out(pl.concat([whole.clear(), *pieces]))

@@ -1,0 +1,130 @@
+"""Tracks of coded behaviour, sensor readings and contacts, and their means over groups."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+import polars as pl
+
+from behavgenome.behaviour import windows
+from behavgenome.behaviour.tracks import stretches
+from behavgenome.core import intervals
+from behavgenome.core.names import key
+from behavgenome.core.study import Behaviours
+from behavgenome.core.tables import split
+from behavgenome.core.timeline import MINUTE, SECOND
+from behavgenome.core.tracks import Track, pair
+from behavgenome.store.exports import TrackWriter
+from behavgenome.store.output import Output
+
+USUAL_WINDOW = 5 * MINUTE
+_USUAL: dict[str, windows.Statistic] = {"amount": "sum", "level": "mean"}
+_RESERVED = ("behaviour", "observed", "events", "phases", "proximity", "contact")
+_OF_TRACKING = ("recorded", "visible", "location", "moving", "speed", "distance")
+
+
+def groups(output: Output) -> dict[str, list[str]]:
+    members = output.table("animals").drop_nulls("group").group_by("group").agg("animal")
+    return dict(members.sort("group").iter_rows())
+
+
+def _bouts(output: Output, rows: pl.DataFrame, writer: TrackWriter) -> None:
+    shaded = [source.name for source in output.study.behaviours if source.shade]
+    value = pl.when(pl.col("source").is_in(shaded)).then("value")
+    low, high = value.min().over("label"), value.quantile(0.99).over("label")
+    rows = rows.filter(pl.col("kind") != "level")
+    rows = rows.with_columns(shade=((value - low) / (high - low)).fill_nan(1).clip(0, 1)) if shaded else rows
+    labels = dict(rows.group_by("source").agg(pl.col("label").unique()).iter_rows())
+    sources = dict(output.observers.group_by("animal").agg(pl.col("source").unique()).iter_rows())
+    own = split(rows, "animal")
+    for animal in sorted(sources):
+        if possible := [label for source in sources[animal] for label in labels.get(source, [])]:
+            writer.add(Track((animal,), "behaviour"), own.get(animal, rows.clear()), labels=possible)
+    social = rows.filter(pl.col("recipient").is_in(output.animals), pl.col("recipient") != pl.col("animal"))
+    for both, between in _by_pair(social).items():
+        writer.add(Track(both, "behaviour"), between, labels=social["label"].unique())
+
+
+def _by_pair(rows: pl.DataFrame) -> dict[tuple[str, str], pl.DataFrame]:
+    found: dict[tuple[str, str], list[pl.DataFrame]] = {}
+    for (a, b), directed in sorted(rows.partition_by("animal", "recipient", as_dict=True).items()):
+        found.setdefault(pair(a, b), []).append(directed)
+    return {both: windows.join(parts) for both, parts in found.items()}
+
+
+def _contacts(output: Output, writer: TrackWriter) -> None:
+    """Every pair that one source observed has a track, since never meeting is a finding."""
+    rows = output.on_line("intervals").filter(category="contact")
+    met = _by_pair(rows.filter(pl.col("animal") != pl.col("recipient")))
+    sensed = output.observers.filter(pl.col("source").is_in(rows["source"].unique().to_list()))
+    wearers = sensed.group_by("source", "cage").agg(pl.col("animal").unique())["animal"].to_list()
+    for both in sorted({pair(a, b) for names in wearers for a, b in combinations(names, 2)} | met.keys()):
+        kind = "contact" if Track(both, "proximity") in writer else "proximity"  # a camera's comes first
+        writer.add(Track(both, kind), stretches(met.get(both, rows.clear()), kind), labels=[kind])
+
+
+class _Signal:
+    """One label's values, and how they become a track."""
+
+    def __init__(self, output: Output, label: str, rows: pl.DataFrame) -> None:
+        sources = rows["source"].unique().to_list()
+        self.settings: Behaviours = next(s for s in output.study.behaviours if s.name in sources)
+        self.kind = next((kind for kind in ("amount", "level") if (rows["kind"] == kind).any()), "state")
+        self.statistic: windows.Statistic | None = self.settings.statistic or _USUAL.get(self.kind)
+        if self.statistic != "count" and self.kind == "state":
+            self.statistic = None
+        self.rows = split(rows.drop_nulls("value") if self.statistic in ("sum", "mean") else rows, "animal")
+        watching = split(output.observers.filter(pl.col("source").is_in(sources)), "animal")
+        self.observed = {animal: intervals.union(spans) for animal, spans in watching.items()}
+        taken = key(label) in _RESERVED or (key(label) in _OF_TRACKING and bool(output.study.recordings))
+        self.name, self._genome, self._none = label + " signal" * taken, output.genome, rows.clear()
+        self.window = round((self.settings.window or 0) * SECOND)
+
+    def _smoothed(self, table: pl.DataFrame) -> pl.DataFrame:
+        return windows.smooth(table, round(self.settings.smooth * SECOND)) if self.settings.smooth else table
+
+    def of_animal(self, animal: str) -> pl.DataFrame:
+        rows = self.rows.get(animal, self._none)
+        if self.statistic == "mean" and not self.window:
+            return self._smoothed(windows.flatten(rows))
+        grid = self._genome.windows(self.observed[animal], self.window or USUAL_WINDOW)
+        return self._smoothed(windows.summarise(rows, grid, self.statistic or "cover"))
+
+    def of_group(self, members: Sequence[str]) -> pl.DataFrame:
+        """The mean over the members that were observed in each window. For a state, it is a share of the time."""
+        members = [animal for animal in members if animal in self.observed]
+        seen = windows.join([self._none["start", "end"], *(self.observed[animal] for animal in members)])
+        grid = self._genome.windows(intervals.union(seen), self.window or USUAL_WINDOW)
+        own = [self.rows.get(animal, self._none) for animal in members]
+        if self.statistic is None:
+            own = [
+                intervals.clip(intervals.union(rows), self.observed[a]) for a, rows in zip(members, own, strict=True)
+            ]
+        found = windows.summarise(windows.join(own or [self._none]), grid, self.statistic or "cover")
+        if self.statistic == "mean":
+            return self._smoothed(found)
+        watched = windows.summarise(seen, grid, "cover")["value"]
+        length = pl.col("end") - pl.col("start") if self.statistic else 1
+        return self._smoothed(found.with_columns(pl.col("value") * length / watched))
+
+
+def _signals(output: Output, rows: pl.DataFrame) -> Iterator[tuple[Track, pl.DataFrame, str | None, str]]:
+    for label, own in sorted(split(rows, "label").items()):
+        signal = _Signal(output, label, own)
+        per = f"per {(signal.window or USUAL_WINDOW) / MINUTE:g} min"
+        unit = {"sum": per, "count": f"bouts {per}", None: "share of time"}.get(signal.statistic)
+        for animal in sorted(signal.observed) if signal.statistic else ():
+            yield Track((animal,), signal.name, True), signal.of_animal(animal), unit, label
+        for group, members in groups(output).items() if signal.statistic or (own["kind"] == "state").any() else ():
+            yield Track((), signal.name, True, group), signal.of_group(members), unit, label
+
+
+def write(output: Output, writer: TrackWriter) -> None:
+    for animal, spans in sorted(split(output.observers, "animal").items()):
+        writer.add(Track((animal,), "observed"), stretches(spans, "observed"))
+    rows = output.on_line("intervals").filter(category="behaviour")
+    _bouts(output, rows, writer)
+    _contacts(output, writer)
+    for track, table, unit, label in _signals(
+        output, rows.select("start", "end", "source", "animal", "kind", "label", "value")
+    ):
+        writer.add(track, table, unit, [label])

@@ -1,0 +1,145 @@
+"""Each [[behaviours]] entry of a study, read, with its animals named and its observed time settled."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import polars as pl
+
+from behavgenome.behaviour import observation
+from behavgenome.behaviour.events import labelled, split_names
+from behavgenome.behaviour.naming import LONE_ANIMAL, number_of
+from behavgenome.core import intervals, timeline
+from behavgenome.core.errors import InputError, listing, quote
+from behavgenome.core.intervals import ENDLESS
+from behavgenome.core.names import key
+from behavgenome.core.study import Behaviours, Study, Table
+from behavgenome.core.tables import SESSIONS, Coded, conform, one_spelling, stack
+from behavgenome.pipeline import plan
+from behavgenome.readers import husbandry, mapped, sources
+from behavgenome.readers import mapping as mappings
+from behavgenome.readers.clip_names import clip_name
+
+
+@dataclass
+class Source:
+    name: str
+    settings: Behaviours  # with its mapping's defaults
+    files: list[Path]
+    coded: Coded
+    sessions: pl.DataFrame  # for each animal
+
+
+def read_files(settings: Behaviours, base: Path, timezone: str) -> tuple[Behaviours, list[Path], Coded]:
+    """An entry's settings with its mapping's defaults, its files, and their rows."""
+    mapping = mappings.read(settings.mapping, base) if settings.mapping else None
+    settings, files = sources.with_defaults(settings, mapping), plan.expand(settings.file, base)
+    long_names = [PurePosixPath(file.parent / clip_name(file)) for file in files]
+    names = [str(name) for name in long_names] if settings.name_pattern else plan.short_names(long_names)
+    parts = zip(files, names, strict=True)
+    coded = mapped.combine(
+        [sources.read(base / f, settings, mapping, settings.timezone or timezone, n) for f, n in parts]
+    )
+    if coded.rows.is_empty() and coded.sessions is None:
+        raise InputError("the file has a header and no rows", "Check that it is the file you meant", base / files[0])
+    return settings, files, coded
+
+
+def proposed(settings: Behaviours, coded: Coded, timezone: str) -> dict[str, Any]:
+    """The `observed` and `gaps` that a source's rows suggest, unless its files or its mapping know better."""
+    if settings.observed not in (None, "continuous") or coded.sessions is not None or _only_levels(coded):
+        return {}
+    edges = (timeline.clock_text(side, timezone) for side in intervals.bounds(observation.silences(coded.rows)))
+    return {"observed": "continuous", "gaps": [{"from": a, "until": b} for a, b in zip(*edges, strict=True)]}
+
+
+def _only_levels(coded: Coded) -> bool:
+    """A level has no value between its rows, so they are its observed time."""
+    return bool((coded.rows["kind"] == "level").all())
+
+
+def _renamed(column: pl.Series, settings: Behaviours, known: Sequence[str]) -> pl.Series:
+    given = {key(label): name for label, name in settings.animals.items()}
+    names = {n: given.get(key(n)) or given.get(number_of(n) or "") or n for n in column.drop_nulls().unique()}
+    return one_spelling(column.replace(names) if names else column, known)
+
+
+def _name_animals(coded: Coded, settings: Behaviours, known: Sequence[str], ignored: Collection[str]) -> None:
+    rows, roster = coded.rows, set(settings.animals.values())
+    lone = (roster.pop() if len(roster) == 1 else LONE_ANIMAL) if rows["animal"].is_null().all() else None
+    rows = rows.with_columns(_renamed(rows["animal"], settings, known).fill_null(pl.lit(lone, pl.String)))
+    known = [*known, *rows["animal"].drop_nulls().unique()]
+    rows = rows.with_columns(_renamed(rows["recipient"], settings, known))
+    people = ["animal", "recipient"] if settings.kind == "contact" else ["animal"]
+    left_out = [name for column in people for name in rows[column].drop_nulls().unique() if key(name) in ignored]
+    for reason, wrong in (("no animal", pl.col(people).is_null()), ("ignored animal", pl.col(people).is_in(left_out))):
+        kept = rows.remove(pl.any_horizontal(wrong))
+        rows, coded.set_aside[reason] = kept, len(rows) - len(kept)
+    coded.rows = rows
+    if coded.sessions is not None:
+        animal = _renamed(coded.sessions["animal"], settings, known).fill_null(pl.lit(lone, pl.String))
+        coded.sessions = coded.sessions.with_columns(animal).remove(pl.col("animal").is_in(left_out))
+    renamed = _renamed(pl.Series(list(coded.factors), dtype=pl.String), settings, known)
+    coded.factors = dict(zip(renamed, coded.factors.values(), strict=True))
+
+
+def _listed_sessions(path: Path, settings: Behaviours, timezone: str, animals: list[str]) -> Iterator[pl.DataFrame]:
+    """A table of sessions. A row that names no animal is for all."""
+    plain = Table(date_order=settings.date_order, start=settings.start)
+    known = {key(animal): animal for animal in animals}
+    for (cell,), rows in husbandry.sessions(path, plain, timezone).partition_by("animal", as_dict=True).items():
+        for name in (split_names(cell, known) if cell else None) or animals:
+            yield rows.with_columns(animal=pl.lit(known.get(key(name), name.strip())))
+
+
+def _sessions(coded: Coded, settings: Behaviours, base: Path, timezone: str) -> pl.DataFrame:
+    rows = observation.everyone(coded.rows, settings.kind == "contact")
+    mode = (settings.observed or "").lower()
+    if mode == "continuous":
+        return observation.continuous(rows, settings.period(timezone))
+    if mode == "rows" or (not mode and coded.sessions is None and _only_levels(coded)):
+        return conform(
+            rows.join(labelled(rows, settings.unobserved)["label"].unique().to_frame(), "label", "anti"), SESSIONS
+        )
+    if settings.observed and (base / settings.observed).is_file():
+        animals, zone = rows["animal"].unique().to_list(), settings.timezone or timezone
+        return stack(_listed_sessions(base / settings.observed, settings, zone, animals), SESSIONS)
+    if coded.sessions is not None and not mode:
+        return coded.sessions.drop_nulls("animal")
+    raise InputError(
+        f"observed = {quote(settings.observed)} is no file"
+        if mode
+        else "the study does not say when this was observed",
+        'Under its [[behaviours]], set observed = "continuous" (no row means that it did not happen), '
+        '"rows" (only the time of the rows), or the name of a table of sessions',
+        base / settings.file[0],
+    )
+
+
+def read(study: Study, base: Path, known: Sequence[str], guess: bool = False) -> list[Source]:
+    """`known` are the animals named so far, whose spelling wins. `guess` takes `proposed` observed time."""
+    found: list[Source] = []
+    taken: Counter[str] = Counter()
+    known, ignored = list(known), {key(name) for name in study.ignored}
+    for entry in study.behaviours:
+        settings, files, coded = read_files(entry, base, study.timezone)
+        if guess and not entry.observed:
+            settings = Behaviours.model_validate(
+                settings.model_dump(by_alias=True) | proposed(settings, coded, study.timezone)
+            )
+        name = settings.name or Path(settings.file[0]).name
+        taken[name] += 1
+        name += f" ({taken[name]})" * (taken[name] > 1)
+        _name_animals(coded, settings, known, ignored)
+        usual = settings.label or ("contact" if settings.kind == "contact" else clip_name(files[0]))
+        earlier = [label for source in found for label in source.coded.rows["label"].unique()]
+        coded.rows = coded.rows.with_columns(one_spelling(coded.rows["label"].fill_null(usual), earlier))
+        if settings.period(study.timezone) != (-ENDLESS, ENDLESS) and coded.rows["axis"].is_not_null().any():
+            undated = listing(coded.rows["axis"].drop_nulls().unique().sort(), 3)
+            raise InputError(f"from and until cannot apply to {undated}, with no date", "Give a start, or remove them")
+        sessions = _sessions(coded, settings, base, study.timezone)
+        known += sessions["animal"].unique().sort().to_list()
+        found.append(Source(name, settings.model_copy(update={"name": name}), files, coded, sessions))
+    return found

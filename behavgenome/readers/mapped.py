@@ -1,0 +1,119 @@
+"""Any table of timed rows, read through a mapping."""
+
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from behavgenome.core.study import Table
+from behavgenome.core.tables import ROWS, SESSIONS, Coded, conform, stack
+from behavgenome.core.timeline import SECOND
+from behavgenome.readers import mapping as mappings
+from behavgenome.readers import pairing, timed
+from behavgenome.readers.sheet import Sheet
+
+_TEXT = ("animal", "recipient", "note", "cage", "phase", "status", "session_start", "session_end")
+
+
+def _sessions(sheet: Sheet, table: pl.DataFrame, settings: Table, timezone: str) -> pl.DataFrame:
+    """Each animal's sessions. One with no end lasts until its last row."""
+    spans = table.select(
+        "row", start="session_start", end=table.get_column("session_end", default=pl.lit(None, pl.String))
+    )
+    spans, _ = timed.read(sheet, spans, {"start": None}, settings.model_copy(update={"duration": None}), timezone, None)
+    last = pl.max_horizontal(pl.col("end").max(), pl.col("last").max() + 1)
+    spans = spans.with_columns(
+        table.get_column("animal", default=pl.Series("animal", [None], pl.String)), last=table["start"]
+    )
+    return conform(spans.group_by("animal", "start").agg(end=last), SESSIONS)
+
+
+def _held(table: pl.DataFrame) -> pl.DataFrame:
+    """A reading holds until the next, or for the usual step where the next is long in coming."""
+    stamps = table.select("animal", "start").unique().sort("animal", "start")
+    step = (pl.col("start").shift(-1) - pl.col("start")).over("animal")
+    stamps = stamps.with_columns(step=step).with_columns(usual=pl.col("step").median().over("animal").fill_null(1))
+    held = pl.when(pl.col("step") <= 1.5 * pl.col("usual")).then("step").otherwise(pl.col("usual").cast(pl.Int64))
+    ends = stamps.select("animal", "start", end=pl.col("start") + held)
+    return table.drop("end").join(ends, ["animal", "start"], nulls_equal=True, maintain_order="left")
+
+
+def _labelled(table: pl.DataFrame, labels: int, values: list[str]) -> pl.DataFrame:
+    """A row for each filled label column, and then for each value column."""
+    if labels:
+        shared = table.drop(f"label{n}" for n in range(labels))
+        table = pl.concat(shared.with_columns(label=table[f"label{n}"]) for n in range(labels))
+        table = table.drop_nulls("label")
+    if len(values) == 1 and labels:
+        return table.rename({"value0": "value"})
+    shared = table.drop(f"value{n}" for n in range(len(values)))
+    name = (lambda title: pl.format("{} {}", "label", pl.lit(title))) if labels else pl.lit
+    parts = [shared.with_columns(label=name(title), value=table[f"value{n}"]) for n, title in enumerate(values)]
+    return pl.concat(parts) if parts else table
+
+
+def _kinds(table: pl.DataFrame, kind: str | None, labelled: bool, values: int, set_aside: Counter[str]) -> pl.DataFrame:
+    """A value beside a label is an amount, such as grams eaten. Columns of values alone are levels."""
+    kind = kind or ("state" if not values else "amount" if labelled and values == 1 else "level")
+    if kind == "level" and table["end"].is_null().all():
+        table = _held(table)
+    table = timed.with_kinds(table)
+    if kind not in ("amount", "level"):
+        return table
+    if kind == "level":
+        set_aside["no value"] += table["value"].null_count()
+        table = table.drop_nulls("value")
+    return table.with_columns(kind=pl.when(pl.col("value").is_null()).then("kind").otherwise(pl.lit(kind)))
+
+
+def rows(
+    sheet: Sheet, places: Mapping[str, list[int]], settings: Table, timezone: str, axis: str, kind: str | None = None
+) -> Coded:
+    """One table's rows. `axis` names its chromosome if its times have no date."""
+    columns: dict[str, int | None] = {role: places[role][0] for role in (*timed.ROLES, *_TEXT) if role in places}
+    if "frame" in places and "start" not in places:
+        columns["start"], settings = places["frame"][0], settings.model_copy(update={"times": "frames"})
+    labels = {f"label{n}": at for n, at in enumerate(places.get("label", []))}
+    values = {f"value{n}": at for n, at in enumerate(places.get("value", []))}
+    table, coded = sheet.read(columns | labels, values), Coded(pl.DataFrame())
+    if labels:
+        unlabelled = table.select(pl.all_horizontal(pl.col(*labels).is_null())).to_series()
+        table, coded.set_aside["no label"] = table.filter(~unlabelled), int(np.sum(unlabelled.to_numpy()))
+    table, dated = timed.read(sheet, table, columns, settings, timezone, SECOND)
+    table = table.with_columns(pl.lit(None, pl.String).alias(name) for name in ("animal",) if name not in table)
+    table = table.with_columns(origin=pl.lit(sheet.origin), axis=pl.lit(None if dated else axis, pl.String))
+    if "session_start" in table:
+        coded.sessions = _sessions(sheet, table, settings, timezone)
+    table = _labelled(table, len(labels), [sheet.header[at] for at in values.values()])
+    if "status" in table and "label" in table:
+        by = [name for name in ("animal", "label", "recipient") if name in table]
+        table = pairing.pair(table, by, settings.unpaired, coded.set_aside)
+    table = table if "value" in table else table.with_columns(value=pl.lit(None, pl.Float64))
+    coded.rows = conform(_kinds(table, kind, bool(labels), len(values), coded.set_aside), ROWS)
+    return coded
+
+
+def combine(parts: list[Coded]) -> Coded:
+    """Several tables as one."""
+    sessions = [part.sessions for part in parts if part.sessions is not None]
+    return Coded(
+        stack((part.rows for part in parts), ROWS),
+        stack(sessions, SESSIONS) if sessions else None,
+        {animal: factors for part in parts for animal, factors in part.factors.items()},
+        sum((part.set_aside for part in parts), Counter()),
+        list(dict.fromkeys(note for part in parts for note in part.notes)),
+    )
+
+
+def read(
+    path: Path, mapping: mappings.Mapping, settings: Table, timezone: str, axis: str, kind: str | None = None
+) -> Coded:
+    found, parts = mapping.sheets(path, sheet=settings.sheet), []
+    for sheet in found:
+        own = f"{axis}_{sheet.title}" if len(found) > 1 else axis
+        parts.append(rows(sheet, mapping.positions(sheet.header), settings, timezone, own, kind))
+        if missing := mapping.missing(sheet.header):
+            parts[-1].notes.append(f"{path.name} lacks these columns of {mapping.origin}: {', '.join(missing)}.")
+    return combine(parts)

@@ -1,0 +1,156 @@
+"""Which reader takes which file of coded behaviour. A new format is a module, and a line in `_READERS`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+import polars as pl
+
+from behavgenome.core import clock, timeline
+from behavgenome.core.errors import InputError, listing
+from behavgenome.core.study import Behaviours, Table
+from behavgenome.core.tables import ROWS, SESSIONS, Coded, conform
+from behavgenome.core.timeline import SECOND
+from behavgenome.readers import boris, genome_files, isatab, jaaba, mapped, study_file, timed
+from behavgenome.readers import mapping as mappings
+from behavgenome.readers import sheet as sheets
+from behavgenome.readers.clip_names import clip_name, name_facts, name_start
+from behavgenome.readers.files import read_bytes
+from behavgenome.readers.mapping import Mapping
+
+Settings = TypeVar("Settings", bound=Table)
+
+
+def with_defaults(settings: Settings, mapping: Mapping | None) -> Settings:
+    """The study's settings, over those of its mapping that this kind of section has."""
+    if not mapping or not mapping.settings:
+        return settings
+    study_file.check_section(Behaviours, mapping.settings, mapping.origin)
+    defaults = {name: value for name, value in mapping.settings.items() if name in type(settings).model_fields}
+    return type(settings).model_validate(defaults | settings.model_dump(by_alias=True, exclude_unset=True))
+
+
+def fitting_mapping(path: Path) -> str | None:
+    """The ready-made mapping of behaviour that has all of a table's columns."""
+    ready = {name: mappings.read(name) for name in mappings.ready_made() if name not in ("husbandry", "ethovision")}
+    found = sheets.find(path, lambda row: any(mapping.fits(row) for mapping in ready.values()))
+    return next(name for name, mapping in ready.items() if mapping.fits(found[0].header)) if found else None
+
+
+def _on_the_clock(coded: Coded, settings: Behaviours, timezone: str, name: str) -> Coded:
+    """Move times that count from a file's start to the start that the study or the file's name gives."""
+    named = name_facts(name, settings.name_pattern)
+    zero = clock.moment(settings.start, timezone) if settings.start else name_start(named, timezone)
+
+    def moved(table: pl.DataFrame) -> pl.DataFrame:
+        table = table.with_columns(pl.col("animal").fill_null(pl.lit(named.animal, pl.String)))
+        shift = pl.when(pl.col("axis").is_null()).then(0).otherwise(zero or 0)
+        return table.with_columns(pl.col("start", "end") + shift, axis=pl.lit(None, pl.String)) if zero else table
+
+    coded.rows, coded.sessions = moved(coded.rows), None if coded.sessions is None else moved(coded.sessions)
+    return coded
+
+
+def _unit(settings: Behaviours, default: str | None = None) -> float:
+    times = settings.times or default or ("frames" if settings.fps else None)
+    if times in clock.UNITS:
+        return clock.UNITS[times]
+    if times == "frames" and settings.fps:
+        return SECOND / settings.fps
+    if default:
+        raise InputError("the file counts frames", "Give the frames a second: fps = 30 in the study file, or --fps 30")
+    raise InputError("the positions could be seconds or frames", 'Set times = "seconds" or an fps (--times, --fps)')
+
+
+def _scaled(table: pl.DataFrame, ms: float, name: str) -> pl.DataFrame:
+    return table.with_columns((pl.col("start", "end") * ms).round().cast(pl.Int64), axis=pl.lit(name))
+
+
+def _jaaba(path: Path, settings: Behaviours, mapping: Mapping | None, timezone: str, name: str) -> Coded:
+    rows, tracked, bouts = jaaba.read(path)
+    # The files of one experiment share its folder, and so its chromosome.
+    folder = path.resolve().parent
+    experiment = (folder.parent if folder.name == "perframe" else folder).name
+    rows, tracked = (table.with_columns(animal="track_" + pl.col("animal")) for table in (rows, tracked))
+    rows, tracked = (_scaled(table, _unit(settings, "frames"), experiment) for table in (rows, tracked))
+    rows = timed.with_kinds(rows).with_columns([] if bouts else [pl.lit("level").alias("kind")])
+    return _on_the_clock(Coded(conform(rows, ROWS), conform(tracked, SESSIONS)), settings, timezone, experiment)
+
+
+def _boris(path: Path, settings: Behaviours, mapping: Mapping | None, timezone: str, name: str) -> Coded:
+    return boris.read(path, settings, timezone)
+
+
+def _track(path: Path, settings: Behaviours, mapping: Mapping | None, timezone: str, name: str) -> Coded:
+    records, signal = genome_files.read(path)
+    days = {c: timeline.instant_of(day, timezone) for c in records["chrom"].unique() if (day := timeline.day_of(c))}
+    if len(days) == records["chrom"].n_unique():
+        rows = records.with_columns(
+            pl.col("start", "end") + pl.col("chrom").replace_strict(days, default=None, return_dtype=pl.Int64)
+        )
+    elif records["chrom"].str.starts_with("r_").all():
+        rows = records.with_columns(axis=pl.col("chrom").str.strip_prefix("r_"))
+    else:
+        axis = pl.lit(genome_files.stem(path)) if records["chrom"].n_unique() == 1 else pl.col("chrom")
+        rows = _scaled(records, _unit(settings), name).with_columns(axis=axis)
+    rows = timed.with_kinds(rows.with_columns(pl.col("label").fill_null(settings.label or genome_files.stem(path))))
+    if (
+        kind := "level"
+        if signal and not settings.kind
+        else settings.kind
+        if settings.kind in ("amount", "level")
+        else None
+    ):
+        rows = rows.with_columns(kind=pl.when(pl.col("value").is_null()).then("kind").otherwise(pl.lit(kind)))
+    return _on_the_clock(Coded(conform(rows, ROWS)), settings, timezone, name)
+
+
+def _table(path: Path, settings: Behaviours, mapping: Mapping | None, timezone: str, name: str) -> Coded:
+    if mapping is None:
+        remedy = f"Name a mapping file or one of {listing(mappings.ready_made())}; behavgenome init proposes one"
+        raise InputError("the table needs a mapping", remedy)
+    zero = name_start(name_facts(name, settings.name_pattern), timezone)
+    if zero and not settings.start:
+        settings = settings.model_copy(update={"start": timeline.local(zero, timezone).isoformat()})
+    return _on_the_clock(mapped.read(path, mapping, settings, timezone, name, settings.kind), settings, timezone, name)
+
+
+def _isatab(path: Path, settings: Behaviours, mapping: Mapping | None, timezone: str, name: str) -> Coded:
+    parts = []
+    for file in isatab.data_files(path):
+        coded = _table(file.path, settings, mapping, timezone, clip_name(file.path))
+        coded.rows = coded.rows.with_columns(pl.col("animal").fill_null(file.sample))
+        coded.factors = dict.fromkeys(coded.rows["animal"].unique(), file.factors)
+        parts.append(coded)
+    return mapped.combine(parts)
+
+
+_READERS: dict[str, Callable[[Path, Behaviours, Mapping | None, str, str], Coded]] = {
+    "boris": _boris,
+    "jaaba": _jaaba,
+    "isatab": _isatab,
+    "track": _track,
+    "table": _table,
+}
+
+
+def recognise(path: Path, exports: bool = True) -> str | None:
+    """The format of a file that needs no mapping of its own. `exports` are tables too, so a mapping may claim them."""
+    if genome_files.is_track(path):
+        return "track"
+    head = read_bytes(path, 4096)
+    if head.startswith(jaaba.MATLAB):
+        return "jaaba"
+    if isatab.is_investigation(head):
+        return "isatab"
+    if boris.is_project(head, path) or (exports and sheets.find(path, boris.is_header)):
+        return "boris"
+    return None
+
+
+def read(path: Path, settings: Behaviours, mapping: Mapping | None, timezone: str, name: str) -> Coded:
+    """One file. `name` is its chromosome's if it has no date, and may hold its start and its animal."""
+    try:
+        return _READERS[recognise(path, exports=mapping is None) or "table"](path, settings, mapping, timezone, name)
+    except InputError as error:
+        raise error.within(path) from None
