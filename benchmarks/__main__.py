@@ -7,6 +7,7 @@ import os
 import pkgutil
 import platform
 import sys
+from contextlib import chdir
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,5 +23,5 @@ if unknown := set(sys.argv[1:]) - runnable.keys():
 print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
 for name in sys.argv[1:] or runnable:
     print(f"\n## {name}\n", flush=True)
-    with TemporaryDirectory(prefix="behavgenome-benchmark-") as folder:
+    with TemporaryDirectory(prefix="behavgenome-benchmark-") as folder, chdir(folder):
         runnable[name].run(Path(folder))

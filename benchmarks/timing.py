@@ -5,6 +5,7 @@ import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -31,13 +32,15 @@ def once(command: Command, fresh: Path | None = None) -> Cost:
     """Run a command, after removing the folder `fresh` so that nothing is cached."""
     if fresh:
         shutil.rmtree(fresh, ignore_errors=True)
+    errors = tempfile.TemporaryFile()  # noqa: SIM115
     began = time.perf_counter()
-    process = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL)
+    process = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL, stderr=errors)
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - began
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, process.args)
+        errors.seek(0)
+        sys.exit(f"{process.args} failed: {errors.read().decode()}")
     return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
 
 

@@ -120,7 +120,8 @@ def test_mistakes(table, terms, entry, message):
 
 
 def test_no_row_is_dropped_in_silence():
-    more = ",2022-05-13 09:01,,eat,1,\nAda,2022-05-13 09:01,,,,\nCy,2022-05-13 09:01,,eat,1,\nBo,2022-05-13 11:00,,eat,1,\n"
+    more = ",2022-05-13 09:01,,eat,1,\nAda,2022-05-13 09:01,,,,\nCy,2022-05-13 09:01,,eat,1,\n"
+    more += "Bo,2022-05-13 11:00,,eat,1,\n"
     account = run(MEALS + more, entry='observed = "continuous"\nuntil = "2022-05-13 10:00"', top='ignored = ["cy"]')
     reasons = ["no animal", "no label", "ignored animal", "outside the observed time"]
     assert (account.rows_read, account.set_aside) == (7, dict.fromkeys(reasons, 1))

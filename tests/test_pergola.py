@@ -10,7 +10,8 @@ from behavgenome.formats import gff
 from tests.helpers import command, contents, write
 
 pytestmark = pytest.mark.usefixtures("here")
-TABLE = "id\tfrom\tto\ttype\tg\n1\t100\t110\tfood\t1\n2\t105\t125\tfood\t4\n1\t130\t135\twater\t0.50\n3\t131\t140\tfood\t2\n"
+TABLE = "id\tfrom\tto\ttype\tg\n1\t100\t110\tfood\t1\n2\t105\t125\tfood\t4\n1\t130\t135\twater\t0.50\n"
+TABLE += "3\t131\t140\tfood\t2\n"
 MAPPING = "".join(
     f"behavioral_file:{a} > pergola:{b}\n"
     for a, b in zip(TABLE.split()[:5], ["track", "start", "end", "data_types", "data_value"], strict=True)
@@ -80,7 +81,10 @@ def test_real_inputs_of_every_kind(data):
     assert files("pergola/feeding.csv", "b2p.tsv") == files("pergola/feeding.csv", "b2p.txt")
     ordinal = files("pergola/feeding_no_header.csv", "b2p_ordinal.txt", no_header=True, fields_read=["ordinal"])
     named = files(
-        "pergola/feeding_no_header.csv", "b2p.txt", no_header=True, fields_read="CAGE EndT Nature StartT Value".split()
+        "pergola/feeding_no_header.csv",
+        "b2p.txt",
+        no_header=True,
+        fields_read=shlex.split("CAGE EndT Nature StartT Value"),
     )
     assert ordinal == named
     assert files("pergola/feeding.xlsx", "b2p.txt")["tr_1_dt_food_sc.bed"][0] == named["tr_1_dt_food_sc.bed"][0]
@@ -116,9 +120,8 @@ def test_old_flag_names_colours_and_another_separator():
     write("t.csv", "time;v\n0,5;1,5\n1,5;2\n")
     write("m.txt", "time\tchrom_start\nv\tdata_values\n")
     write("c.txt", "a\tred\n")
-    done = command(
-        "pergola", *"--input t.csv -m m.txt -fs ; -rel -int -int_s 3 -mi 10 -ta split_all -fr time v -c c.txt".split()
-    )
+    flags = "--input t.csv -m m.txt -fs ; -rel -int -int_s 3 -mi 10 -ta split_all -fr time v -c c.txt"
+    done = command("pergola", *shlex.split(flags))
     assert done.returncode == 0
     assert [row[1:5] for row in fields("tr_1_dt_a.bed")] == [["0", "3", ".", "1.5"], ["10", "13", ".", "2.0"]]
     assert fields("tr_1_dt_a.bed")[1][8] == "220,20,30"

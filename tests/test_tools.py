@@ -54,7 +54,9 @@ def test_zoom_levels_hold_exactly_what_was_observed(tmp_path):
     edges = np.cumsum(rng.choice([20, 50, 9000], 600_000, p=[0.5, 0.495, 0.005]))  # enough for an index of two levels
     signal = pl.DataFrame({"chrom": "d2", "start": edges[::2], "end": edges[1::2], "value": rng.normal(size=300_000)})
     bigwig.write(
-        tmp_path / "a.bw", {"d1": 10, "d2": 86_400_000}, [("d2", signal.drop("chrom").to_numpy(structured=True))]
+        tmp_path / "a.bw",
+        {"d1": 10, "d2": 86_400_000},
+        np.array_split(signal.with_columns(chrom=1).to_numpy(structured=True).astype(bigwig.ROW), 3),
     )
     file, length = pybigtools.open(str(tmp_path / "a.bw")), signal["end"] - signal["start"]
     assert [row[:2] for row in file.records("d2")] == signal["start", "end"].rows()
@@ -68,9 +70,9 @@ def test_zoom_levels_hold_exactly_what_was_observed(tmp_path):
 
 @pytest.mark.parametrize("rows", [[(0, 5, 1.0), (4, 6, 1.0)], [(3, 3, 1.0)], [(0, 11, 1.0)], [(0, 1, np.nan)]])
 def test_bad_records_never_become_a_bigwig(tmp_path, rows):
-    signal = pl.DataFrame(rows, ["start", "end", "value"], orient="row")
+    signal = np.array([(0, *row) for row in rows], bigwig.ROW)
     with pytest.raises(ValueError, match="overlap, are empty, or leave"):
-        bigwig.write(tmp_path / "a.bw", {"d1": 10}, [("d1", signal.to_numpy(structured=True))])
+        bigwig.write(tmp_path / "a.bw", {"d1": 10}, [signal])
     assert not list(tmp_path.iterdir())
 
 

@@ -44,5 +44,5 @@ def within(rows: pl.DataFrame, observed: pl.DataFrame, by: str = "animal") -> pl
     """The pieces of one source's rows in the observed time of the animal in column `by`. Both are on the line."""
     spans = {animal: intervals.union(own) for animal, own in split(observed, "animal").items()}
     whole = windows.with_whole(rows)
-    pieces = [intervals.clip(own, spans[animal]) for animal, own in split(whole, by).items() if animal in spans]
+    pieces = [intervals.clip(own, spans[animal]) for animal, own in sorted(split(whole, by).items()) if animal in spans]
     return windows.shared_out(pl.concat([whole.clear(), *pieces]))

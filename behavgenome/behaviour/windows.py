@@ -13,7 +13,8 @@ Statistic = Literal["sum", "mean", "count", "item_mean", "cover"]
 
 def join(tracks: Iterable[pl.DataFrame]) -> pl.DataFrame:
     """Several tracks as one, in order of start. Their records may overlap."""
-    return pl.concat(tracks).sort("start", maintain_order=True)
+    joined = pl.concat(tracks)
+    return joined if joined["start"].is_sorted() else joined.sort("start", maintain_order=True)
 
 
 def summarise(table: pl.DataFrame, windows: pl.DataFrame, statistic: Statistic) -> pl.DataFrame:

@@ -7,6 +7,7 @@ from behavgenome.core.names import key
 
 SHADES = 8
 _FIXED = {
+    "sensed": (170, 170, 170),
     "observed": (170, 170, 170),
     "recorded": (170, 170, 170),
     "visible": (0, 158, 115),

@@ -9,7 +9,7 @@ import struct
 import zlib
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
@@ -22,6 +22,7 @@ from behavgenome.core import intervals
 _MAGIC, _NAMES_MAGIC, _INDEX_MAGIC = 0x888FFC26, 0x78CA8C91, 0x2468ACE0
 _PER_BLOCK, _PER_NODE, _ZOOM_STEP, _WIDEST = 1024, 256, 4, 2**25
 _RECORD = np.dtype([("start", "<u4"), ("end", "<u4"), ("value", "<f4")])
+ROW = np.dtype([("chrom", "<u4"), *_RECORD.descr])  # chromosomes are numbered in the order of their sizes
 _ZOOM = np.dtype(
     [(name, "<u4") for name in ("chrom", "start", "end", "covered")]
     + [(name, "<f4") for name in ("min", "max", "sum", "squares")]
@@ -37,14 +38,17 @@ class _Blocks:
         self.spool, self.records = spool, 0
         self.entries: list[Entry] = []
 
-    def add(self, chrom: int, records: NDArray, headed: bool = False) -> None:
+    def add(self, records: NDArray, chrom: NDArray, headed: bool = False) -> None:
+        """Full-resolution blocks are `headed` by their chromosome, so they cannot span two."""
         self.records += len(records)
-        for at in range(0, len(records), _PER_BLOCK):
-            block = records[at : at + _PER_BLOCK]
-            start, end = int(block["start"][0]), int(block["end"][-1])
-            head = struct.pack("<5IBBH", chrom, start, end, 0, 0, 1, 0, len(block)) if headed else b""
-            packed = zlib.compress(head + block.tobytes(), 1)
-            self.entries.append((chrom, start, chrom, end, self.spool.tell(), len(packed)))
+        edges = [*np.flatnonzero(~intervals.repeats(chrom)).tolist(), len(records)] if headed else [0, len(records)]
+        starts, ends = records["start"], records["end"]
+        blocks = ((at, min(at + _PER_BLOCK, b)) for a, b in pairwise(edges) for at in range(a, b, _PER_BLOCK))
+        for first, last in blocks:
+            box = int(chrom[first]), int(starts[first]), int(chrom[last - 1]), int(ends[last - 1])
+            head = struct.pack("<5IBBH", box[0], box[1], box[3], 0, 0, 1, 0, last - first) if headed else b""
+            packed = zlib.compress(head + records[first:last].tobytes(), 1)
+            self.entries.append((*box, self.spool.tell(), len(packed)))
             self.spool.write(packed)
 
     def copy(self, file: IO[bytes], count: bytes) -> tuple[int, int]:
@@ -93,12 +97,12 @@ def _pieces(records: NDArray, width: int) -> Summary:
     rows, start, end = intervals.cuts(records["start"].astype(np.int64), records["end"].astype(np.int64), width)
     value, covered = records["value"][rows].astype(np.float64), end - start
     sums = {"covered": covered, "sum": covered * value, "squares": covered * value**2}
-    return {"start": start, "end": end, "min": value, "max": value, **sums}
+    return {"chrom": records["chrom"][rows], "start": start, "end": end, "min": value, "max": value, **sums}
 
 
 def _coarser(summary: Summary, width: int) -> Summary:
-    first = np.flatnonzero(np.diff(summary["start"] // width, prepend=-1))
-    how = {"start": np.minimum, "end": np.maximum, "min": np.minimum, "max": np.maximum}
+    first = np.flatnonzero(~intervals.repeats(summary["chrom"], summary["start"] // width))
+    how = {"chrom": np.minimum, "start": np.minimum, "end": np.maximum, "min": np.minimum, "max": np.maximum}
     return {name: how.get(name, np.add).reduceat(values, first) for name, values in summary.items()}
 
 
@@ -109,11 +113,11 @@ def _packed(columns: Mapping[str, object] | NDArray, length: int, dtype: np.dtyp
     return records
 
 
-def _check(chrom: str, records: NDArray, size: int) -> None:
-    start, end = records["start"], records["end"]
-    in_order = (end > start).all() and (start[1:] >= end[:-1]).all()
-    if not (in_order and start[0] >= 0 and end[-1] <= size and np.isfinite(records["value"]).all()):
-        raise ValueError(f"records on {chrom} overlap, are empty, or leave the chromosome")
+def _check(records: NDArray, sizes: NDArray) -> None:
+    chrom, start, end = records["chrom"], records["start"], records["end"]
+    in_order = (chrom[1:] > chrom[:-1]) | ((chrom[1:] == chrom[:-1]) & (start[1:] >= end[:-1]))
+    if not (in_order.all() and ((end > start) & (end <= sizes[chrom]) & np.isfinite(records["value"])).all()):
+        raise ValueError("records overlap, are empty, or leave their chromosome")
 
 
 def _assemble(path: Path, sizes: Mapping[str, int], data: _Blocks, zooms: dict[int, _Blocks], total: Summary) -> None:
@@ -134,26 +138,23 @@ def _assemble(path: Path, sizes: Mapping[str, int], data: _Blocks, zooms: dict[i
         file.write(b"".join(levels))
 
 
-def write(path: Path, sizes: Mapping[str, int], chromosomes: Iterable[tuple[str, NDArray]]) -> None:
-    """Write each chromosome's records of `start`, `end` and `value`, in order.
-
-    With no records there is no file: viewers reject it.
-    """
-    filled = ((chrom, records) for chrom, records in chromosomes if len(records))
+def write(path: Path, sizes: Mapping[str, int], batches: Iterable[NDArray]) -> None:
+    """Write arrays of `ROW`, in order. With no records there is no file: viewers reject it."""
+    filled = (records for records in batches if len(records))
     if (first := next(filled, None)) is None:
         return
-    finest = int(np.clip(16 * np.median(first[1]["end"] - first[1]["start"]), 1000, _WIDEST))
+    finest = int(np.clip(16 * np.median(first["end"] - first["start"]), 1000, _WIDEST))
     widths = [finest * _ZOOM_STEP**level for level in range(10) if finest * _ZOOM_STEP**level <= _WIDEST]
-    numbers, totals = {chrom: number for number, chrom in enumerate(sizes)}, []
+    lengths, totals = np.array(list(sizes.values())), []
     with ExitStack() as stack:
         data, *levels = (_Blocks(stack.enter_context(TemporaryFile(dir=path.parent))) for _ in (0, *widths))
-        for chrom, records in chain([first], filled):
-            _check(chrom, records, sizes[chrom])
-            data.add(numbers[chrom], _packed(records, len(records), _RECORD), headed=True)
+        for records in chain([first], filled):
+            _check(records, lengths)
+            data.add(_packed(records, len(records), _RECORD), records["chrom"], headed=True)
             summary = _pieces(records, finest)
             for width, level in zip(widths, levels, strict=True):
                 summary = _coarser(summary, width)
-                level.add(numbers[chrom], _packed({**summary, "chrom": numbers[chrom]}, len(summary["end"]), _ZOOM))
+                level.add(_packed(summary, len(summary["end"]), _ZOOM), summary["chrom"])
             totals.append(summary)
         total = {name: np.concatenate([summary[name] for summary in totals]) for name in totals[0]}
         _assemble(path, sizes, data, dict(zip(widths, levels, strict=True)), total)

@@ -18,13 +18,28 @@ from behavgenome.store.output import Output
 
 USUAL_WINDOW = 5 * MINUTE
 _USUAL: dict[str, windows.Statistic] = {"amount": "sum", "level": "mean"}
-_RESERVED = ("behaviour", "observed", "events", "phases", "proximity", "contact")
+_RESERVED = ("behaviour", "observed", "sensed", "events", "phases", "proximity", "contact")
 _OF_TRACKING = ("recorded", "visible", "location", "moving", "speed", "distance")
 
 
 def groups(output: Output) -> dict[str, list[str]]:
     members = output.table("animals").drop_nulls("group").group_by("group").agg("animal")
     return dict(members.sort("group").iter_rows())
+
+
+def _observed(output: Output, writer: TrackWriter) -> None:
+    """A sensor's time stands apart, or it would seem that someone was watching all day."""
+    sensors = [source.name for source in output.study.behaviours if source.kind == "contact"]
+    for animal, spans in split(output.observers, "animal").items():
+        watching = split(spans.remove(pl.col("source").is_in(sensors)), "source")
+        kinds = {
+            "sensed": spans.filter(pl.col("source").is_in(sensors)),
+            "observed": windows.join([spans.clear(), *watching.values()]),
+        }
+        kinds |= {f"observed {source}": own for source, own in watching.items() if len(watching) > 1}
+        for kind, own in kinds.items():
+            if len(own):
+                writer.add(Track((animal,), kind), stretches(own, kind.partition(" ")[0]))
 
 
 def _bouts(output: Output, rows: pl.DataFrame, writer: TrackWriter) -> None:
@@ -35,7 +50,7 @@ def _bouts(output: Output, rows: pl.DataFrame, writer: TrackWriter) -> None:
     rows = rows.with_columns(shade=((value - low) / (high - low)).fill_nan(1).clip(0, 1)) if shaded else rows
     labels = dict(rows.group_by("source").agg(pl.col("label").unique()).iter_rows())
     sources = dict(output.observers.group_by("animal").agg(pl.col("source").unique()).iter_rows())
-    own = split(rows, "animal")
+    own = split(rows.drop("source", "kind"), "animal")
     for animal in sorted(sources):
         if possible := [label for source in sources[animal] for label in labels.get(source, [])]:
             writer.add(Track((animal,), "behaviour"), own.get(animal, rows.clear()), labels=possible)
@@ -53,7 +68,7 @@ def _by_pair(rows: pl.DataFrame) -> dict[tuple[str, str], pl.DataFrame]:
 
 def _contacts(output: Output, writer: TrackWriter) -> None:
     """Every pair that one source observed has a track, since never meeting is a finding."""
-    rows = output.on_line("intervals").filter(category="contact")
+    rows = output.genome.to_line(output.table("intervals").filter(category="contact"))
     met = _by_pair(rows.filter(pl.col("animal") != pl.col("recipient")))
     sensed = output.observers.filter(pl.col("source").is_in(rows["source"].unique().to_list()))
     wearers = sensed.group_by("source", "cage").agg(pl.col("animal").unique())["animal"].to_list()
@@ -119,12 +134,10 @@ def _signals(output: Output, rows: pl.DataFrame) -> Iterator[tuple[Track, pl.Dat
 
 
 def write(output: Output, writer: TrackWriter) -> None:
-    for animal, spans in sorted(split(output.observers, "animal").items()):
-        writer.add(Track((animal,), "observed"), stretches(spans, "observed"))
-    rows = output.on_line("intervals").filter(category="behaviour")
+    _observed(output, writer)
+    columns = ("chrom", "start", "end", "source", "animal", "kind", "label", "value", "recipient")
+    rows = output.genome.to_line(output.table("intervals").filter(category="behaviour").select(columns))
     _bouts(output, rows, writer)
     _contacts(output, writer)
-    for track, table, unit, label in _signals(
-        output, rows.select("start", "end", "source", "animal", "kind", "label", "value")
-    ):
+    for track, table, unit, label in _signals(output, rows.drop("recipient")):
         writer.add(track, table, unit, [label])

@@ -106,13 +106,13 @@ def _check_cages(coverage: pl.DataFrame) -> None:
 
 
 def _numbered(parts: Sequence[pl.DataFrame], genome: Genome) -> pl.DataFrame:
-    """The intervals table. Each part's ids carry on from those of the part before."""
+    """The intervals table. Each part comes in a fixed order, and its ids carry on from those of the one before."""
     placed, first = [], 0
     for part in (part for part in parts if len(part)):
         part = windows.with_whole(part.with_columns(pl.col("id").cast(pl.Int64) + first))
         placed.append(windows.shared_out(genome.place(part)))
         first = part.select(pl.col("id").max()).item() + 1
-    return stack(placed, INTERVALS).sort("chrom", "start", "id", "animal")
+    return stack(placed, INTERVALS)
 
 
 def merge(study: Study, coverages: Sequence[pl.DataFrame], logged: Logged, notes: list[str]) -> dict[str, pl.DataFrame]:

@@ -52,7 +52,8 @@ def moving_speed(speeds: pl.Series) -> float | None:
 
 def _sample(series: Series) -> list[list[Path]]:
     groups = list(yolo.gather(series.files).values()) if series.format == "yolo" else [[f] for f in series.files]
-    return groups[:: -(-len(groups) // _TRIED)]
+    step = max(2, -(-2 * len(groups) // _TRIED))
+    return [group for at in range(0, len(groups), step) for group in groups[at : at + 2]]  # neighbours are cameras
 
 
 def _labels(clips: Sequence[Clip]) -> list[str]:

@@ -99,6 +99,8 @@ def _read_clips(
             try:
                 clips += future.result().clips
             except InputError as error:
+                if not str(error.file).startswith(str(base / job.files[0])) and len(job.files) == 1:
+                    raise  # the fault is in a zone map or a mapping, and not in this clip
                 faults.append(error)
                 clips.append(clip_stage.failed(job, error.problem))
             if len(faults) >= _FAULTS_SHOWN and not keep_going:
@@ -176,11 +178,12 @@ def make(
         study = study.model_copy(update={"behaviours": [source.settings for source in watched]})
         tables = merge_stage.merge(study, coverage, merge_stage.Logged(events, phases, factors, watched), notes)
         build.path(STUDY).write_text(study.model_dump_json(by_alias=True, indent=1), encoding="utf-8")
+        quality.append(tables.pop("quality"))
         _store(build, {**tables, "zones": zones})
 
-        staged = Output(build.aside)
+        staged = Output(build.aside, tables)
         exported = export_stage.run(build, staged, zone_table.by_cage(zones, clips), extras, progress)
-        counts = stack([*quality, tables["quality"], exported["quality"]], QUALITY).sort(pl.all())
+        counts = stack([*quality, exported["quality"]], QUALITY).sort(pl.all())
         _store(build, exported | {"quality": counts})
         igv.write(build, staged)
         inputs = [*(file for job in jobs for file in job.files), *(str(f) for source in watched for f in source.files)]
@@ -191,4 +194,4 @@ def make(
         if unused := sorted(files - {clip.file for clip in clips}):
             notes.append(f"{counted(len(unused), 'file')} held nothing within from and until: {listing(unused, 3)}.")
         notes += [f"Outputs that were changed by hand are kept as {listing(kept)}."] * bool(kept)
-        return Account.of(Output(out), clips, notes)
+        return Account.of(Output(out, tables), clips, notes)

@@ -65,6 +65,12 @@ class Sheet:
     def names(self) -> list[str]:
         return [heading(cell)[0] for cell in self.header]
 
+    @cached_property
+    def _padded(self) -> bool:
+        """Whether any cell could need trimming. Looking at the bytes is far quicker than trimming them all."""
+        marks = {b" ", b'"', b"\t", b"\xa0"} - {self.separator.encode()}
+        return isinstance(self.body, pl.DataFrame) or any(self.body.find(mark, self.offset) >= 0 for mark in marks)
+
     def column(self, *aliases: str) -> int | None:
         """The position of the first of these names that the table has."""
         for alias in aliases:
@@ -96,7 +102,7 @@ class Sheet:
         grid = self._grid(set(wanted.values()) if skim else None, set(figures.values()) - set(texts.values()))
         columns = {name: grid[str(at)] for name, at in wanted.items()}
         typed = [name for name, column in columns.items() if _is_text(column)]
-        columns |= {name: _stripped(columns[name]) for name in typed if not skim or name in figures}
+        columns |= {name: _stripped(columns[name]) for name in typed if (not skim or name in figures) and self._padded}
         table = pl.DataFrame({"row": np.arange(self.first_row, self.first_row + len(grid)), **columns})
         if not keep_empty and all(column.has_nulls() for column in columns.values()):
             table = table.remove(pl.all_horizontal(pl.col(name).is_null() for name in wanted))
@@ -159,10 +165,10 @@ class Sheet:
                 )
                 return (grid.select(map(str, columns)) if columns else grid).collect(engine="in-memory")
         return pl.DataFrame(
-            self._padded_rows(self.body[self.offset :].decode()), schema=dict.fromkeys(names, pl.String), orient="row"
+            self._slow_rows(self.body[self.offset :].decode()), schema=dict.fromkeys(names, pl.String), orient="row"
         )
 
-    def _padded_rows(self, text: str) -> list[list[str]]:
+    def _slow_rows(self, text: str) -> list[list[str | None]]:
         """The slow way, which takes a stray quote as text and can name the row that is too long."""
         width, rows = len(self.header), []
         lines = csv.reader(io.StringIO(text), delimiter=self.separator, strict=True)
@@ -170,7 +176,7 @@ class Sheet:
             for row in lines:
                 if any(cell.strip() for cell in row[width:]):
                     raise csv.Error(f"{len(row)} cells under {width} headings, ending {quote(row[-1])}")
-                rows.append(row[:width] + [""] * (width - len(row)))
+                rows.append([cell or None for cell in row[:width]] + [None] * (width - len(row)))
         except csv.Error as error:
             remedy = f"Put a pair of double quotes around any cell that holds {quote(self.separator)} or a quote"
             raise InputError(f"cannot be split ({error})", remedy, self.origin, self.first_row + len(rows)) from None

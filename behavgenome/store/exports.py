@@ -1,16 +1,12 @@
 """The track files and the genome of an output folder."""
 
-from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import pairwise
-from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from behavgenome.core.tables import Schema
 from behavgenome.core.timeline import Genome
@@ -31,7 +27,7 @@ TRACKS: Schema = {
     **dict.fromkeys(["low", "high"], pl.Float64),
     "labels": pl.List(pl.String),
 }
-_SPOOLED = np.dtype([("chrom", "<u4"), ("start", "<u4"), ("end", "<u4"), ("value", "<f4")])
+_BATCH = 2**18  # records of a signal in memory at once
 
 
 class Extras(NamedTuple):
@@ -87,25 +83,20 @@ class TrackWriter:
         placed = bedgraph.write(placed, file)
         numbered = placed.with_columns(pl.col("chrom").cast(pl.Enum(list(self._genome.sizes))).to_physical())
         with self._build.path(f"{track.bigwig}.spool").open("ab") as spool:
-            np.rec.fromarrays([column.to_numpy() for column in numbered], _SPOOLED).tofile(spool)
+            np.rec.fromarrays([column.to_numpy() for column in numbered], bigwig.ROW).tofile(spool)
         # A browser's range should show the usual values, not the rare leap of a tracking error.
         values, written = placed["value"].to_numpy(), self._written[track]
         low, high = np.quantile(np.append(values[values != 0], 0), [0.01, 0.99])
         written.low, written.high = min(written.low, low), max(written.high, high)
-
-    def _chromosomes(self, spool: Path) -> Iterator[tuple[str, NDArray]]:
-        records, names = np.memmap(spool, _SPOOLED, "r"), list(self._genome.sizes)
-        edges = [bisect_left(records["chrom"], number) for number in range(len(names) + 1)]
-        for name, (first, last) in zip(names, pairwise(edges), strict=True):
-            if last > first:
-                yield name, np.fromfile(spool, _SPOOLED, last - first, offset=first * _SPOOLED.itemsize)
 
     def finish(self) -> pl.DataFrame:
         """Write the bigWigs and indexes, and return the table of tracks."""
         for track, written in self._written.items():
             if track.is_signal and written.records:
                 spool = self._build.path(f"{track.bigwig}.spool")
-                bigwig.write(self._build.path(track.bigwig), self._genome.sizes, self._chromosomes(spool))
+                with spool.open("rb") as file:
+                    batches = (np.fromfile(file, bigwig.ROW, _BATCH) for _ in range(0, written.records, _BATCH))
+                    bigwig.write(self._build.path(track.bigwig), self._genome.sizes, batches)
                 spool.unlink()
             if self._extras.bgzip:
                 tabix.write(self._build.path(track.path))

@@ -1,6 +1,6 @@
 """The stored tables of an output folder: where they lie, and reading them back."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -34,9 +34,9 @@ def samples_file(chrom: str) -> str:
 class Output:
     """A folder of stored tables. Tables come as they are stored, or `on_line` for arithmetic."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self._tables: dict[str, pl.DataFrame] = {}
+    def __init__(self, folder: Path, tables: Mapping[str, pl.DataFrame] | None = None) -> None:
+        """`tables` are those that the caller has in memory already."""
+        self.folder, self._tables = folder, dict(tables or {})
 
     @classmethod
     def open(cls, out: Location) -> "Output":
@@ -102,7 +102,7 @@ class Output:
 
     def whole(self, category: str) -> pl.DataFrame:
         """The intervals of one category on the line, a row for each animal, joined again across midnight."""
-        pieces = self.on_line("intervals").filter(category=category)
+        pieces = self.genome.to_line(self.table("intervals").filter(category=category))
         value = (
             pl.when(pl.col("kind").first() == "amount").then(pl.col("value").sum()).otherwise(pl.col("value").first())
         )

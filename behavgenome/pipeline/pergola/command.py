@@ -3,6 +3,8 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -94,9 +96,11 @@ def pergola(
         for path, prefix in _inputs(paths, options.output_file_name):
             found = rows.read(path, mapping, options)
             end, size = max(end, found.last), max(size, found.size)
-            for names, table in _tracks(found.table, options).items():
-                with aside(_name(prefix, *names, options.format)).open("wb") as file:
-                    files.write_track(file, names, table, found, options, colours)
+            tracks = _tracks(found.table, options)
+            places = [aside(_name(prefix, *names, options.format)) for names in tracks]
+            write = partial(files.write_track, rows=found, options=options, colours=colours)
+            with ThreadPoolExecutor(os.cpu_count()) as pool:
+                list(pool.map(write, places, tracks, tracks.values()))
         shared = (
             *(() if options.no_genome else files.genome(size)),
             *(() if options.no_phases else files.phases(end, options)),

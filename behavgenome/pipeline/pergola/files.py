@@ -70,6 +70,13 @@ def _windowed(table: pl.DataFrame, rows: Rows, options: Options, width: int) -> 
 
 
 def write_track(
+    path: Path, names: tuple[str, str], table: pl.DataFrame, rows: Rows, options: Options, colours: Colours
+) -> None:
+    with path.open("wb") as file:
+        _write_track(file, names, table, rows, options, colours)
+
+
+def _write_track(
     file: BinaryIO, names: tuple[str, str], table: pl.DataFrame, rows: Rows, options: Options, colours: Colours
 ) -> None:
     """One track. `names` are its own and its data type's."""

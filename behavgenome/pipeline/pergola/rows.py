@@ -1,9 +1,11 @@
 """An input file as rows of `track`, `label`, `start`, `end` and `value`, in the file's own unit of time."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from behavgenome.core.errors import InputError, quote
@@ -40,11 +42,13 @@ def _sheet(path: Path, mapping: Mapping, options: Options) -> Sheet:
 
 
 def _whole(sheet: Sheet, table: pl.DataFrame, name: str, factor: float) -> pl.Series:
-    scaled = table[name] * factor if factor != 1 else table[name]
-    wrong = (((scaled - scaled.round()).abs() > 1e-6 + 1e-15 * scaled.abs()) | (scaled.abs() > 2**53)).fill_null(True)
-    remedy = "Correct it, or multiply the times, as with -mi 1000"
-    sheet.refuse(table, wrong, f"the {name} is {{{name}}}, which is no whole number", remedy)
-    return scaled.round().cast(pl.Int64)
+    scaled = table[name].to_numpy() * factor
+    rounded = np.rint(scaled)
+    if not (rounded == scaled).all() or np.abs(rounded).max(initial=0) > 2**53:
+        right = np.isclose(scaled, rounded, rtol=1e-15, atol=1e-6) & (np.abs(rounded) <= 2**53)
+        remedy = "Correct it, or multiply the times, as with -mi 1000"
+        sheet.refuse(table, pl.Series(~right), f"the {name} is {{{name}}}, which is no whole number", remedy)
+    return pl.Series(name, rounded.astype(np.int64))
 
 
 def _from_table(path: Path, mapping: Mapping, options: Options) -> pl.DataFrame:
@@ -60,13 +64,16 @@ def _from_table(path: Path, mapping: Mapping, options: Options) -> pl.DataFrame:
     table = table.with_columns(
         _whole(sheet, table, n, options.multiply_intervals) for n in ("start", "end") if n in table
     )
-    table = table.with_columns(value=sheet.numbers(table, "typed", sheet.header[at["value"]]))
+    plain = table["typed"].cast(pl.Float64, strict=False)
+    table = table.with_columns(value=plain)
+    if plain.has_nulls() or not math.isfinite(plain.sum()):  # a decimal comma must not reach the output
+        value = sheet.numbers(table, "typed", sheet.header[at["value"]])
+        table = table.with_columns(value=value, typed=value.cast(pl.String))
     for name in (name for name in ("track", "label", "value") if name in table):
         sheet.refuse(table, table[name].is_null(), f"the {name} is missing", "Fill it in, or delete the row")
     if "end" in table:
         sheet.refuse(table, table["end"] < table["start"], "the end {end} is before the start {start}", "Correct it")
-    plain = table["typed"].cast(pl.Float64, strict=False)  # a decimal comma must not reach the output
-    return table.with_columns(typed=table["value"].cast(pl.String)) if plain.has_nulls() else table
+    return table.drop("row")
 
 
 def _from_jaaba(path: Path, factor: float) -> pl.DataFrame:
