@@ -82,6 +82,8 @@ def test_spellings_of_a_mapping_line(line):
     [
         ("d,t,n", "13.05.2022,9:00,60", "d date\nt start\nn duration", ""),
         ("a,b", "1652428800,1652428860", "a start\nb end", ""),
+        ("a;b", "1.652.428.800;1 652 428 860", "a start\nb end", ""),
+        ("a,n", "1652428800,6.0E+01", "a start\nn duration", ""),
         ("a,b", "1652428800000,1652428860000", "a start\nb end", ""),
         ("a,b", "10,70", "a start\nb end", 'start = "2022-05-13 08:59:50"'),
         ("a,b", "25,1525", "a start\nb end", 'start = "2022-05-13 08:59:59"\nfps = 25'),

@@ -13,11 +13,11 @@ from typing import Any
 
 import polars as pl
 
-from behavgenome.core import clock
+from behavgenome.core import clock, limits
 from behavgenome.core.errors import InputError, listing
 from behavgenome.core.study import Behaviours
 from behavgenome.core.tables import ROWS, SESSIONS, Coded, conform, stack
-from behavgenome.core.timeline import SECOND
+from behavgenome.core.timeline import DAY, SECOND
 from behavgenome.readers import pairing, timed
 from behavgenome.readers import sheet as sheets
 from behavgenome.readers.clip_names import clip_name, name_facts, name_start
@@ -137,6 +137,12 @@ def _bouts(table: pl.DataFrame, unpaired: str, set_aside: Counter[str]) -> pl.Da
 
 def read(path: Path, settings: Behaviours, timezone: str) -> Coded:
     table = events(path, settings.sheet)
+    if table.is_empty():
+        raise InputError("the file holds no events", "Check that it is the file you meant")
+    longest = pl.col("start", "end", "offset").abs() > limits.CLIP_DAYS * DAY / SECOND
+    for row in table.filter(pl.any_horizontal(longest)).iter_rows(named=True):
+        raise InputError(f"the time {row['start']:g} s is past any observation", "Correct it", row["origin"], row["row"])
+    table = table.with_columns(pl.when(pl.col("length").is_between(0, limits.CLIP_DAYS * DAY / SECOND)).then("length"))
     table = _chosen(table, settings.observations) if settings.observations else table
     table = table.with_columns(
         (pl.col("start", "end", "length", "offset") * SECOND).round().cast(pl.Int64),

@@ -4,11 +4,14 @@ import polars as pl
 
 from behavgenome.core.errors import CellError, quote
 
+_NUMBER = r"(?i)^[-+]?(\d*|\d{1,3}([.,\s']\d{3})+)([.,]\d*)?(e[-+]?\d+)?$"
 _MISSING = ["na", "n/a", "nan", "null", "none", "-", "#n/a", "<na>"]
 
 
 def _with_points(text: pl.Series, commas_separate: bool) -> pl.Series:
     """Settle from the whole column whether a comma marks decimals or thousands."""
+    if text.str.contains(r"\.\d{3}[.,]").any():
+        text = text.str.replace_all(r"\.(\d{3})\b", "$1")
     with_comma = text.filter(text.str.contains(",", literal=True))
     if with_comma.is_empty():
         return text
@@ -21,8 +24,6 @@ def _with_points(text: pl.Series, commas_separate: bool) -> pl.Series:
             "Write numbers with a decimal point and no thousands mark",
             text.index_of(with_comma[0]) or 0,
         )
-    if with_comma.str.contains(r"\.\d{3},").any():
-        text = text.str.replace_all(r"\.(\d{3})\b", "$1")
     return text.str.replace(",", ".", literal=True)
 
 
@@ -31,7 +32,7 @@ def numbers(text: pl.Series, column: str, commas_separate: bool = False) -> pl.S
     values = text.cast(pl.Float64, strict=False)
     if values.null_count() > text.null_count():
         text = text.set(text.str.to_lowercase().is_in(_MISSING).fill_null(False), None)
-        plain = text.str.normalize("NFKC").str.replace("\u2212", "-").str.replace_all(r"(\d)[\s'\u2019](\d{3})", "$1$2")
+        plain = text.str.normalize("NFKC").str.replace("\u2212", "-").str.replace_all(r"[\s'\u2019](\d{3})\b", "$1")
         values = _with_points(plain, commas_separate).cast(pl.Float64, strict=False)
     if (index := (values.is_null() & text.is_not_null()).index_of(True)) is not None:
         raise CellError(f"{column} is {quote(text[index])}, not a number", "Correct it, or leave it empty", index)
@@ -41,4 +42,4 @@ def numbers(text: pl.Series, column: str, commas_separate: bool = False) -> pl.S
 def are_numbers(text: pl.Series) -> bool:
     """Whether a column that could hold numbers or clock times holds numbers, going by most of its top."""
     top = text.drop_nulls().head(100)
-    return 2 * int(top.str.contains(r"(?i)^[-+]?\d*([.,]\d*|[\d,]*\.?\d*)(e[-+]?\d+)?$").sum()) > len(top)
+    return 2 * int(top.str.contains(_NUMBER).sum()) > len(top)
