@@ -1,0 +1,89 @@
+"""What every test shares: its seed, its correction and its verdict."""
+
+import hashlib
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from numpy.random import Generator
+
+from behavgenome.core.errors import InputError
+from behavgenome.stats.signals import Floats
+
+ALPHA = 0.05
+DRAWS = 10_000
+HIGHER, LOWER, CHANGED = "higher", "lower", "changed"
+POSSIBLE, UNCLEAR, TOO_LITTLE, UNTESTED = "possible", "unclear", "too little data", "not tested"
+
+
+def generator(seed: int, *name: object) -> Generator:
+    """A test's own random numbers, which do not depend on what else is tested."""
+    return np.random.default_rng(list(hashlib.sha256(repr((seed, *map(str, name))).encode()).digest()))
+
+
+def check_range(name: str, value: float, least: float, most: float) -> None:
+    if not least <= value <= most:
+        raise InputError(f"{name} is {value}", f"Use a number from {least:,} to {most:,}")
+
+
+def check_draws(draws: int) -> None:
+    check_range("draws", draws, 100, 200_000)
+
+
+def q_values(*families: str) -> pl.Expr:
+    """Benjamini and Hochberg's adjustment of the column `p`, within each family."""
+    p = pl.col("p")
+    scaled = (p * p.count() / p.rank("max")).clip(upper_bound=1)
+    order = p.arg_sort(descending=True, nulls_last=True)
+    q = scaled.gather(order).cum_min().gather(order.arg_sort())
+    return (q.over(families) if families else q).alias("q")
+
+
+def holm(p: Sequence[float] | Floats) -> Floats:
+    p = np.asarray(p, float)
+    order = np.argsort(p)
+    adjusted = np.maximum.accumulate(p[order] * (np.isfinite(p).sum() - np.arange(len(p))))
+    return np.minimum(adjusted, 1)[np.argsort(order)]
+
+
+def verdict(effect: str | None, adjusted: str = "q") -> pl.Expr:
+    """A word for each test. None of them is 'no change', which no test can show."""
+    found = pl.when(pl.col(effect) > 0).then(pl.lit(HIGHER)).otherwise(pl.lit(LOWER)) if effect else pl.lit(CHANGED)
+    return pl.coalesce(
+        pl.when(pl.col("p").is_null()).then(pl.lit(UNTESTED)),
+        pl.when(pl.col("p_min") > ALPHA).then(pl.lit(TOO_LITTLE)),
+        pl.when(pl.col(adjusted) <= ALPHA).then(found),
+        pl.when(pl.col("p") <= ALPHA).then(pl.lit(POSSIBLE)),
+        pl.lit(UNCLEAR),
+    ).alias("verdict")
+
+
+def t_multiple(freedom: np.ndarray | float) -> Floats:
+    """The standard errors in half a 95% interval."""
+    from scipy.special import stdtrit
+
+    return np.asarray(stdtrit(freedom, 1 - ALPHA / 2))
+
+
+def mean_with_band(table: pl.DataFrame, by: Sequence[str], **columns: str) -> pl.DataFrame:
+    """For each new name, a column's mean and its 95% interval (`NAME_low`, `NAME_high`). Each row is a unit."""
+    first = next(iter(columns.values()))
+    groups = table.group_by(by, maintain_order=True).agg(
+        pl.col(first).count().cast(pl.Int64).alias("n"),
+        *(pl.col(column).mean().alias(name) for name, column in columns.items()),
+        *((pl.col(c).std() / pl.col(c).count().sqrt()).alias(f"{name}_low") for name, c in columns.items()),
+    )
+    multiple = pl.Series(t_multiple(groups["n"].to_numpy() - 1.0)).fill_nan(None)
+    limits = (
+        (pl.col(name) + sign * pl.col(f"{name}_low") * multiple).alias(f"{name}_{side}")
+        for name in columns
+        for side, sign in (("low", -1), ("high", 1))
+    )
+    ordered = (f"{name}{part}" for name in columns for part in ("", "_low", "_high"))
+    return groups.with_columns(limits).select(*by, "n", *ordered)
+
+
+def finite(table: pl.DataFrame) -> pl.DataFrame:
+    """With an empty cell for each number that could not be worked out, or has no bound."""
+    numbers = pl.col(pl.Float64)
+    return table.with_columns(pl.when(numbers.is_finite()).then(numbers))

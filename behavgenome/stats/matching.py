@@ -1,0 +1,159 @@
+"""Each event's window, and the days on which the same clock times can be compared with it.
+
+Arrays here have a row for each event, and a column for each shift by whole days. The middle column is the event.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from behavgenome.core import clock, intervals
+from behavgenome.core.intervals import ENDLESS, Ints
+from behavgenome.core.timeline import DAY
+from behavgenome.stats.schedule import Cause, Schedule
+from behavgenome.stats.signals import Bools, Bounds, Floats, Signal, Watch, Windows
+
+DURING, AFTER, NEXT_DAY = WINDOWS = ("during", "after", "next_day")
+SAME_DAY = "day"
+REACH = 60  # days each side of an event
+NEAREST = 14  # control days that give its expected value
+FEWEST_CONTROLS = 2
+_FEWEST_ALIKE = 5  # days with the same other events, for them to stand in for control days
+_COVERED = 0.75  # of the event's watched time, on a day that can be compared
+
+
+def _logged(schedule: Schedule, cause: Cause) -> Bounds:
+    start, end = intervals.bounds(schedule.events[cause])
+    during = schedule.lengths(cause.label).during
+    return start, (start + clock.duration(during) if during else end)
+
+
+def _recorded_after(end: Ints, length: int, watch: Watch) -> Ints:
+    """When `length` more has been watched. An evening's window goes on in the morning, but no later."""
+    if watch.sampled:
+        return end + length
+    time = Signal.time(intervals.spans(*watch.stretches))
+    goal = np.minimum(np.interp(end, *time) + length, time.totals[-1])
+    knot = np.searchsorted(time.totals, goal)
+    return np.clip((time.knots[knot] - (time.totals[knot] - goal)).astype(np.int64), end, end + length + DAY)
+
+
+def _outside(start: Ints, end: Ints) -> Bounds:
+    return intervals.bounds(intervals.subtract(intervals.spans([-ENDLESS], [ENDLESS]), intervals.spans(start, end)))
+
+
+def event_windows(schedule: Schedule, cause: Cause, window: str, watch: Watch) -> Windows:
+    """One window for each event. Time that two would share goes to the earlier, so none counts twice."""
+    days = schedule.days
+    start, end = logged = _logged(schedule, cause)
+    if window == DURING:
+        end = np.where(end - start > 1, end, start)
+    elif window == AFTER:
+        start, end = end, _recorded_after(end, clock.duration(schedule.lengths(cause.label).after), watch)
+    elif window == NEXT_DAY:
+        last = days.of(end - 1)
+        start, end = days.end[last], days.end[np.minimum(last + 1, len(days) - 1)]
+    else:
+        start, end = days.start[days.of(start)], days.end[days.of(end - 1)]
+    order = np.argsort(start, kind="stable")
+    taken = np.append(-ENDLESS, np.maximum.accumulate(end[order])[:-1])[np.argsort(order)]
+    windows = Windows.of(np.maximum(start, taken), end)
+    if window in (AFTER, NEXT_DAY):
+        windows = windows.clip(_outside(*logged))
+    return days.split(windows if watch.sampled else windows.clip(watch.stretches))
+
+
+@dataclass
+class Matching:
+    """The windows of one cause for one animal, on their own days and on others."""
+
+    schedule: Schedule
+    cause: Cause
+    window: str
+    watch: Watch
+
+    def __post_init__(self) -> None:
+        days = self.schedule.days
+        self.events: pl.DataFrame = self.schedule.events[self.cause]
+        self.day = days.of(self.events["start"].to_numpy())
+        self.middle = min(len(days) - 1, REACH if self.schedule.named is None else len(days))
+        self.shifts = np.arange(-self.middle, self.middle + 1)
+        self.own = event_windows(self.schedule, self.cause, self.window, self.watch)
+        self._moved = days.shifted(self.own, self.shifts)
+        self.setup = self.watch.setup_of(self.own)
+        self.cells = self.watch.under(self._moved, np.repeat(self.setup, len(self.shifts)))
+        self.inside = self.cells.clip(intervals.bounds(intervals.union(intervals.spans(*self.own[1:3]))))
+        self.comparable, self._free, self.shared = self._match()
+
+    def grid(self, values: np.ndarray) -> np.ndarray:
+        return values.reshape(len(self.day), len(self.shifts))
+
+    def sums(self, signals: Sequence[Signal], inside: bool = False) -> Floats:
+        """A layer for each signal. `inside` counts only the time that lies in the events' true windows."""
+        return np.stack([self.grid((self.inside if inside else self.cells).sum(s)) for s in signals], axis=-1)
+
+    @cached_property
+    def _touching(self) -> tuple[Ints, Ints]:
+        """Cells, beside the days that they touch. Hours after an event that run into the morning count as its day."""
+        days, first = self.schedule.days, ~intervals.repeats(self.own.owner)
+        moved = days.shifted(self.own.take(first), self.shifts) if self.window == AFTER else self._moved
+        return moved.owner, days.of(moved.start)
+
+    def _touch(self, days: Bools) -> Bools:
+        cell, day = self._touching
+        return self.grid(np.bincount(cell, days[day], self.cells.size) > 0)
+
+    def _watched_alike(self) -> Bools:
+        watched = self.grid(self.cells.sum(self.watch.time))
+        own = watched[:, [self.middle]]
+        alike = (watched > 0) & (own > 0) & (self.watch.sampled or watched >= _COVERED * own)
+        # Staff work on weekdays, and animals know it.
+        weekend = self._touch(self.schedule.days.weekend)
+        return alike if weekend[:, self.middle].any() else alike & ~weekend
+
+    def _match(self) -> tuple[Bools, Bools, list[list[Cause]]]:
+        """The comparable cells, those that are free of this cause, and each event's unmatched other causes.
+
+        An event on the day of another is set against days that had the other too. Where there are too few, the
+        rarest other cause is ignored, and named as a confound.
+        """
+        spoilt, alike = self.schedule.spoilt, self._watched_alike()
+        logged = intervals.bounds(intervals.union(intervals.spans(*_logged(self.schedule, self.cause))))
+        free = self.grid(self.inside.lengths + self._moved.clip(logged).lengths == 0)
+        if self.cause in spoilt:
+            free &= ~self._touch(spoilt[self.cause])
+        others = sorted(spoilt.keys() - {self.cause}, key=lambda cause: (spoilt[cause].sum(), cause))
+        had = np.array([self._touch(spoilt[cause]) for cause in others], bool).reshape(len(others), *alike.shape)
+        comparable, shared = np.zeros_like(alike), []
+        for event in range(len(alike)):
+            wanted, ignored = had[:, event, self.middle].copy(), []
+            while True:
+                comparable[event] = alike[event] & (had[:, event] == wanted[:, None]).all(axis=0)
+                if not wanted.any() or (comparable[event] & free[event]).sum() >= _FEWEST_ALIKE:
+                    break
+                ignored.append(others[wanted.argmax()])
+                wanted[wanted.argmax()] = False
+            shared.append(ignored)
+        comparable[:, self.middle] = alike[:, self.middle]
+        if (named := self.schedule.named) is None:
+            return comparable, comparable & free, shared
+        control = alike & free & ~self._touch(~named)
+        everyone = [[c for c, there in zip(others, own, strict=True) if there] for own in had[:, :, self.middle].T]
+        return comparable | control, control, everyone
+
+    def controls(self, observed: Bools) -> Bools:
+        """Each event's nearest control days, among the cells in which the measure was `observed`."""
+        candidates = self._free & observed
+        if self.schedule.named is not None:
+            return candidates
+        distance = np.where(candidates, np.abs(self.shifts), ENDLESS)
+        return candidates & (distance <= np.sort(distance, axis=1)[:, [min(NEAREST, len(self.shifts)) - 1]])
+
+    def confounds(self, used: Bools, controls: Bools) -> list[str]:
+        """What else differs between the events that were `used` and their control days."""
+        days = np.where(controls, self.shifts, 0)[used] + self.day[used, None]
+        shared = {f"{cause} on the same day" for event in np.flatnonzero(used) for cause in self.shared[event]}
+        return [*sorted(shared), *self.schedule.changed_within(days.min(axis=1), days.max(axis=1))]

@@ -1,0 +1,107 @@
+"""What the analyses know of a study."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from functools import cached_property
+
+import polars as pl
+
+from behavgenome.core import intervals
+from behavgenome.core.analysis import Analysis
+from behavgenome.core.errors import InputError, listing, nearest, quote
+from behavgenome.core.names import key, pick
+from behavgenome.core.timeline import Genome
+from behavgenome.stats.days import Days
+from behavgenome.stats.signals import Measure
+
+Names = str | Iterable[str] | None
+ALL = "(all)"  # stands for the animals, phases or hours together
+_SPAN = {"start": pl.Int64, "end": pl.Int64}
+EVENTS = {"id": pl.Int64, **_SPAN, **dict.fromkeys(["label", "animal", "cage"], pl.String)}
+HOMES = dict.fromkeys(["chrom", "cage", "animal"], pl.String)
+PAIRS = {**dict.fromkeys(["measure", "animal", "partner"], pl.String), "ms": pl.Int64, "basis_ms": pl.Int64}
+MAPS = {"entry": pl.Int64, "cage": pl.String, "since": pl.Int64, "until": pl.Int64}
+PHASES = {**_SPAN, "label": pl.String, "animal": pl.String}
+
+
+class TooLittle(InputError):
+    """The study lacks what an analysis needs. `run` says so, and goes on."""
+
+
+def as_list(names: Names) -> list[str]:
+    return [] if names is None else [names] if isinstance(names, str) else list(names)
+
+
+def matching(patterns: Sequence[str], names: Iterable[str], what: str) -> list[str]:
+    """The names that were asked for, however they were typed. `*` stands for any text."""
+    found, names = [], list(names)
+    for pattern in patterns:
+        wanted = key(pattern).replace("[", "[[]").replace("?", "[?]")
+        if not (hits := [name for name in names if fnmatchcase(key(name), wanted)]):
+            guess = next((n for n in names if key(n).endswith(f":{key(pattern)}")), nearest(pattern, names, 0.8))
+            remedy = f"The nearest is {guess}" if guess else f"Use one of: {listing(names, 40)}"
+            raise InputError(f"there is no {what} {quote(pattern)}", remedy)
+        found += hits
+    return list(dict.fromkeys(found))
+
+
+@dataclass
+class Animal:
+    name: str
+    measures: dict[str, Measure] = field(default_factory=dict)
+    stays: pl.DataFrame | None = None  # unbroken time in one location: start, end and label
+    bouts: pl.DataFrame | None = None  # coded behaviour: start, end and label
+    factors: dict[str, str | None] = field(default_factory=dict)
+
+    def add(self, *measures: Measure) -> None:
+        self.measures |= {measure.name: measure for measure in measures}
+
+    def having(self, names: Iterable[str]) -> list[Measure]:
+        return [self.measures[name] for name in names if name in self.measures]
+
+    @property
+    def locations(self) -> list[Measure]:
+        return [measure for name, measure in self.measures.items() if name.startswith("location:")]
+
+    @cached_property
+    def watched(self) -> pl.DataFrame:
+        """The time in which any source was looking."""
+        watches = {measure.basis.watch for measure in self.measures.values()}
+        return intervals.union(pl.concat([intervals.spans([], []), *(watch.spans for watch in watches)]))
+
+
+@dataclass
+class Observations:
+    """All tables are on the line."""
+
+    genome: Genome
+    animals: dict[str, Animal]
+    settings: Analysis = field(default_factory=Analysis)
+    events: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=EVENTS))
+    homes: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=HOMES))
+    maps: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=MAPS))
+    phases: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=PHASES))
+    pairs: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=PAIRS))
+    lights: dict[str, pl.DataFrame] = field(default_factory=dict)
+    occupancy: pl.DataFrame | None = None
+    fast: dict[str, float] = field(default_factory=dict)  # the third quartile of speed, in each unit
+    bin_ms: int = 500
+    max_gap_ms: int = 2000
+
+    @cached_property
+    def days(self) -> Days:
+        if not self.genome.days:
+            raise TooLittle("no recording has a date", "Give the recordings a start, since this needs clock time")
+        return Days(self.genome)
+
+    def choose_animals(self, names: Names = None) -> list[Animal]:
+        chosen = dict.fromkeys(pick(name, self.animals, "animal") for name in as_list(names))
+        return [self.animals[name] for name in chosen or self.animals]
+
+    def choose_measures(self, patterns: Names = None) -> list[str]:
+        """The measures that were asked for, or else all but those that come on request."""
+        known = {name: measure for animal in self.animals.values() for name, measure in animal.measures.items()}
+        if not known:
+            raise TooLittle("no animal was ever observed", "Check the study's recordings and behaviours")
+        return matching(as_list(patterns), known, "measure") or [n for n, m in known.items() if not m.on_request]
