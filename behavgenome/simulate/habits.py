@@ -61,7 +61,9 @@ def _wander(habits: Habits, rng: Generator) -> Floats:
     return steps
 
 
-def _animal(name: str, habits: Habits, moods: Floats, recorded: pl.DataFrame, events: pl.DataFrame, rng: Generator) -> Animal:
+def _animal(
+    name: str, habits: Habits, moods: Floats, recorded: pl.DataFrame, events: pl.DataFrame, rng: Generator
+) -> Animal:
     origin = recorded["start"][0] // DAY * DAY - recorded["day"][0] * DAY
     whole = habits.days * DAY
     edges = np.cumsum(rng.exponential(_STAY, whole // _STAY + 2000)).astype(np.int64) + origin
@@ -76,7 +78,7 @@ def _animal(name: str, habits: Habits, moods: Floats, recorded: pl.DataFrame, ev
     others = liking[:, 1:].cumsum(axis=1)
     zone = np.where(perched, 0, 1 + (others < rng.random((len(others), 1)) * others[:, -1:]).sum(axis=1))
     stays = intervals.spans(start[seen], end[seen]).with_columns(label=pl.Series(ZONES).gather(zone))
-    watch = Watch({"camera": recorded})
+    watch = Watch({("cage", "camera"): recorded})
     visible = Basis("visible", Signal.time(stays), watch)
     animal = Animal(name, stays=stays)
     animal.add(Measure("visible", visible.signal, Basis("recorded", watch.time, watch)))

@@ -14,7 +14,6 @@ from behavgenome.core import analysis, timeline
 from behavgenome.core.errors import counted
 from behavgenome.core.progress import Progress, silent
 from behavgenome.core.tables import Schema, conform
-from behavgenome.core.timeline import SECOND
 from behavgenome.stats import inference, null
 from behavgenome.stats.matching import DURING, FEWEST_CONTROLS, NEXT_DAY, WINDOWS, Matching
 from behavgenome.stats.observations import ALL, Names, Observations, TooLittle, as_list, matching
@@ -80,7 +79,11 @@ class Evidence:
 
     def why_unused(self) -> str:
         match = self.match
-        if match.window == DURING and not len(match.own.owner) and (match.events["end"] - match.events["start"]).max() == 1:
+        if (
+            match.window == DURING
+            and not len(match.own.owner)
+            and (match.events["end"] - match.events["start"]).max() == 1
+        ):
             return "these events have no length; see the time after them, or set one under [analysis.windows]"
         if not self.seen.any():
             return "the animal was not observed then"
@@ -97,7 +100,7 @@ class Evidence:
             "unit": np.tile([measure.unit for measure in self.measures], len(low)),
             "start": self.match.events["start"].to_numpy().repeat(count),
             "control_days": self.controls.sum(axis=1).repeat(count),
-            "basis_s": self.own_basis.repeat(count) / SECOND,
+            "basis_s": self.measures[0].basis.seconds(self.own_basis.repeat(count)),
             "observed": self.rates[:, self.match.middle].ravel(),
             "expected": self.expected.ravel(),
             "usual_low": low.ravel(),
@@ -175,7 +178,7 @@ def _test(pool: Pool, units: Sequence[str], draws: int, rng: np.random.Generator
     low, high = _interval(totals, observed, expected, least < 0)
     low = np.where(least < 0, low, np.maximum(low, -expected))
     high = np.where(np.array(units) == SHARE, np.minimum(high, 1 - expected), high)
-    common = pool.described() | {"basis_s": basis / SECOND}
+    common = pool.described() | {"basis_s": float(pool.parts[0].measures[0].basis.seconds(basis))}
     for at, name in enumerate(pool.names):
         row = common | {"measure": name, "unit": units[at], "observed": observed[at], "expected": expected[at]}
         if most[at] - least[at] <= 1e-7 * max(abs(most[at]), 1e-3):
@@ -191,7 +194,8 @@ def _test(pool: Pool, units: Sequence[str], draws: int, rng: np.random.Generator
 
 def _untested(evidence: Evidence) -> Iterator[Columns]:
     basis = evidence.own_basis.sum()
-    common = {"n_events": int(evidence.seen.sum()), "basis_s": basis / SECOND, "note": evidence.why_unused()}
+    seconds = float(evidence.measures[0].basis.seconds(basis))
+    common = {"n_events": int(evidence.seen.sum()), "basis_s": seconds, "note": evidence.why_unused()}
     for measure, value in zip(evidence.measures, divide(evidence.own_sums.sum(axis=0), basis), strict=True):
         yield common | {"measure": measure.name, "unit": measure.unit, "observed": value}
 

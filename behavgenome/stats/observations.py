@@ -5,18 +5,20 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
 
+import numpy as np
 import polars as pl
 
 from behavgenome.core import intervals
 from behavgenome.core.analysis import Analysis
 from behavgenome.core.errors import InputError, listing, nearest, quote
 from behavgenome.core.names import key, pick
-from behavgenome.core.timeline import Genome
+from behavgenome.core.timeline import Genome, day_of
 from behavgenome.stats.days import Days
-from behavgenome.stats.signals import Measure
+from behavgenome.stats.signals import Measure, Windows
 
 Names = str | Iterable[str] | None
 ALL = "(all)"  # stands for the animals, phases or hours together
+_MOST_BINS = 50_000_000
 _SPAN = {"start": pl.Int64, "end": pl.Int64}
 EVENTS = {"id": pl.Int64, **_SPAN, **dict.fromkeys(["label", "animal", "cage"], pl.String)}
 HOMES = dict.fromkeys(["chrom", "cage", "animal"], pl.String)
@@ -27,6 +29,11 @@ PHASES = {**_SPAN, "label": pl.String, "animal": pl.String}
 
 class TooLittle(InputError):
     """The study lacks what an analysis needs. `run` says so, and goes on."""
+
+
+def check_bins(count: int) -> None:
+    if count > _MOST_BINS:
+        raise InputError(f"this takes {count:,} bins, and {_MOST_BINS:,} is the most", "Use longer bins")
 
 
 def as_list(names: Names) -> list[str]:
@@ -95,6 +102,31 @@ class Observations:
             raise TooLittle("no recording has a date", "Give the recordings a start, since this needs clock time")
         return Days(self.genome)
 
+    @cached_property
+    def cages(self) -> dict[str, str]:
+        """Each animal's unit in a comparison. Animals that ever shared a cage on one day are one unit."""
+        units = {name: {name} for name in self.animals}
+        for mates in self.homes.group_by("chrom", "cage").agg(pl.col("animal").sort())["animal"].unique().to_list():
+            joined = set().union(*(units[name] for name in mates if name in units))
+            units |= dict.fromkeys(joined, joined)
+        return {name: min(unit) for name, unit in units.items()}
+
+    @property
+    def chromosomes(self) -> tuple[pl.Series, Windows]:
+        """Each day, as its date, and each recording that has none, as its name."""
+        names = [str(day_of(chrom) or chrom) for chrom in self.genome.sizes]
+        start, size = (np.array(list(part.values()), np.int64) for part in (self.genome.origins, self.genome.sizes))
+        return pl.Series(names, dtype=pl.String), Windows.of(start, start + size)
+
+    def bins(self, watched: pl.DataFrame, width: int) -> Windows:
+        """The bins, counted from midnight, that hold any watched time."""
+        pieces = self.genome.to_line(self.genome.place(watched))
+        first = self.genome.bins(pieces["start"].to_numpy(), width)[0]
+        count = -((first - pieces["end"].to_numpy()) // width)
+        check_bins(int(count.sum()))
+        piece, step = intervals.ranges(np.zeros_like(count), count)
+        return Windows.of(*self.genome.bins(np.unique(first[piece] + step * width), width))
+
     def choose_animals(self, names: Names = None) -> list[Animal]:
         chosen = dict.fromkeys(pick(name, self.animals, "animal") for name in as_list(names))
         return [self.animals[name] for name in chosen or self.animals]
@@ -105,3 +137,8 @@ class Observations:
         if not known:
             raise TooLittle("no animal was ever observed", "Check the study's recordings and behaviours")
         return matching(as_list(patterns), known, "measure") or [n for n, m in known.items() if not m.on_request]
+
+    def optional(self, prefix: str) -> list[str]:
+        """The measures whose names start so, if there are any."""
+        names = (name for animal in self.animals.values() for name in animal.measures if name.startswith(prefix))
+        return list(dict.fromkeys(names))

@@ -81,11 +81,13 @@ class Schedule:
     def lengths(self, label: str) -> Lengths:
         return for_label(self.study.settings.windows, label, Lengths())
 
-    def is_routine(self, cause: Cause) -> bool:
-        events, named = self.events[cause], {key(label) for label in self.study.settings.routine}
-        if key(cause.label) in named or named.issuperset(map(key, events["logged"])):
-            return True
-        start = events["start"].to_numpy()
+    def is_named(self, cause: Cause) -> bool:
+        """Whether the study calls it routine."""
+        named = {key(label) for label in self.study.settings.routine}
+        return key(cause.label) in named or named.issuperset(map(key, self.events[cause]["logged"]))
+
+    def is_daily(self, cause: Cause) -> bool:
+        start = self.events[cause]["start"].to_numpy()
         daily = self.days.touched(start, start + 1)[self.watched]
         return len(daily) >= _FEWEST_DAYS and bool(daily.mean() >= _DAILY)
 
@@ -104,7 +106,7 @@ class Schedule:
                 ]
             )
             for cause, events in self.events.items()
-            if not self.is_routine(cause)
+            if not (self.is_named(cause) or self.is_daily(cause))
         }
 
     @cached_property

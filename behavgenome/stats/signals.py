@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from behavgenome.core import intervals
 from behavgenome.core.intervals import Ints
-from behavgenome.core.timeline import MINUTE
+from behavgenome.core.timeline import MINUTE, SECOND
 
 Floats = NDArray[np.float64]
 Bools = NDArray[np.bool_]
 Bounds = tuple[Ints, Ints]
-SHARE = "share"
+SHARE, PER_HOUR = "share", "per hour"
 
 
 def divide(top: NDArray | float, bottom: NDArray | float) -> Floats:
@@ -98,12 +98,13 @@ class Windows(NamedTuple):
 class Watch:
     """When someone was looking at one animal, under each set-up: a cage with the cameras that ran in it."""
 
-    def __init__(self, setups: Mapping[str, pl.DataFrame]) -> None:
+    def __init__(self, setups: Mapping[tuple[str, ...], pl.DataFrame]) -> None:
         ranked = sorted(setups.items(), key=lambda item: (-intervals.length(item[1]), item[0]))
-        self.names = [name for name, _ in ranked]  # the usual set-up comes first
         self.setups = [intervals.bounds(intervals.union(spans)) for _, spans in ranked]
         self.spans = intervals.union(pl.concat(spans.select("start", "end") for _, spans in ranked))
         self.time = Signal.time(self.spans)
+        commonest = {cage: spans.select("start", "end") for (cage, *_), spans in reversed(ranked)}
+        self.usual = intervals.union(pl.concat(commonest.values()))  # under each cage's commonest set-up
 
     @cached_property
     def stretches(self) -> Bounds:
@@ -122,11 +123,11 @@ class Watch:
             return np.zeros(windows.size, np.int64)
         return np.argmax([windows.clip(spans).lengths for spans in self.setups], axis=0)
 
-    def under(self, windows: Windows, setup: Ints | int = 0) -> Windows:
+    def under(self, windows: Windows, setup: Ints) -> Windows:
         """Each window without the time in which other cameras ran than those of its own `setup`."""
         if len(self.setups) == 1:
             return windows
-        own = np.broadcast_to(setup, windows.size)[windows.owner]
+        own = setup[windows.owner]
         parts = [windows.take(own == number).clip(spans) for number, spans in enumerate(self.setups)]
         owner, start, end = (np.concatenate([part[field] for part in parts]) for field in (0, 1, 2))
         return Windows(owner, start, end, windows.size)
@@ -139,6 +140,11 @@ class Basis:
     name: str
     signal: Signal
     watch: Watch
+    is_time: bool = True
+
+    def seconds(self, sums: Floats | float) -> Floats:
+        """NaN if it is a count, as of bouts."""
+        return np.asarray(sums) / (SECOND if self.is_time else np.nan)
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,3 +163,12 @@ class Measure:
 
     def values(self, windows: Windows) -> Floats:
         return divide(*self.sums(windows))
+
+    def usual(self, windows: Windows) -> tuple[Floats, Floats]:
+        """`sums` over the time in which the cage's usual cameras ran."""
+        watch = self.basis.watch
+        return self.sums(windows.clip(intervals.bounds(watch.usual)) if len(watch.setups) > 1 else windows)
+
+    def total(self, sums: Floats) -> Floats:
+        """Sums as seconds, a count or an amount. A mean, such as speed, has no total."""
+        return sums / {SHARE: SECOND, PER_HOUR: self.scale}.get(self.unit, np.nan)

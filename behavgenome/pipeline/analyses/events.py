@@ -1,0 +1,217 @@
+"""The analyses of events and days: `overlap`, `space_use` and `profile`."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from behavgenome.core.errors import InputError, counted, listing
+from behavgenome.core.names import file_name
+from behavgenome.core.progress import Progress, silent
+from behavgenome.core.tables import split
+from behavgenome.core.timeline import HOUR, MINUTE
+from behavgenome.core.tracks import Track
+from behavgenome.formats import bedgraph, bigwig
+from behavgenome.pipeline.analyses.results import Result, length
+from behavgenome.stats import divergence, effects, findings, loading, profiles
+from behavgenome.stats import published as reproduction
+from behavgenome.stats.inference import DRAWS
+from behavgenome.stats.observations import Animal, Names, Observations, as_list
+from behavgenome.stats.schedule import Schedule, choose_labels
+from behavgenome.store.output import Location, Output
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_FORESTS = 20
+
+
+def _routine(study: Observations) -> list[str]:
+    """Labels that were taken as routine for being daily, which the user should know."""
+    schedules = (Schedule(study, animal) for animal in study.animals.values())
+    daily = sorted(
+        {cause.label for s in schedules for cause in s.events if s.is_daily(cause) and not s.is_named(cause)}
+    )
+    return [f"These happen nearly every day, so they spoil no control day: {listing(daily)}."] * bool(daily)
+
+
+def overlap_result(study: Observations, table: pl.DataFrame, singles: pl.DataFrame, most: int) -> Result:
+    lines = [line for sentences in findings.overlap(table, most).values() for line in sentences]
+    result = Result("overlap", {"overlap": table, "overlap_events": singles}, [*lines, *_routine(study)])
+    result.draw("overlap", "effects.strongest", table)
+    result.draw("overlap_events", "effects.single_events", table, singles)
+    return result
+
+
+def overlap(
+    out: Location,
+    *,
+    events: Names = None,
+    animals: Names = None,
+    measures: Names = None,
+    windows: Names = None,
+    draws: int = DRAWS,
+    seed: int = 0,
+    figures: bool = True,
+    progress: Progress = silent,
+) -> "pd.DataFrame":
+    """Did each event change each animal? A row for each event label, animal, role, window and measure.
+
+    `observed` is the value in the windows, and `expected` that of the same clock times on control days. `q` allows
+    for the tests of this call. The table `overlap_events` has each single event against the usual range.
+    """
+    study = loading.load(Output.open(out), measures=measures, progress=progress)
+    table, singles = effects.overlap(
+        study,
+        events=events,
+        animals=animals,
+        measures=measures,
+        windows=windows,
+        draws=draws,
+        seed=seed,
+        progress=progress,
+    )
+    result = overlap_result(study, table, singles, most=5)
+    for label, rows in list(split(table.filter(pl.col("p").is_not_null().any().over("event")), "event").items())[
+        :_MOST_FORESTS
+    ]:
+        result.draw(f"overlap-{file_name(label)}", "effects.forest", rows)
+    return result.deliver(out, figures)
+
+
+def space_use_result(tables: dict[str, pl.DataFrame], rate: float, most: int) -> Result:
+    named = {"space_use" if name == "days" else f"space_use_{name}": table for name, table in tables.items()}
+    result = Result("space_use", named, findings.space_use(tables["days"], tables["tests"], rate, most))
+    result.draw("space_use", "space.divergence", tables["days"])
+    result.draw("space_use_shares", "space.shares", tables["shares"])
+    return result
+
+
+def space_use(
+    out: Location,
+    *,
+    animals: Names = None,
+    hourly: bool = False,
+    published: bool = False,
+    false_alarm_rate: float | None = None,
+    draws: int = DRAWS,
+    seed: int = 0,
+    figures: bool = True,
+    progress: Progress = silent,
+) -> "pd.DataFrame":
+    """Each animal's use of the zones on each day, or with `hourly` in each hour, against its control days.
+
+    `kl` is the Kullback-Leibler divergence, and `unusual` flags a day against earlier days alone. `published` adds
+    the thesis's ANOVA, Tukey, Wilcoxon and noise analyses, which are not calibrated.
+    """
+    study = loading.load(Output.open(out), whole=True, progress=progress)
+    rate = study.settings.false_alarm_rate if false_alarm_rate is None else false_alarm_rate
+    tables = divergence.space_use(study, animals=animals, hourly=hourly, rate=rate, draws=draws, seed=seed)
+    tables = {"hours": tables["hours"], **tables} if hourly else tables
+    result = space_use_result(tables, rate, most=5)
+    result.draw("space_use_occupancy", "space.occupancy", tables["occupancy"])
+    if published:
+        tests = reproduction.space_use(divergence.usages(study, animals), study.bin_ms, seed)
+        result.tables |= {f"space_use_published_{name}": table for name, table in tests.items()}
+        result.draw("space_use_published", "space.published", tests["tukey"])
+        result.lines.append(
+            "The published tests are for reproduction: they call far over 5% of no-effect studies significant."
+        )
+    return result.deliver(out, figures)
+
+
+def days_result(study: Observations, animals: Sequence[Animal], name: str, width: int = HOUR // 2) -> Result:
+    days = profiles.actogram(study, animals, name, width)
+    tables = {"profile_mean_day": profiles.mean_day(days), "profile_actogram": days}
+    result = Result(
+        "profile_days",
+        tables,
+        [f"Actograms and the mean day of {name}, over {counted(days['day'].n_unique(), 'day')}."],
+    )
+    result.draw("profile_mean_day", "profiles.mean_day", tables["profile_mean_day"])
+    result.draw("profile_actogram", "profiles.actogram", days)
+    return result
+
+
+def _aligned(study: Observations, animals: Sequence[Animal], event: str, name: str, lengths: Sequence[int]) -> Result:
+    label = _one(choose_labels(study, event), "event")
+    means, cells = profiles.aligned([Schedule(study, animal) for animal in animals], label, name, *lengths)
+    line = f"{name} around {counted(cells['start'].n_unique(), 'event')} of {label}. For a test, use overlap."
+    result = Result("profile", {"profile": means, "profile_events": cells}, [line])
+    result.draw("profile", "profiles.aligned", means, cells)
+    return result
+
+
+def _bouts(study: Observations, animals: Sequence[Animal], name: str, by: str) -> Result:
+    spread, bouts = profiles.within_bouts(study, animals, name, by)
+    line = f"The mean of {name} in each of {counted(bouts['id'].n_unique(), 'bout')}, by {by}."
+    result = Result("profile_bouts", {"profile_states": spread, "profile_bouts": bouts}, [line])
+    result.draw("profile_states", "profiles.by_state", spread)
+    return result
+
+
+def _write_bigwig(study: Observations, rows: pl.DataFrame, path: Path) -> None:
+    bigwig.write(path, study.genome.sizes, iter(rows.partition_by("chrom")))
+
+
+def _correlation(study: Observations, animals: Sequence[Animal], names: Sequence[str], width: int, span: int) -> Result:
+    table = study.genome.place(profiles.correlation(study, animals, names, width, span))
+    line = f"The sliding correlation of {' and '.join(names)} has a median of {table['value'].median():.2f}."  # type: ignore[str-bytes-safe]
+    result = Result("profile_correlation", {"profile_correlation": table}, [line])
+    result.draw("profile_correlation", "profiles.correlation", table)
+    for animal, own in split(table, "animal").items():
+        rows = own.select("chrom", "start", "end", pl.col("value").round(bedgraph.DECIMALS))
+        stem = Track((animal,), "correlation").path.rpartition(".")[0]
+        result.tracks |= {
+            f"{stem}.bedGraph": partial(bedgraph.write, rows),
+            f"{stem}.bw": partial(_write_bigwig, study, rows),
+        }
+    return result
+
+
+def _one(names: Sequence[str], what: str) -> str:
+    if len(names) > 1:
+        raise InputError(f"a profile shows one {what}", f"Choose among {listing(names)}")
+    return names[0]
+
+
+def profile(
+    out: Location,
+    measure: str | None = None,
+    *,
+    event: str | None = None,
+    by: str | None = None,
+    against: str | None = None,
+    animals: Names = None,
+    before: str | float = "1h",
+    after: str | float = "3h",
+    bin: str | float | None = None,
+    span: str | float = "30min",
+    figures: bool = True,
+    progress: Progress = silent,
+) -> "pd.DataFrame":
+    """One measure over the mean day, with actograms; or in one of three other ways.
+
+    `event` aligns it on the starts of that label's events, from `before` to `after`, beside control days. `by` gives
+    its mean in each visit ("location") or bout ("behaviour"). `against` gives its correlation with another measure
+    within a sliding `span`, as a track. Lengths are seconds, or text such as "10min".
+    """
+    if sum(choice is not None for choice in (event, by, against)) > 1:
+        raise InputError("event, by and against each ask for another profile", "Give one at a time")
+    width = length(bin, "bin") if bin is not None else 5 * MINUTE if event else MINUTE if against else HOUR // 2
+    asked = [*as_list(measure), *as_list(against)]
+    study = loading.load(Output.open(out), measures=asked, grain=1 if by else width, progress=progress)
+    name = _one(study.choose_measures(measure), "measure") if measure else profiles.usual_measure(study)
+    chosen = study.choose_animals(animals)
+    if event:
+        result = _aligned(study, chosen, event, name, (length(before, "before"), length(after, "after"), width))
+    elif by:
+        result = _bouts(study, chosen, name, by)
+    elif against:
+        other = _one(study.choose_measures(against), "measure")
+        result = _correlation(study, chosen, (name, other), width, length(span, "span"))
+    else:
+        result = days_result(study, chosen, name, width)
+    return result.deliver(out, figures)

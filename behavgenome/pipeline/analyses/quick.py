@@ -1,0 +1,52 @@
+"""The analyses that `run` does: all that are quick, from one reading of the samples."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from behavgenome.core.progress import Progress, silent
+from behavgenome.pipeline.analyses import animals, events, individuals
+from behavgenome.pipeline.analyses.results import Result
+from behavgenome.stats import comparisons, divergence, effects, loading, profiles
+from behavgenome.stats.findings import printable
+from behavgenome.stats.observations import Observations, TooLittle
+from behavgenome.store.build import building
+from behavgenome.store.output import Location, Output
+
+
+def _compare(study: Observations) -> Result:
+    tests, *rest = comparisons.compare(study)
+    if not tests["p"].count():
+        raise TooLittle(tests["note"][0], "Run behavgenome stats compare for the values alone")
+    return animals.compare_result(tests, *rest, most=2)  # type: ignore[call-arg,misc]
+
+
+def _personality(output: Output, study: Observations) -> Result:
+    result = individuals.traits_result(individuals.study_traits(output))
+    individuals.add_correlations(result, study)
+    return result
+
+
+def run(out: Location, progress: Progress = silent) -> list[str]:
+    """Write what the study allows. Returns lines that say what was found, and what was skipped and why."""
+    output = Output.open(out)
+    study = loading.load(output, whole=True, progress=progress)
+    everyone, rate = study.choose_animals(), study.settings.false_alarm_rate
+    analyses: dict[str, Callable[[], Result]] = {
+        "overlap": lambda: events.overlap_result(study, *effects.overlap(study), most=2),
+        "space-use": lambda: events.space_use_result(divergence.space_use(study), rate, most=0),
+        "measures": lambda: animals.measures_result(study, everyone),
+        "profile": lambda: events.days_result(study, everyone, profiles.usual_measure(study)),
+        "compare": lambda: _compare(study),
+        "personality": lambda: _personality(output, study),
+    }
+    done, skipped = [], []
+    for name in progress(list(analyses), "Analysing"):
+        try:
+            result = analyses[name]()
+        except TooLittle as lack:
+            skipped.append(f"Skipped {name}: {lack.problem}.")
+            continue
+        with building(Path(out)) as build:
+            result.write(build)
+        done += [f"{name} (stats/{next(iter(result.tables))}.tsv)", *(f"  {line}" for line in result.lines)]
+    return [printable(line) for line in (*done, *skipped)]

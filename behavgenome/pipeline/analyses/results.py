@@ -1,0 +1,116 @@
+"""An analysis's tables, figures and tracks, and their place in the output folder."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from behavgenome.core import clock
+from behavgenome.core.errors import InputError, listing, quote
+from behavgenome.core.tables import to_pandas
+from behavgenome.formats import tsv
+from behavgenome.stats.findings import printable
+from behavgenome.store.build import Build, building
+from behavgenome.store.output import Location
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_DECIMALS = 6
+# Names stay text when a table is read back, even if every animal is called by a number.
+_NAMES = (
+    *("animal", "animals", "partner", "counts_as", "cage", "camera", "group", "a", "b", "event", "events", "days"),
+    *("phase", "period", "session", "day", "location", "state", "from", "to", "rater", "trait", "domain", "variable"),
+    *("note", "confounds", "zones", "outside"),
+)
+_COUNTS = {"profile_mean_day": ("days",)}
+
+
+@dataclass
+class Result:
+    """The first table is the main one. `tracks` write their file to the path that they are given."""
+
+    name: str
+    tables: dict[str, pl.DataFrame]
+    lines: list[str]
+    figures: dict[str, Callable[[], Any]] = field(default_factory=dict)
+    tracks: dict[str, Callable[[Path], None]] = field(default_factory=dict)
+
+    def draw(self, name: str, plot: str, *tables: pl.DataFrame) -> None:
+        """Plan a figure by a function of `view.plots`, such as `space.shares`, unless its first table is empty."""
+        if len(tables[0]):
+            self.figures[name] = partial(_figure, plot, *tables)
+
+    def write(self, build: Build, figures: bool = True) -> list[str]:
+        """Put the files in place of those that this analysis wrote before. Returns lines that say where."""
+        for name, table in self.tables.items():
+            build.path(f"stats/{name}.tsv").write_text(tsv.render(table, decimals=_DECIMALS), encoding="utf-8")
+        for path, write in self.tracks.items():
+            write(build.path(path))
+        drawn = self.figures if figures else {}
+        for name, draw in drawn.items():
+            from behavgenome.view.plots.style import save
+
+            figure = draw()
+            for kind in ("svg", "png"):
+                save(figure, build.path(f"figures/{name}.{kind}"), kind)
+        kept = build.add(f"stats/{self.name}")
+        return [
+            f"Tables in {build.out / 'stats'}: {listing(f'{name}.tsv' for name in self.tables)}",
+            *[f"Figures in {build.out / 'figures'}, as PNG and SVG: {listing(drawn, 12)}"] * bool(drawn),
+            *[f"Tracks in {build.out}: {listing(self.tracks, 6)}"] * bool(self.tracks),
+            *[f"Outputs that were changed by hand are kept as {listing(kept)}."] * bool(kept),
+        ]
+
+    def deliver(self, out: Location | None, figures: bool) -> "pd.DataFrame":
+        """Write to `out`, if there is one, and return the main table with the summary in its `attrs`."""
+        lines = self.lines
+        if out is not None:
+            with building(Path(out)) as build:
+                lines = [*lines, "", *self.write(build, figures)]
+        frame = to_pandas(next(iter(self.tables.values())))
+        frame.attrs["summary"] = "\n".join(map(printable, lines))
+        return frame
+
+
+def _figure(plot: str, *tables: pl.DataFrame) -> Any:
+    from importlib import import_module
+
+    module, _, function = plot.partition(".")
+    return getattr(import_module(f"behavgenome.view.plots.{module}"), function)(*tables)
+
+
+def length(value: str | float, name: str) -> int:
+    """Milliseconds of a length such as "10min", or of a number of seconds."""
+    ms = clock.duration(value, None) if isinstance(value, str) else clock.duration(value)
+    if ms > 366 * 86_400_000 or (name == "bin" and not ms):
+        raise InputError(f"{name} is {quote(value)}", "Use a length from 1ms to 366d")
+    return ms
+
+
+def read(out: Location, name: str) -> pl.DataFrame:
+    """A table under stats/, as the analysis made it, to the printed precision."""
+    folder = Path(out) / "stats"
+    known = sorted(path.stem for path in folder.glob("*.tsv"))
+    if (name := name.removesuffix(".tsv").replace("-", "_")) not in known:
+        raise InputError(
+            f"has no table {quote(name)}", f"Run its analysis, or use one of: {listing(known, 60)}", folder
+        )
+    names = {column: pl.String for column in _NAMES if column not in _COUNTS.get(name, ())}
+    header = (folder / f"{name}.tsv").read_text(encoding="utf-8").partition("\n")[0].split("\t")
+    overrides = {column: kind for column, kind in names.items() if column in header}
+    table = pl.read_csv(
+        folder / f"{name}.tsv", separator="\t", schema_overrides=overrides, infer_schema_length=None, glob=False
+    )
+    empty = [column.name for column in table if column.name not in names and column.null_count() == len(column)]
+    return table.with_columns(pl.col(pl.String).str.replace(r"^'(\s*[-=+@])", "$1")).cast(
+        dict.fromkeys(empty, pl.Float64)
+    )
+
+
+def load(out: Location, name: str) -> "pd.DataFrame":
+    """Any table that an analysis wrote, such as "overlap_events"."""
+    return to_pandas(read(out, name))

@@ -1,0 +1,117 @@
+"""Tables with a row for each animal: questionnaires, novelty tests, and the variables of a PCA."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import polars as pl
+
+from behavgenome.core import questionnaire
+from behavgenome.core.analysis import Ratings
+from behavgenome.core.errors import InputError, listing, quote
+from behavgenome.core.names import key
+from behavgenome.core.questionnaire import RATINGS, item_key
+from behavgenome.core.tables import stack
+from behavgenome.readers import cells, sheet
+from behavgenome.readers.sheet import Sheet, heading
+
+ANIMAL = ("animal", "animal_id", "subject", "subject_id", "individual", "monkey", "mouse", "name", "id")
+RATER = ("rater", "rater_id", "observer", "rated_by", "scorer")
+GROUP = ("group", "genotype", "strain", "treatment", "diet", "condition")
+SESSION = ("session", "day", "phase", "week")
+_BOOKKEEPING = {"trial", "number", "no", "id", "date", "cage", "age", "row", "index"}
+
+
+def _find(path: Path, wanted: Mapping[str, Sequence[str]], name: str | None = None) -> Sheet:
+    what = " and ".join(f"{column} ({listing(aliases, 3)})" for column, aliases in wanted.items())
+    first, *others = sheet.require(
+        path, lambda row: sum(map(bool, row)) > 1 and sheet.has(row, *wanted.values()), f"column for {what}", sheet=name
+    )
+    if others:
+        titles = listing(str(table.title) for table in (first, *others))
+        raise InputError(f"several sheets hold such a table: {titles}", "Choose one with the setting sheet", path)
+    return first
+
+
+def _one_spelling(column: pl.Series) -> pl.Series:
+    names = column.drop_nulls().unique(maintain_order=True).to_list()
+    first = {key(name): name for name in reversed(names)}
+    return column.replace({name: first[key(name)] for name in names})
+
+
+def _columns(table: Sheet, names: Sequence[str]) -> dict[str, int]:
+    found = {name: table.column(heading(name)[0]) for name in names}
+    for name in (name for name, at in found.items() if at is None):
+        raise InputError(f"there is no column {quote(name)}", f"Use some of: {listing(table.header, 40)}", table.origin)
+    return {table.header[at]: at for at in found.values() if at is not None}
+
+
+def _numeric(table: Sheet, taken: Sequence[int | None]) -> dict[str, int]:
+    """The columns of numbers that are not there for bookkeeping."""
+    free = {str(at): at for at, name in enumerate(table.names) if name and _BOOKKEEPING.isdisjoint(name.split("_"))}
+    texts = table.read(free) if free else None
+    found = [table.header[at] for n, at in free.items() if texts is not None and cells.are_numbers(texts[n])]
+    return {name: at for name, at in _columns(table, found).items() if at not in taken}
+
+
+def _long(table: Sheet, labels: Mapping[str, int | None], variables: Mapping[str, int]) -> pl.DataFrame:
+    """A row for each cell, with its `row`, its labels, its `item` and its `value`."""
+    if not variables:
+        raise InputError("has no column of numbers", "Check the file, or name its columns", table.origin)
+    rows = table.read(labels, {f"_{name}": at for name, at in variables.items()})
+    labels = {name: at for name, at in labels.items() if at is not None}
+    for name in labels:
+        table.refuse(rows, pl.col(name).is_null(), f"the {name} is empty", "Fill it in, or delete the row")
+    if rows.is_empty():
+        raise InputError("has no rows under its header", "Check the file", table.origin)
+    rows = rows.with_columns(_one_spelling(rows[name]) for name in labels)
+    long = rows.unpivot(index=["row", *labels], variable_name="item")
+    return long.with_columns(pl.col("item").str.slice(1), pl.col("value").cast(pl.Float64))
+
+
+def _items(table: Sheet, settings: Ratings) -> dict[str, int]:
+    known, found = {item_key(item): item for item in questionnaire.items(settings.domains)}, {}
+    for at, name in enumerate(table.names):
+        if (item := known.get(item_key(name))) is not None and found.setdefault(item, at) != at:
+            raise InputError(f"two columns hold the item {quote(item)}", "Rename or remove one", table.origin)
+    if not found:
+        problem = f"no column is an item of the questionnaire, such as {listing(known.values(), 3)}"
+        raise InputError(problem, 'Give your own key as domains, or set kind = "traits" or "novelty"', table.origin)
+    return found
+
+
+def read(path: Path, settings: Ratings, entry: int = 0) -> pl.DataFrame:
+    table = _find(path, {"the animal": ANIMAL}, settings.sheet)
+    labels = {"animal": table.column(*ANIMAL), "rater": table.column(*RATER)}
+    if settings.kind != "questionnaire":
+        variables = _columns(table, settings.columns) or _numeric(table, list(labels.values()))
+        rows = _long(table, labels, variables)
+    else:
+        rows = _long(table, labels, _items(table, settings)).sort("row", maintain_order=True)
+        low, high = settings.scale
+        remedy = f"Use {low:g} to {high:g}, leave it empty, or set scale = [LOW, HIGH]"
+        table.refuse(rows, ~pl.col("value").is_between(low, high), "{item} is rated {value}", remedy)
+    return stack([rows.with_columns(entry=entry, sheet_row="row")], RATINGS)
+
+
+def read_all(entries: Sequence[Ratings], base: Path) -> pl.DataFrame:
+    """The stored table of a study's [[ratings]]."""
+    return stack((read(base / settings.file, settings, n) for n, settings in enumerate(entries)), RATINGS)
+
+
+def read_sessions(
+    path: Path, columns: Mapping[str, str | None], variables: Sequence[str], name: str | None = None
+) -> pl.DataFrame:
+    """`animal`, `group`, `session`, `item` and `value`. `columns` names the first three, where the usual won't do.
+
+    With no `variables`, they are the columns of numbers that vary within an animal.
+    """
+    usual = {"animal": ANIMAL, "group": GROUP, "session": SESSION}
+    wanted = {role: [heading(given)[0]] if (given := columns.get(role)) else usual[role] for role in usual}
+    table = _find(path, {f"the {role}": aliases for role, aliases in wanted.items()}, name)
+    labels = {role: table.column(*aliases) for role, aliases in wanted.items()}
+    rows = _long(table, labels, _columns(table, variables) or _numeric(table, list(labels.values())))
+    moved = pl.col("group") != pl.col("group").first().over("animal")
+    table.refuse(rows, moved, "{animal} is in the group {group} here, and in another above", "Correct one of them")
+    if not variables and rows["session"].n_unique() > 1:
+        rows = rows.filter((pl.col("value").drop_nulls().n_unique().over("item", "animal") > 1).any().over("item"))
+    return rows.drop("row")

@@ -1,0 +1,153 @@
+"""The measures that come from samples. Each day is boiled down to runs, which are far fewer than its samples."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from behavgenome.behaviour import tracks as tracking
+from behavgenome.core import intervals
+from behavgenome.core.tables import OTHER, split
+from behavgenome.stats import positions
+from behavgenome.stats.observations import Animal
+from behavgenome.stats.signals import SHARE, Basis, Measure, Signal, Watch
+from behavgenome.store.output import Output
+
+Runs = dict[tuple[str, str], list[pl.DataFrame]]  # by animal and kind
+CHANGES, FAST = "location_changes", "fast"
+_PLACE = ("cage", "camera", "location", "label")
+
+
+def watch(recorded: pl.DataFrame) -> Watch:
+    """One animal's recorded time, by the cameras that were running."""
+    views = recorded.fill_null("").partition_by("cage", "camera", as_dict=True)
+    spans = {view: intervals.bounds(intervals.union(views[view])) for view in sorted(views)}
+    edges = np.unique(np.concatenate([edge for both in spans.values() for edge in both]))
+    running = np.array([intervals.holder(edges[:-1], both) >= 0 for both in spans.values()]).T
+    kinds, kind = np.unique(running, axis=0, return_inverse=True)
+    setups = {}
+    for number, on in enumerate(kinds):
+        if active := [view for view, runs in zip(spans, on, strict=True) if runs]:
+            name = (active[0][0], *(camera for _, camera in active))
+            setups[name] = intervals.spans(edges[:-1][kind == number], edges[1:][kind == number])
+    return Watch(setups)
+
+
+def _joined(samples: pl.DataFrame, columns: Sequence[str | pl.Expr]) -> tuple[pl.DataFrame, np.ndarray]:
+    """Runs of touching samples that agree on the columns, and the row at which each opens."""
+    same = [part.eq_missing(part.shift()) for part in (pl.col(c) if isinstance(c, str) else c for c in columns)]
+    goes_on = pl.all_horizontal(pl.col("start").eq_missing(pl.col("end").shift()), *same)
+    opens = samples.select((~goes_on).arg_true()).to_series().to_numpy().astype(np.int64)
+    last = np.append(opens[1:], len(samples))[: len(opens)] - 1
+    kept = samples.select("start", *(c for c in columns if isinstance(c, str)))[opens]
+    return kept.with_columns(end=samples["end"].gather(last)), opens
+
+
+@dataclass
+class Reader:
+    """Speed is summed over pieces of `grain` ms. `fast` is needed for that measure, and for occupancy."""
+
+    output: Output
+    grain: int
+    fast: Mapping[str, float] | None
+
+    @cached_property
+    def pairs(self) -> list[tuple[str, ...]]:
+        """The cage mates whose proximity the cameras can tell."""
+        kinds = {track.animals for track in self.output.tracks if track.kind == "visible"}
+        return [t.animals for t in self.output.tracks if t.kind == "proximity" and t.animals in kinds]
+
+    def _speeds(self, samples: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame]]:
+        timed = samples.select("start", "end", "unit", "speed", "moving_speed").drop_nulls("speed")
+        pieces, opens = _joined(timed, ["unit", pl.col("start") // self.grain])
+        path = (timed["speed"] * (timed["end"] - timed["start"])).to_numpy()
+        yield "speed", pieces.with_columns(path=np.add.reduceat(path, opens) if len(opens) else path)
+        yield "moving", intervals.union(timed.filter(pl.col("speed") >= pl.col("moving_speed")))
+        if self.fast:
+            limit = pl.col("unit").replace_strict(self.fast, default=None, return_dtype=pl.Float64)
+            yield FAST, intervals.union(timed.filter(pl.col("speed").round(positions.SPEED_DIGITS) >= limit))
+
+    def day(self, chrom: str) -> tuple[Runs, list[tuple[str, str, int, int]]]:
+        """A day's runs, and each pair's time near each other and in view together."""
+        seen, runs, totals = self.output.observed(self.output.stored_samples(chrom)), defaultdict(list), []
+        for animal, samples in seen.items():
+            runs[animal, "stays"].append(_joined(samples, _PLACE)[0])
+            for kind, table in self._speeds(samples):
+                runs[animal, kind].append(table)
+            if self.fast is not None:
+                runs[animal, "cells"].append(positions.cells(chrom, animal, samples))
+        for a, b in (pair for pair in self.pairs if pair[0] in seen and pair[1] in seen):
+            both = tracking.together(seen[a], seen[b], self.output.study.proximity_distance)
+            near, together = intervals.union(both.filter("near")), intervals.union(both)
+            totals.append((a, b, intervals.length(near), intervals.length(together)))
+            for animal in (a, b):
+                runs[animal, "near"].append(near)
+                runs[animal, "together"].append(together)
+        return runs, totals
+
+
+def _tagged(stays: pl.DataFrame, zones: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame]]:
+    rules = zones.explode("tags").drop_nulls("tags")
+    for tag, tagged in sorted(split(rules, "tags").items()):
+        found = []
+        for entry in tagged.partition_by("entry"):
+            cage, camera, since, until = entry.select("cage", "camera", "since", "until").row(0)
+            scope = {name: value for name, value in (("cage", cage), ("camera", camera)) if value}
+            inside = stays.filter(pl.col("location").is_in(entry["zone"].to_list()), **scope)
+            found.append(intervals.clip(inside, intervals.spans([since], [until])))
+        yield tag, pl.concat(found)
+
+
+def _places(stays: pl.DataFrame, zones: pl.DataFrame, labels: Sequence[str], visible: Basis) -> Iterator[Measure]:
+    by_label = split(stays, "label")
+    for label in labels:
+        yield Measure(f"location:{label}", Signal.time(by_label.get(label, stays.clear())), visible)
+    for tag, table in _tagged(stays, zones):
+        yield Measure(f"tag:{tag}", Signal.time(table), visible)
+
+
+def changes(stays: pl.DataFrame, max_gap: int) -> pl.DataFrame:
+    """The stays that follow one elsewhere with no more than a dropout between, with the label `before`."""
+    follows = pl.col("start") <= pl.col("end").shift() + max_gap
+    return stays.with_columns(before=pl.col("label").shift()).filter(follows, pl.col("label") != pl.col("before"))
+
+
+def _motion(runs: Mapping[str, pl.DataFrame], watched: Watch) -> Iterator[Measure]:
+    pieces = runs["speed"]
+    if pieces.is_empty():
+        return
+    unit = pieces["unit"].mode().min()  # pixels and centimetres have no common mean
+    timed, own = Basis("speed", Signal.time(pieces), watched), pieces.filter(unit=unit)
+    basis = timed if len(own) == len(pieces) else Basis("speed", Signal.time(own), watched)
+    yield Measure("speed", Signal.spread(*intervals.bounds(own), own["path"].to_numpy()), basis, f"{unit!s}/s")
+    yield Measure("moving", Signal.time(runs["moving"]), timed)
+    if FAST in runs:
+        yield Measure(FAST, Signal.time(runs[FAST]), timed, on_request=True)
+
+
+def add_measures(output: Output, animals: Mapping[str, Animal], runs: Runs, max_gap: int) -> None:
+    tables: dict[str, dict[str, pl.DataFrame]] = defaultdict(dict)
+    for (name, kind), days in runs.items():
+        tables[name][kind] = pl.concat(days)
+    places = [own["stays"].select("cage", "label").unique() for own in tables.values()]
+    for name, recorded in output.recorded.items():
+        animal, watched, own = animals[name], watch(recorded), tables.get(name, {})
+        visible = Basis("visible", Signal.time(own.get("stays", recorded.clear())), watched)
+        animal.add(Measure("visible", visible.signal, Basis("recorded", watched.time, watched)))
+        if not own:
+            continue
+        animal.add(*_motion(own, watched))
+        if "near" in own:
+            together = Basis("together", Signal.time(own["together"]), watched)
+            animal.add(Measure("proximity", Signal.time(own["near"]), together))
+        cages = recorded["cage"].unique().to_list()
+        labels = sorted(set(pl.concat(places).filter(pl.col("cage").is_in(cages))["label"]))
+        if set(labels) - {OTHER}:
+            animal.stays = own["stays"].select("start", "end", "label")
+            zones = output.table("zones").filter(pl.col("cage").is_in(cages).fill_null(True))
+            animal.add(*_places(own["stays"], zones, labels, visible))
+            moves = Signal.points(changes(animal.stays, max_gap)["start"].to_numpy())
+            animal.add(Measure(CHANGES, moves, visible, SHARE, output.study.bin_ms, on_request=True))
