@@ -69,7 +69,8 @@ def _long(table: Sheet, labels: Mapping[str, int | None], variables: Mapping[str
 
 
 def _items(table: Sheet, settings: Ratings) -> dict[str, int]:
-    known, found = {item_key(item): item for item in questionnaire.items(settings.domains)}, {}
+    known = {item_key(item): item for item in questionnaire.items(settings.domains)}
+    found: dict[str, int] = {}
     for at, name in enumerate(table.names):
         if (item := known.get(item_key(name))) is not None and found.setdefault(item, at) != at:
             raise InputError(f"two columns hold the item {quote(item)}", "Rename or remove one", table.origin)

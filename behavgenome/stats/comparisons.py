@@ -29,7 +29,7 @@ VALUES: Schema = {
 TESTS: Schema = {
     **_MEASURE,
     **dict.fromkeys(["contrast", "group", "phase", "light", "a", "b", "units"], pl.String),
-    **dict.fromkeys(["n_a", "n_b"], pl.Int64),
+    **dict.fromkeys(["n_a", "n_b", "higher_in_b"], pl.Int64),
     **dict.fromkeys(["mean_a", "mean_b", "difference", "low", "high", "p", "p_min", "q"], pl.Float64),
     **dict.fromkeys(["verdict", "note"], pl.String),
 }
@@ -130,6 +130,7 @@ class Design:
     def _row(self, a: Floats, b: Floats, is_paired: bool) -> Row:
         means = {f"mean_{name}": side.mean() for name, side in (("a", a), ("b", b)) if len(side)}
         row = {"units": self.unit_name, "n_a": len(a), "n_b": len(b), **means}
+        row |= {"higher_in_b": int((b > a).sum())} if is_paired else {}
         if min(len(a), len(b)) < 2:
             return row | {"note": f"a comparison needs at least 2 {self.unit_name} on each side"}
         if np.ptp(np.concatenate([a, b])) <= 1e-9 * np.abs(a).max():
@@ -141,16 +142,16 @@ class Design:
 
     def _within(self, a: Mapping[str, float], b: Mapping[str, float], group: str) -> Row:
         both = [name for name in a if np.isfinite(a[name] + b[name])]
-        sides = (np.array(list(self._means({n: side[n] for n in both}, group).values())) for side in (a, b))
-        return self._row(*sides, is_paired=True)
+        first, second = (np.array(list(self._means({n: side[n] for n in both}, group).values())) for side in (a, b))
+        return self._row(first, second, is_paired=True)
 
     def _between(self, values: Mapping[str, float], first: str, second: str) -> Row:
         """Cages that hold both groups are compared within themselves, if they are the more, and else left out."""
         a, b = self._means(values, first), self._means(values, second)
         mixed = sorted(a.keys() & b.keys())
         within = len(mixed) > min(len(a), len(b)) - len(mixed) and bool(mixed)
-        kept = (np.array([value for unit, value in side.items() if (unit in mixed) == within]) for side in (a, b))
-        row = self._row(*kept, is_paired=within)
+        one, other = (np.array([value for unit, value in side.items() if (unit in mixed) == within]) for side in (a, b))
+        row = self._row(one, other, is_paired=within)
         how = "within the cages that hold both groups" if within else "without the cages that hold both groups"
         return ({"note": how} if mixed else {}) | row
 

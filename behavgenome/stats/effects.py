@@ -123,7 +123,7 @@ class Pool(NamedTuple):
         basis = sum(part.own_basis[part.used].sum() for part in self.parts)
         observed = sum(p.own_sums[p.used].sum(axis=0)[self._places(p)] for p in self.parts)
         expected = sum((p.own_basis[p.used] @ p.expected[p.used])[self._places(p)] for p in self.parts)
-        return basis, observed / basis, expected / basis
+        return basis, divide(observed, basis), divide(expected, basis)
 
     def extremes(self) -> tuple[Floats, Floats]:
         both = np.concatenate([part.extremes[:, self._places(part)] for part in self.parts])
@@ -227,7 +227,7 @@ def gather(schedule: Schedule, cause: Cause, window: str, measures: Sequence[Mea
 def _primary(study: Observations) -> pl.Expr:
     asked = [pl.lit(False)]
     for question in study.settings.primary:
-        parts = {
+        parts: dict[str, Sequence[str]] = {
             "event": choose_labels(study, question.event),
             "measure": study.choose_measures(question.measure),
             "animal": matching(question.animal, [*study.animals, ALL], "animal"),

@@ -13,6 +13,7 @@ from behavgenome.stats.signals import SHARE
 
 Row = Mapping[str, Any]
 FOUND = (HIGHER, LOWER, CHANGED)
+_CONTRASTS = ("change", "groups", "light", "phases")
 _WHEN = {"during": "during", "after": "in the hours after", "next_day": "on the day after", "day": "on the day of"}
 _DOING = {
     "visible": "in view",
@@ -48,12 +49,9 @@ def printable(line: str) -> str:
 
 def ranked(table: pl.DataFrame) -> pl.DataFrame:
     """The tests of `overlap`, with the primary ones first, and then the clearest and largest."""
-    size = pl.col("difference").abs() / (pl.col("observed") + pl.col("expected")).abs().sqrt()
-    size = (
-        pl.when(pl.col("unit") == SHARE)
-        .then(size)
-        .otherwise(size / (pl.col("observed") + pl.col("expected")).abs().sqrt() / 2)
-    )
+    both = pl.col("observed").abs() + pl.col("expected").abs()
+    # Doubling a rare zone matters less than doubling a common one.
+    size = pl.col("difference").abs() / pl.when(pl.col("unit") == SHARE).then(both.sqrt()).otherwise(2 * both)
     found = pl.col("verdict").is_in(FOUND)
     order = (~pl.col("primary"), ~found, pl.when(found).then(0).otherwise("p"), -size.fill_nan(0))
     return table.drop_nulls("p").sort(order, maintain_order=True)
@@ -82,13 +80,17 @@ def _claim(row: Row) -> str:
     return f"For {'the animals together' if row['animal'] == ALL else who}, the {what} was {size}"
 
 
+def _difference(row: Row) -> Iterator[str]:
+    if row["low"] is not None and row["high"] is not None:
+        scale, unit = (100, "percentage points") if row["unit"] == SHARE else (1, row["unit"])
+        yield f"95% interval of the difference {number(row['low'] * scale)} to {number(row['high'] * scale, unit)}"
+
+
 def _interval(row: Row) -> str:
     if row["ratio"] is not None and row["ratio_low"] is not None:
         high = f"to {_times(row['ratio_high'])} times" if row["ratio_high"] is not None else "times or more"
         return f"95% interval {_times(row['ratio_low'])} {high}"
-    if row["low"] is not None and row["high"] is not None:
-        return f"95% interval of the difference {number(row['low'], row['unit'])} to {number(row['high'], row['unit'])}"
-    return "too few days for an interval"
+    return next(_difference(row), "too few days for an interval")
 
 
 def sentence(row: Row) -> str:
@@ -142,19 +144,23 @@ def overlap(table: pl.DataFrame, most: int = 5) -> dict[str, list[str]]:
     return {event: list(_of_event(event, rows, most)) for event, rows in split(table, "event").items()}
 
 
-def _comparison(row: Row) -> str:
-    unit = row["unit"]
+def _comparison(row: Row, values: pl.DataFrame) -> str:
+    unit, contrast = row["unit"], row["contrast"]
     where = [f"{name} {row[name]}" for name in ("group", "phase") if row[name] not in (None, ALL)]
     where += [f"in the {row['light']}"] * (row["light"] not in (None, ALL))
-    what = f"The change in {row['measure']}" if row["contrast"] == "change" else row["measure"]
+    what = f"The change in {row['measure']}" if contrast == "change" else row["measure"]
     sides = f"{number(row['mean_b'], unit)} for {row['b']} against {number(row['mean_a'], unit)} for {row['a']}"
-    count = f"{row['n_b']} and {row['n_a']}" if row["contrast"] in ("groups", "change") else row["n_a"]
-    limits = (
-        f"95% interval of the difference {number(row['low'], unit)} to {number(row['high'], unit)}; "
-        if row["low"] is not None
-        else ""
+    count = (
+        f"{row['n_b']} and {row['n_a']}"
+        if row["higher_in_b"] is None
+        else f"higher in {row['higher_in_b']} of {row['n_a']}"
     )
-    return f"{', '.join([what, *where])}: {sides} ({limits}{count} {row['units']}; {chance(row['q'])})."
+    parts = [*_difference(row), f"{count} {row['units']}", chance(row["q"])]
+    text = f"{', '.join([what, *where])}: {sides} ({'; '.join(parts)})."
+    dark, whole = (values.filter(measure=row["measure"], phase=ALL, light=at)["total"].sum() for at in ("dark", ALL))
+    if contrast == "light" and not where and whole:
+        text += f" The dark holds {float(dark) / float(whole):.0%} of the total."
+    return text
 
 
 def tally(table: pl.DataFrame) -> str:
@@ -168,17 +174,19 @@ def tally(table: pl.DataFrame) -> str:
     return f"{text}." + " That does not show that there is no difference." * (not found)
 
 
-def compare(table: pl.DataFrame, most: int = 8) -> list[str]:
-    """The clearest finding of each measure and contrast, with those over all hours and animals first."""
-    parts = pl.sum_horizontal((pl.col(name) != ALL).fill_null(False) for name in ("light", "group"))
-    found = table.filter(pl.col("verdict").is_in(FOUND)).sort(parts, "p", maintain_order=True)
-    best = found.unique(["measure", "contrast"], keep="first", maintain_order=True).head(most)
-    return [tally(table), *map(_comparison, best.iter_rows(named=True))]
+def compare(table: pl.DataFrame, values: pl.DataFrame, most: int = 8) -> list[str]:
+    """The clearest finding of each measure and contrast. The contrasts take turns."""
+    parts = pl.sum_horizontal((pl.col(name) != ALL).fill_null(False) for name in ("light", "group", "phase"))
+    strength = pl.col("difference").abs() / (pl.col("high") - pl.col("low"))
+    found = table.filter(pl.col("verdict").is_in(FOUND)).sort(parts, -strength, maintain_order=True, nulls_last=True)
+    best = found.unique(["measure", "contrast"], keep="first", maintain_order=True)
+    turns = (pl.int_range(pl.len()).over("contrast"), pl.col("contrast").cast(pl.Enum(_CONTRASTS)))
+    return [tally(table), *(_comparison(row, values) for row in best.sort(turns).head(most).iter_rows(named=True))]
 
 
 def space_use(days: pl.DataFrame, tests: pl.DataFrame, rate: float, most: int = 5) -> list[str]:
     judged = days.drop_nulls("alarm_p")
-    lines = ["No day could be checked for being unusual: that takes about 8 earlier control days."]
+    lines = ["No day could be checked for being unusual: that takes 8 earlier days."]
     if len(judged):
         unusual = judged.filter("unusual").sort("alarm_p", maintain_order=True)
         lines = [

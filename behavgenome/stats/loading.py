@@ -84,7 +84,7 @@ def load(
     settings, factors = output.study, {row.pop("animal"): row for row in output.table("animals").to_dicts()}
     study = Observations(
         output.genome,
-        {name: Animal(name, factors=factors.get(name, {})) for name in sorted({*output.animals, *factors})},
+        {name: Animal(name, factors=own) for name, own in factors.items()},
         settings.analysis,
         events=conform(output.whole("event"), EVENTS),
         homes=_homes(output),
@@ -95,7 +95,7 @@ def load(
         max_gap_ms=round(settings.max_gap * SECOND),
     )
     pairs = _add_tracked(output, study, grain, whole or tracked.FAST in as_list(measures), progress)
-    sources = coded.Sources(output.on_line("coverage").filter(status="observed"))
+    sources = coded.Sources(output.observers)
     pairs += coded.add_contacts(output.whole("contact"), sources, study.animals, "contact" if pairs else "proximity")
     pairs += coded.add_behaviours(output.whole("behaviour"), sources, study.animals, _pools(output, measures))
     by = ("measure", "animal", "partner")

@@ -3,6 +3,7 @@
 Arrays here have a row for each event, and a column for each shift by whole days. The middle column is the event.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from behavgenome.core import clock, intervals
+from behavgenome.core.errors import counted
 from behavgenome.core.intervals import ENDLESS, Ints
 from behavgenome.core.timeline import DAY
 from behavgenome.stats.schedule import Cause, Schedule
@@ -155,5 +157,6 @@ class Matching:
     def confounds(self, used: Bools, controls: Bools) -> list[str]:
         """What else differs between the events that were `used` and their control days."""
         days = np.where(controls, self.shifts, 0)[used] + self.day[used, None]
-        shared = {f"{cause} on the same day" for event in np.flatnonzero(used) for cause in self.shared[event]}
-        return [*sorted(shared), *self.schedule.changed_within(days.min(axis=1), days.max(axis=1))]
+        shared = Counter(cause for event in np.flatnonzero(used) for cause in self.shared[event])
+        texts = (f"{cause} on the day of {counted(count, 'event')}" for cause, count in sorted(shared.items()))
+        return [*texts, *self.schedule.changed_within(days.min(axis=1), days.max(axis=1))]

@@ -120,12 +120,9 @@ class Observations:
 
     def bins(self, watched: pl.DataFrame, width: int) -> Windows:
         """The bins, counted from midnight, that hold any watched time."""
-        pieces = self.genome.to_line(self.genome.place(watched))
-        first = self.genome.bins(pieces["start"].to_numpy(), width)[0]
-        count = -((first - pieces["end"].to_numpy()) // width)
-        check_bins(int(count.sum()))
-        piece, step = intervals.ranges(np.zeros_like(count), count)
-        return Windows.of(*self.genome.bins(np.unique(first[piece] + step * width), width))
+        check_bins(intervals.length(watched) // width)
+        starts = self.genome.bins(self.genome.windows(watched, width)["start"].to_numpy(), width)[0]
+        return Windows.of(*self.genome.bins(np.unique(starts), width))
 
     def choose_animals(self, names: Names = None) -> list[Animal]:
         chosen = dict.fromkeys(pick(name, self.animals, "animal") for name in as_list(names))

@@ -19,9 +19,11 @@ _MOST_COLUMNS = 2000
 
 
 def usual_measure(study: Observations) -> str:
-    """The measure that best stands for activity."""
-    names = study.choose_measures()
-    return next((n for start in ("moving", "amount:", "proximity") for n in names if n.startswith(start)), names[0])
+    """The measure that best stands for activity: moving, or else the largest of the first kind that there is."""
+    kinds = ("moving", "amount:", "proximity", "behaviour:")
+    names = next((found for kind in kinds if (found := study.optional(kind))), study.choose_measures())
+    everyone = study.animals.values()
+    return max(names, key=lambda name: sum(m.signal.totals[-1:].sum() for a in everyone for m in a.having([name])))
 
 
 def _having(animals: Sequence[Animal], *names: str) -> list[Animal]:

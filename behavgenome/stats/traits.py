@@ -188,9 +188,13 @@ def traits(ratings: pl.DataFrame, entries: Sequence[Ratings], raters: Sequence[s
             parts.append(_novelty(cells))
         else:
             parts.append(Traits(_by_animal(cells, "item"), pl.DataFrame(), pl.DataFrame(), pl.DataFrame(), []))
-    schemas = (SCORES, AGREEMENT, CONSISTENCY, LOADINGS)
-    tables = [inference.finite(stack((part[at] for part in parts), s)) for at, s in enumerate(schemas)]  # type: ignore[misc]
-    return Traits(tables[0].sort("animal", maintain_order=True), *tables[1:], [n for p in parts for n in p.notes])  # type: ignore[call-arg]
+    return Traits(
+        inference.finite(stack((part.scores for part in parts), SCORES)).sort("animal", maintain_order=True),
+        inference.finite(stack((part.agreement for part in parts), AGREEMENT)),
+        inference.finite(stack((part.consistency for part in parts), CONSISTENCY)),
+        inference.finite(stack((part.loadings for part in parts), LOADINGS)),
+        [note for part in parts for note in part.notes],
+    )
 
 
 def _spearman(x: Floats, y: Floats, draws: int, rng: np.random.Generator) -> dict[str, Any]:

@@ -36,7 +36,7 @@ def _other_cameras(animals: Sequence[Animal]) -> list[str]:
 
 def compare_result(tests: pl.DataFrame, values: pl.DataFrame, course: pl.DataFrame, most: int) -> Result:
     tables = {"compare": tests, "compare_animals": values, "compare_course": course}
-    result = Result("compare", tables, findings.compare(tests, most))
+    result = Result("compare", tables, findings.compare(tests, values, most))
     # A figure has room for some measures only, so those with a finding come first.
     order = tests.sort(pl.col("q").min().over("measure") > 0.05, maintain_order=True, nulls_last=True)["measure"]
     clearest = pl.col("measure").is_in(order.unique(maintain_order=True).head(6).to_list())
@@ -107,8 +107,9 @@ def measures(
     for name in ("transitions", "association"):
         result.draw(f"measures_{name}", f"groups.{name}", result.tables.get(f"measures_{name}", pl.DataFrame()))
     if published:
-        result.tables["measures_published_anova"] = budgets.published_anova(result.tables["measures"])
-        result.lines.append("The published ANOVA is for reproduction: it treats days and measures as independent.")
+        with result.optional("the published ANOVA"):
+            result.tables["measures_published_anova"] = budgets.published_anova(result.tables["measures"])
+            result.lines.append("The published ANOVA is for reproduction: it treats days and measures as independent.")
     return result.deliver(out, figures)
 
 

@@ -15,7 +15,7 @@ from behavgenome.core.timeline import HOUR, MINUTE
 from behavgenome.core.tracks import Track
 from behavgenome.formats import bedgraph, bigwig
 from behavgenome.pipeline.analyses.results import Result, length
-from behavgenome.stats import divergence, effects, findings, loading, profiles
+from behavgenome.stats import divergence, effects, findings, loading, profiles, space
 from behavgenome.stats import published as reproduction
 from behavgenome.stats.inference import DRAWS
 from behavgenome.stats.observations import Animal, Names, Observations, as_list
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _MOST_FORESTS = 20
+_RECORD = [("start", "<u4"), ("end", "<u4"), ("value", "<f4")]  # of a bigWig
 
 
 def _routine(study: Observations) -> list[str]:
@@ -108,17 +109,18 @@ def space_use(
     """
     study = loading.load(Output.open(out), whole=True, progress=progress)
     rate = study.settings.false_alarm_rate if false_alarm_rate is None else false_alarm_rate
-    tables = divergence.space_use(study, animals=animals, hourly=hourly, rate=rate, draws=draws, seed=seed)
+    tables = space.analyse(study, animals=animals, hourly=hourly, rate=rate, draws=draws, seed=seed)
     tables = {"hours": tables["hours"], **tables} if hourly else tables
     result = space_use_result(tables, rate, most=5)
     result.draw("space_use_occupancy", "space.occupancy", tables["occupancy"])
     if published:
-        tests = reproduction.space_use(divergence.usages(study, animals), study.bin_ms, seed)
-        result.tables |= {f"space_use_published_{name}": table for name, table in tests.items()}
-        result.draw("space_use_published", "space.published", tests["tukey"])
-        result.lines.append(
-            "The published tests are for reproduction: they call far over 5% of no-effect studies significant."
-        )
+        with result.optional("the published tests"):
+            tests = reproduction.space_use(divergence.usages(study, animals), study.bin_ms, seed)
+            result.tables |= {f"space_use_published_{name}": table for name, table in tests.items()}
+            result.draw("space_use_published", "space.published", tests["tukey"])
+            result.lines.append(
+                "The published tests are for reproduction: they call far over 5% of no-effect studies significant."
+            )
     return result.deliver(out, figures)
 
 
@@ -153,20 +155,24 @@ def _bouts(study: Observations, animals: Sequence[Animal], name: str, by: str) -
 
 
 def _write_bigwig(study: Observations, rows: pl.DataFrame, path: Path) -> None:
-    bigwig.write(path, study.genome.sizes, iter(rows.partition_by("chrom")))
+    days = (
+        (chrom, own.drop("chrom").to_numpy(structured=True).astype(_RECORD))
+        for chrom, own in split(rows, "chrom").items()
+    )
+    bigwig.write(path, study.genome.sizes, days)
 
 
 def _correlation(study: Observations, animals: Sequence[Animal], names: Sequence[str], width: int, span: int) -> Result:
     table = study.genome.place(profiles.correlation(study, animals, names, width, span))
-    line = f"The sliding correlation of {' and '.join(names)} has a median of {table['value'].median():.2f}."  # type: ignore[str-bytes-safe]
+    line = f"The sliding correlation of {' and '.join(names)}, in {counted(len(table), 'bin')}."
     result = Result("profile_correlation", {"profile_correlation": table}, [line])
     result.draw("profile_correlation", "profiles.correlation", table)
     for animal, own in split(table, "animal").items():
-        rows = own.select("chrom", "start", "end", pl.col("value").round(bedgraph.DECIMALS))
-        stem = Track((animal,), "correlation").path.rpartition(".")[0]
+        rows = own.select("chrom", "start", "end", pl.col("value").round(3))
+        track = Track((animal,), "correlation", is_signal=True)
         result.tracks |= {
-            f"{stem}.bedGraph": partial(bedgraph.write, rows),
-            f"{stem}.bw": partial(_write_bigwig, study, rows),
+            track.path: partial(bedgraph.write, rows),
+            track.bigwig: partial(_write_bigwig, study, rows),
         }
     return result
 

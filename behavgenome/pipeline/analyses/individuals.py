@@ -27,7 +27,8 @@ _LOW_AGREEMENT = 0.7
 
 def _trait_lines(found: traits.Traits) -> Iterator[str]:
     scores = found.scores.drop_nulls("score")
-    yield f"{counted(scores['animal'].n_unique(), 'animal')} scored on {listing(scores['trait'].unique(maintain_order=True))}."
+    names = listing(scores["trait"].unique(maintain_order=True))
+    yield f"{counted(scores['animal'].n_unique(), 'animal')} scored on {names}."
     if len(iccs := found.agreement.filter(domain=ALL)["icc"].drop_nulls()):
         middle = float(iccs.to_frame().median().item())
         advice = " That is low, so consider choosing raters." * (middle < _LOW_AGREEMENT)

@@ -6,7 +6,7 @@ from pathlib import Path
 from behavgenome.core.progress import Progress, silent
 from behavgenome.pipeline.analyses import animals, events, individuals
 from behavgenome.pipeline.analyses.results import Result
-from behavgenome.stats import comparisons, divergence, effects, loading, profiles
+from behavgenome.stats import comparisons, effects, loading, profiles, space
 from behavgenome.stats.findings import printable
 from behavgenome.stats.observations import Observations, TooLittle
 from behavgenome.store.build import building
@@ -14,10 +14,10 @@ from behavgenome.store.output import Location, Output
 
 
 def _compare(study: Observations) -> Result:
-    tests, *rest = comparisons.compare(study)
+    tests, values, course = comparisons.compare(study)
     if not tests["p"].count():
         raise TooLittle(tests["note"][0], "Run behavgenome stats compare for the values alone")
-    return animals.compare_result(tests, *rest, most=2)  # type: ignore[call-arg,misc]
+    return animals.compare_result(tests, values, course, most=2)
 
 
 def _personality(output: Output, study: Observations) -> Result:
@@ -33,7 +33,7 @@ def run(out: Location, progress: Progress = silent) -> list[str]:
     everyone, rate = study.choose_animals(), study.settings.false_alarm_rate
     analyses: dict[str, Callable[[], Result]] = {
         "overlap": lambda: events.overlap_result(study, *effects.overlap(study), most=2),
-        "space-use": lambda: events.space_use_result(divergence.space_use(study), rate, most=0),
+        "space-use": lambda: events.space_use_result(space.analyse(study), rate, most=0),
         "measures": lambda: animals.measures_result(study, everyone),
         "profile": lambda: events.days_result(study, everyone, profiles.usual_measure(study)),
         "compare": lambda: _compare(study),

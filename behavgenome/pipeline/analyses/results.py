@@ -1,6 +1,7 @@
 """An analysis's tables, figures and tracks, and their place in the output folder."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -13,6 +14,7 @@ from behavgenome.core.errors import InputError, listing, quote
 from behavgenome.core.tables import to_pandas
 from behavgenome.formats import tsv
 from behavgenome.stats.findings import printable
+from behavgenome.stats.observations import TooLittle
 from behavgenome.store.build import Build, building
 from behavgenome.store.output import Location
 
@@ -37,12 +39,20 @@ class Result:
     tables: dict[str, pl.DataFrame]
     lines: list[str]
     figures: dict[str, Callable[[], Any]] = field(default_factory=dict)
-    tracks: dict[str, Callable[[Path], None]] = field(default_factory=dict)
+    tracks: dict[str, Callable[[Path], object]] = field(default_factory=dict)
 
     def draw(self, name: str, plot: str, *tables: pl.DataFrame) -> None:
         """Plan a figure by a function of `view.plots`, such as `space.shares`, unless its first table is empty."""
         if len(tables[0]):
             self.figures[name] = partial(_figure, plot, *tables)
+
+    @contextmanager
+    def optional(self, part: str) -> Iterator[None]:
+        """A part that the study is too small for becomes a line, and the rest is written all the same."""
+        try:
+            yield
+        except TooLittle as lack:
+            self.lines.append(f"Skipped {part}: {lack}")
 
     def write(self, build: Build, figures: bool = True) -> list[str]:
         """Put the files in place of those that this analysis wrote before. Returns lines that say where."""

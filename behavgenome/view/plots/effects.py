@@ -74,9 +74,10 @@ def forest(table: pl.DataFrame) -> Figure:
     )
     for panel, ((role, window), part) in zip(axes, parts.items(), strict=False):
         panel.set_title(f"{str(role).replace('_', ' ')}, {str(window).replace('_', ' ')}")
-        for at, animal in enumerate(animals):
+        present = distinct(part["animal"])
+        for at, animal in enumerate(present):
             if len(own := part.filter(animal=animal).drop_nulls("p")):
-                y = style.places(own["measure"], measures) + ((at + 0.5) / len(animals) - 0.5) * 0.7
+                y = style.places(own["measure"], measures) + ((at + 0.5) / len(present) - 0.5) * 0.7
                 _ratios(panel, own, y, shades[animal])
         if part["p"].count() == 0:
             panel.text(0.5, 0.5, "not tested", ha="center", transform=panel.transAxes, backgroundcolor="white")

@@ -103,7 +103,10 @@ def _matrices(parts: dict[str, pl.DataFrame], title: str, rows: str, columns: st
     figure, axes = style.panels(len(parts), title, 2, (side + 0.8, side))
     for panel, (name, part) in zip(axes, parts.items(), strict=False):
         names = sorted({*part[rows], *part[columns]})
-        image = style.heat(panel, 100 * style.grid(part, (rows, names), (columns, names), "share"), vmin=0)
+        cells = 100 * style.grid(part, (rows, names), (columns, names), "share")
+        if rows == "from":  # a change that was never seen has no row
+            cells[np.isfinite(cells).any(axis=1, keepdims=True) & np.isnan(cells) & ~np.eye(len(names), dtype=bool)] = 0
+        image = style.heat(panel, cells, vmin=0)
         figure.colorbar(image, ax=panel, label="%", shrink=0.8)
         panel.set(title=short(name, 44), ylabel=rows, xlabel=columns)
         style.name_axis(panel.yaxis, names, 40)

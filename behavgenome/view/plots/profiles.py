@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import FuncFormatter
 
 from behavgenome.core.tables import split
 from behavgenome.core.timeline import HOUR
@@ -18,11 +18,11 @@ from behavgenome.view.plots.style import GREY, INK, distinct, short, styled
 
 def _scale(figure: Figure, image: Any, axes: Axes | list[Axes], table: pl.DataFrame) -> None:
     unit = table["unit"][0]
-    options: Any = {"format": PercentFormatter(1)} if unit == SHARE else {}
+    options: Any = {"format": FuncFormatter(style.percent)} if unit == SHARE else {}
     figure.colorbar(image, ax=axes, label=f"{short(table['measure'][0])} ({unit})", shrink=0.8, **options)
 
 
-def _limits(values: pl.Series) -> dict[str, float]:
+def _limits(values: pl.Series) -> dict[str, Any]:
     return {"vmin": float(values.drop_nulls().to_numpy().min(initial=0)), "vmax": style.top(values)}
 
 
@@ -65,7 +65,7 @@ def aligned(means: pl.DataFrame, cells: pl.DataFrame) -> Figure:
     return figure
 
 
-def _day_maps(table: pl.DataFrame, title: str, shades: str, limits: dict[str, float]) -> tuple[Figure, Any, list[Axes]]:
+def _day_maps(table: pl.DataFrame, title: str, shades: str, limits: dict[str, Any]) -> tuple[Figure, Any, list[Axes]]:
     """`table` has `animal`, `day`, `hour`, `hours` and `value`."""
     animals, dates, width = split(table, "animal"), style.calendar(table["day"]), table["hours"][0]
     table = table.with_columns(column=(pl.col("hour") / width).round().cast(pl.Int64))
@@ -110,7 +110,7 @@ def by_state(table: pl.DataFrame) -> Figure:
     """The distribution of a measure's mean over the bouts of each state."""
     animals, states = split(table, "animal"), sorted(distinct(table["state"]))
     title = f"{short(table['measure'][0])} in each bout: range, quartiles and median"
-    figure, axes = style.panels(len(animals), title, 3, (4, 1 + 0.25 * min(len(states), 60)), sharey=True)
+    figure, axes = style.panels(len(animals), title, 3, (4, 1 + 0.25 * min(len(states), 60)), sharex=True, sharey=True)
     for panel, (animal, rows) in zip(axes, animals.items(), strict=False):
         y, shades = style.places(rows["state"], states), [style.colour(state) for state in rows["state"]]
         panel.hlines(y, rows["lowest"].to_numpy(), rows["highest"].to_numpy(), color=GREY, linewidth=0.8)

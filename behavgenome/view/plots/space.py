@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import FuncFormatter
 
 from behavgenome.core.tables import split
 from behavgenome.view.plots import style
@@ -70,7 +70,7 @@ def occupancy(table: pl.DataFrame) -> Figure:
         panel.spines[:].set(visible=True, color=GREY)
     if maps:
         figure.colorbar(
-            image, ax=axes, shrink=0.6, format=PercentFormatter(1), label="of the time in view, in each cell"
+            image, ax=axes, shrink=0.6, format=FuncFormatter(style.percent), label="of the time in view, in each cell"
         )
     return figure
 

@@ -12,7 +12,7 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from behavgenome.core import colours
 from behavgenome.stats.findings import printable
@@ -20,7 +20,7 @@ from behavgenome.stats.observations import ALL
 from behavgenome.stats.signals import SHARE
 
 Arguments = ParamSpec("Arguments")
-Colour = tuple[float, ...] | str
+Colour = tuple[float, float, float] | str
 GREY, INK, ALERT, UNSEEN = "#9a9a9a", "#222222", "#d55e00", "#e6e6e6"
 MOST_PANELS = 12
 # Names and groups that stand side by side must differ, which colours drawn from the names do not promise.
@@ -77,12 +77,13 @@ def short(text: object, most: int = 32) -> str:
 
 def colour(label: str) -> Colour:
     """The colour that a zone, behaviour or measure has in the tracks."""
-    return tuple(part / 255 for part in colours.colour(label.rpartition(":")[2]))
+    red, green, blue = colours.colour(label.rpartition(":")[2])
+    return red / 255, green / 255, blue / 255
 
 
 def palette(names: Iterable[str]) -> dict[str, Colour]:
     """Colours for animals or groups."""
-    ordered = [name for name in dict.fromkeys(names) if name != ALL]
+    ordered = sorted(set(names) - {ALL})
     return {ALL: INK} | {n: colour(_DISTINCT[at] if at < len(_DISTINCT) else n) for at, n in enumerate(ordered)}
 
 
@@ -107,10 +108,14 @@ def legend(figure: Figure, entries: Mapping[str, Colour], marker: str = "o") -> 
     figure.legend(handles[:24], [short(name, 24) for name in entries][:24], loc="outside lower center", ncols=columns)
 
 
+def percent(share: float, _: object = None) -> str:
+    return f"{share * 100:.6g}%"
+
+
 def value_axis(axis: Any, unit: str) -> None:
     axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     if unit == SHARE:
-        axis.set_major_formatter(PercentFormatter(1))
+        axis.set_major_formatter(percent)
     else:
         axis.set_label_text(unit)
 
