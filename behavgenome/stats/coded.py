@@ -95,7 +95,8 @@ class Sources:
 def _partners(measure: str, rows: pl.DataFrame, bases: Mapping[str, Basis], mutual: bool) -> Iterator[Pair]:
     """Each animal's time with each partner, beside the time in which that could have been seen."""
     found = rows.partition_by("animal", "recipient", as_dict=True)
-    partners = sorted(bases if mutual else set(rows["recipient"].drop_nulls()))
+    named = set(rows["recipient"].drop_nulls())
+    partners = sorted(bases) if mutual else sorted({*bases, *named}) if named else []
     for animal, basis in bases.items():
         for partner in (partner for partner in partners if partner != animal):
             spans = basis.watch.spans

@@ -30,7 +30,8 @@ _OF = {"bouts": "rate of {} bouts", "amount": "amount of {}", "level": "{}"}
 def number(value: float, unit: str = "") -> str:
     """Two or three digits, and a share as a percentage."""
     value = value * 100 if unit == SHARE else value
-    text = f"{value:,.0f}" if abs(value) >= 9.95 else f"{value:.1f}" if abs(value) >= 0.995 else f"{value:.2g}"
+    text = f"{value:,.0f}" if abs(value) >= 9.95 else f"{value:.1f}" if abs(value) >= 0.995 else f"{value:#.2g}"
+    text = "0" if abs(value) < 1e-9 else text
     return f"{text}%" if unit == SHARE else f"{text} {unit}".strip()
 
 

@@ -9,6 +9,7 @@ from typing import TypeVar
 import numpy as np
 import polars as pl
 
+from behavgenome.behaviour.events import labelled
 from behavgenome.behaviour.tracks import light_and_dark
 from behavgenome.core import clock, intervals
 from behavgenome.core.progress import Progress, silent
@@ -63,6 +64,12 @@ def _pools(output: Output, measures: Names) -> Mapping[str, Sequence[str]]:
     return {**output.study.analysis.pool, **{name: name.split("+") for name in sums if name not in labels}}
 
 
+def _bouts(output: Output) -> pl.DataFrame:
+    """Labels that mean "out of sight" are no behaviour."""
+    bouts, hidden = output.whole("behaviour"), [label for part in output.study.behaviours for label in part.unobserved]
+    return bouts.join(labelled(bouts, hidden), "id", "anti", maintain_order="left")
+
+
 def _homes(output: Output) -> pl.DataFrame:
     cages = output.table("animals").select("animal", usual="cage")
     homes = output.table("coverage").select(*HOMES).unique().join(cages, "animal")
@@ -97,7 +104,7 @@ def load(
     pairs = _add_tracked(output, study, grain, whole or tracked.FAST in as_list(measures), progress)
     sources = coded.Sources(output.observers)
     pairs += coded.add_contacts(output.whole("contact"), sources, study.animals, "contact" if pairs else "proximity")
-    pairs += coded.add_behaviours(output.whole("behaviour"), sources, study.animals, _pools(output, measures))
+    pairs += coded.add_behaviours(_bouts(output), sources, study.animals, _pools(output, measures))
     by = ("measure", "animal", "partner")
     study.pairs = pl.DataFrame(pairs, PAIRS, orient="row").group_by(by).sum().sort(by)
     return study

@@ -16,6 +16,11 @@ class Network(nn.Module):
         super().__init__()
         self.ways = nn.ModuleList(nn.LSTM(features, UNITS, batch_first=True) for _ in range(2))
         self.head = nn.Sequential(nn.Linear(2 * UNITS, UNITS), nn.ReLU(), nn.Linear(UNITS, classes))
+        # Units start with memories from one step to a whole path long. Torch's own start forgets within a few.
+        for name, bias in self.named_parameters():
+            if "bias_ih" in name:
+                memory = torch.linspace(1, 240, UNITS).log()
+                bias.data[: 2 * UNITS] = torch.cat([-memory, memory])
 
     def forward(self, paths: Tensor) -> Tensor:
         """Steps that hold NaN are gaps, and are skipped."""

@@ -123,7 +123,7 @@ class Trial:
             if len(train) < _FEWEST_PATHS * len(paths.animals):
                 return None
             low, high = (limit(paths.values[train], axis=(0, 1)) for limit in (np.nanmin, np.nanmax))
-            scaled = (paths.values - low) / np.where(high > low, high - low, 1)
+            scaled = 2 * (paths.values - low) / np.where(high > low, high - low, 1) - 1
             models: dict[str, Callable[..., Ints]] = {
                 NETWORK: partial(network.predict, epochs=self.epochs, seed=int(rng.integers(2**31))),
                 BASELINE: _baseline,

@@ -90,6 +90,7 @@ def measures_result(study: Observations, animals: Sequence[Animal]) -> Result:
         lines.append(f"Never seen, and so without values: {listing(unseen)}.")
     result = Result("measures", {n: t for n, t in tables.items() if len(t)}, [*lines, *_other_cameras(animals)])
     timed = tables["measures_budget"].filter(pl.col("measure").str.contains("^(location|behaviour):"))
+    timed = timed.remove(pl.col("measure").is_in([f"behaviour:{pool}" for pool in study.settings.pool]))
     result.draw("measures", "groups.measures", daily)
     result.draw("measures_budget", "groups.budget", timed)
     return result

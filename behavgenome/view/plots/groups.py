@@ -72,7 +72,12 @@ def course(table: pl.DataFrame) -> Figure:
 
 @styled
 def measures(table: pl.DataFrame) -> Figure:
-    return _by_day(table.filter(period=WHOLE_DAY), "Each animal by day", "animal", "value")
+    """Six measures: those from tracking, and then the behaviours that fill the most days."""
+    days = table.filter(period=WHOLE_DAY)
+    coded = pl.col("measure").str.contains("^(behaviour|bouts|amount|level):")
+    order = days.sort(coded * (2 - (pl.col("value") != 0).mean().over("measure")), maintain_order=True, nulls_last=True)
+    shown = order.filter(pl.col("measure").is_in(distinct(order["measure"])[:6]))
+    return _by_day(shown, "Each animal by day", "animal", "value")
 
 
 @styled

@@ -48,7 +48,7 @@ def components(points: pl.DataFrame, trajectories: pl.DataFrame, loadings: pl.Da
     shades = style.palette(trajectories["group"])
     for group, path in split(trajectories, "group").items():
         own = points.filter(group=group)
-        left.scatter(own["pc1"], own["pc2"], s=7, color=shades[group], alpha=0.25, linewidths=0)
+        left.scatter(own["pc1"], own["pc2"], s=10, color=shades[group], alpha=0.35, linewidths=0)
         left.plot(path["pc1"], path["pc2"], color=shades[group], marker="o", markersize=4)
         for session, x, y in path["session", "pc1", "pc2"].gather([0, -1]).iter_rows():
             left.annotate(short(session, 14), (x, y), (4, 4), textcoords="offset points", color=shades[group])

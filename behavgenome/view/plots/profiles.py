@@ -70,7 +70,7 @@ def _day_maps(table: pl.DataFrame, title: str, shades: str, limits: dict[str, An
     animals, dates, width = split(table, "animal"), style.calendar(table["day"]), table["hours"][0]
     table = table.with_columns(column=(pl.col("hour") / width).round().cast(pl.Int64))
     columns = range(int(table["column"].sort()[0]), int(table["column"].sort()[-1]) + 1)
-    figure, axes = style.panels(len(animals), title, 3, (3.6, 2 + 0.02 * min(len(dates), 100)), sharey=True)
+    figure, axes = style.panels(len(animals), title, 4, (3, 1.8 + 0.02 * min(len(dates), 100)), 24, sharey=True)
     for panel, (animal, rows) in zip(axes, split(table, "animal").items(), strict=False):
         extent = (columns.start * width, columns.stop * width, len(dates) - 0.5, -0.5)
         cells = style.grid(rows, ("day", dates), ("column", columns), "value")
@@ -93,7 +93,11 @@ def mean_day(table: pl.DataFrame) -> Figure:
     few = len(animals) <= 4
     title = f"The mean day: {short(table['measure'][0])}" + ", with the middle half of the days" * few
     figure, (panel,) = style.panels(1, title, size=(8, 3.2))
-    shades = style.palette(animals)
+    shades = named = style.palette(animals)
+    if not few:
+        together = table.group_by("hour", maintain_order=True).agg(pl.col("mean").mean()).sort("hour")
+        shades, named = dict.fromkeys(animals, "#cccccc") | {ALL: INK}, {"each animal": "#cccccc", "their mean": INK}
+        animals[ALL] = together
     for animal, rows in animals.items():
         gaps = rows.filter(pl.col("hour").diff() > 1.5 * width).select(pl.col("hour") - width)
         line = pl.concat([rows, gaps], how="diagonal").sort("hour")
@@ -101,7 +105,7 @@ def mean_day(table: pl.DataFrame) -> Figure:
         _band(panel, line["hour"].to_numpy() + width / 2, line, ("mean", *band), shades[animal])
     panel.set_xlabel("Hour of the day")
     style.value_axis(panel.yaxis, table["unit"][0])
-    style.legend(figure, {animal: shades[animal] for animal in animals})
+    style.legend(figure, {name: shade for name, shade in named.items() if name != ALL})
     return figure
 
 

@@ -22,7 +22,6 @@ from behavgenome.stats.signals import SHARE
 Arguments = ParamSpec("Arguments")
 Colour = tuple[float, float, float] | str
 GREY, INK, ALERT, UNSEEN = "#9a9a9a", "#222222", "#d55e00", "#e6e6e6"
-MOST_PANELS = 12
 # Names and groups that stand side by side must differ, which colours drawn from the names do not promise.
 _DISTINCT = (
     "distance",
@@ -88,10 +87,10 @@ def palette(names: Iterable[str]) -> dict[str, Colour]:
 
 
 def panels(
-    count: int, title: str, columns: int = 3, size: tuple[float, float] = (3.4, 2.4), **options: Any
+    count: int, title: str, columns: int = 3, size: tuple[float, float] = (3.4, 2.4), most: int = 12, **options: Any
 ) -> tuple[Figure, list[Axes]]:
-    """At most `MOST_PANELS` of the `count` that are asked for; the title says if there are more."""
-    shown = min(max(count, 1), MOST_PANELS)
+    """At most `most` of the `count` that are asked for; the title says if there are more."""
+    shown = min(max(count, 1), most)
     columns = min(columns, shown)
     rows = -(-shown // columns)
     figure = Figure((max(columns * size[0], 7), rows * size[1] + 0.9), layout="constrained")
