@@ -6,6 +6,7 @@ The names below load on first use, so that importing the package costs nothing.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from behavgenome import stats
 from behavgenome.core.errors import InputError
 from behavgenome.core.version import VERSION as __version__
 
@@ -47,6 +48,7 @@ __all__ = [
     "read",
     "run",
     "simulate",
+    "stats",
     "tracks",
 ]
 _HOMES = {

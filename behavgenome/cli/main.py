@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from behavgenome.cli import asking, making
+from behavgenome.cli import asking, making, stats
 from behavgenome.cli.pergola import pergola
 from behavgenome.core.errors import InputError
 from behavgenome.core.version import VERSION
@@ -26,6 +26,7 @@ for command in (
 ):
     app.command()(command)
 app.command(add_help_option=False, context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(pergola)
+app.add_typer(stats.app, name="stats")
 
 
 def _version(asked: bool) -> None:

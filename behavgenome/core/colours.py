@@ -30,6 +30,7 @@ _FIXED = {
     "back_right_floor": (170, 68, 153),
     "enrichment": (238, 119, 51),
 }
+_FIXED |= {f"state_{number}": shade for number, shade in enumerate(list(_FIXED.values())[-10:], 1)}  # hidden states
 
 
 def colour(label: str) -> tuple[int, int, int]:

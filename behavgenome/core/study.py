@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from behavgenome.core.analysis import Analysis, Ratings
 from behavgenome.core.clock import DateOrder
 from behavgenome.core.errors import InputError
 from behavgenome.core.names import key
@@ -160,11 +161,15 @@ class Study(Section):
     phases: list[Phase] = []
     zones: list[Zones] = []
     exclude: list[Exclude] = []
+    ratings: list[Ratings] = []
+    analysis: Analysis = Analysis()
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         for section in (*self.recordings, *self.behaviours, *self.phases, *self.zones, *self.exclude):
             section.period(self.timezone)
+        for days in self.analysis.control_days:
+            days.period(self.timezone)
         if any(not table.file for table in (*self.events, *self.behaviours)):
             raise InputError("an [[events]] or [[behaviours]] names no file", 'Add a line such as file = "log.csv"')
         if any(not (phase.file or phase.name) for phase in self.phases):

@@ -28,7 +28,7 @@ from behavgenome.pipeline import (
 )
 from behavgenome.pipeline.account import Account, clip_notes
 from behavgenome.pipeline.jobs import ClipJob, ClipResult, ClipResults, DayResult
-from behavgenome.readers import study_file
+from behavgenome.readers import ratings, study_file
 from behavgenome.readers.files import read_bytes
 from behavgenome.store.build import Build, building
 from behavgenome.store.cache import Cache
@@ -164,6 +164,7 @@ def make(
         logs.phases(study, base, notes),
         logs.factors(study, base),
     )
+    rated = ratings.read_all(study.ratings, base)
     maps = plan.zone_maps(study, base)
     jobs, files = plan.clip_jobs(study, base, maps)
     with building(out) as build:
@@ -179,7 +180,7 @@ def make(
         tables = merge_stage.merge(study, coverage, merge_stage.Logged(events, phases, factors, watched), notes)
         build.path(STUDY).write_text(study.model_dump_json(by_alias=True, indent=1), encoding="utf-8")
         quality.append(tables.pop("quality"))
-        _store(build, {**tables, "zones": zones})
+        _store(build, {**tables, "zones": zones, "ratings": rated})
 
         staged = Output(build.aside, tables)
         exported = export_stage.run(build, staged, zone_table.by_cage(zones, clips), extras, progress)

@@ -68,7 +68,7 @@ class Sheet:
     @cached_property
     def _padded(self) -> bool:
         """Whether any cell could need trimming. Looking at the bytes is far quicker than trimming them all."""
-        marks = {b" ", b'"', b"\t", b"\xa0"} - {self.separator.encode()}
+        marks = {b" ", b'"', b"\t", b"\xa0", b"\r\r"} - {self.separator.encode()}
         return isinstance(self.body, pl.DataFrame) or any(self.body.find(mark, self.offset) >= 0 for mark in marks)
 
     def column(self, *aliases: str) -> int | None:
