@@ -27,7 +27,9 @@ if TYPE_CHECKING:
     from behavgenome.pipeline.locus import locus
     from behavgenome.pipeline.pergola.command import pergola
     from behavgenome.pipeline.read import read
-    from behavgenome.pipeline.tracks import run, tracks
+    from behavgenome.pipeline.run import run
+    from behavgenome.pipeline.tracks import tracks
+    from behavgenome.pipeline.view import view
 
 __all__ = [
     "InputError",
@@ -50,16 +52,15 @@ __all__ = [
     "simulate",
     "stats",
     "tracks",
+    "view",
 ]
-_HOMES = {
-    "run": "tracks",
-    "simulate": "demo",
-    "pergola": "pergola.command",
-}  # the others are in a module named by their first word
+# The others are in a module named by their first word.
+_HOMES = {"simulate": "demo", "pergola": "pergola.command"}
 
-# `simulate` is a function here and a subpackage too. Python binds a subpackage only when it first loads it.
-import_module("behavgenome.simulate")
-del globals()["simulate"]
+# These are functions here and subpackages too. Python binds a subpackage only when it first loads it.
+for _name in ("simulate", "view"):
+    import_module(f"behavgenome.{_name}")
+    del globals()[_name]
 
 
 def __getattr__(name: str) -> Any:

@@ -42,3 +42,33 @@ def here(tmp_path, monkeypatch):
     """An empty working folder."""
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture(scope="session")
+def chromium(need):
+    need("chromium")
+    from tests.chromium import launched
+
+    with launched() as browser:
+        yield browser
+
+
+@pytest.fixture
+def visit(chromium):
+    """Open an address at laptop width. The test fails on any console error, or any request that leaves the site."""
+    from tests.chromium import LAPTOP
+
+    context, faults = chromium.new_context(viewport=LAPTOP), []
+    context.set_default_timeout(20_000)
+
+    def open_page(address):
+        page, site = context.new_page(), (address.partition("#")[0], "data:", "blob:")
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.on("pageerror", lambda error: faults.append(error.stack))
+        page.on("request", lambda request: request.url.startswith(site) or faults.append(request.url))
+        page.goto(address)
+        return page
+
+    yield open_page
+    context.close()
+    assert faults == []

@@ -12,7 +12,12 @@ from behavgenome.core.tables import OTHER, split
 from behavgenome.core.timeline import HOUR, Genome, day_of, instant_of, local
 
 _DECIMALS = 3
-DAYS = {"chrom": pl.String, "animal": pl.String, **dict.fromkeys(["recorded_ms", "visible_ms", "other_ms"], pl.Int64)}
+_MOVING = pl.col("speed") >= pl.col("moving_speed")
+DAYS = {
+    "chrom": pl.String,
+    "animal": pl.String,
+    **dict.fromkeys(["recorded_ms", "visible_ms", "moving_ms", "other_ms"], pl.Int64),
+}
 
 
 def stretches(table: pl.DataFrame, label: str) -> pl.DataFrame:
@@ -25,7 +30,7 @@ def of_animal(samples: pl.DataFrame) -> dict[str, pl.DataFrame]:
     return {
         "visible": stretches(samples, "visible"),
         "location": intervals.runs(samples, "label"),
-        "moving": stretches(samples.filter(pl.col("speed") >= pl.col("moving_speed")), "moving"),
+        "moving": stretches(samples.filter(_MOVING), "moving"),
         "speed": samples.select("start", "end", value=pl.col("speed").round(_DECIMALS)).drop_nulls(),
     }
 
@@ -61,9 +66,12 @@ def of_pair(both: pl.DataFrame, kinds: Collection[str]) -> dict[str, pl.DataFram
 def day_totals(chrom: str, recorded: pl.DataFrame, seen: Mapping[str, pl.DataFrame]) -> Iterator[tuple[object, ...]]:
     """A row of `DAYS` for each animal that was recorded on one day."""
     for animal, spans in sorted(split(recorded, "animal").items()):
-        samples = seen.get(animal, spans.clear().with_columns(location=pl.lit(OTHER)))
-        lengths = (intervals.union(spans), samples, samples.filter(location=OTHER))
-        yield chrom, animal, *map(intervals.length, lengths)
+        lengths = [0, 0, 0]
+        if (samples := seen.get(animal)) is not None:
+            lengths = [
+                intervals.length(part) for part in (samples, samples.filter(_MOVING), samples.filter(location=OTHER))
+            ]
+        yield chrom, animal, intervals.length(intervals.union(spans)), *lengths
 
 
 def _whole_days(genome: Genome) -> pl.DataFrame:

@@ -1,6 +1,7 @@
 """Commands that answer a question about an output folder."""
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -36,6 +37,23 @@ def intersect(
         sys.stdout.write(tsv.render(summary(out, question)))
     else:
         write_records(out, question, sys.stdout.buffer)
+
+
+def view(
+    out: Folder,
+    port: Annotated[int | None, Option(metavar="NUMBER", help="By default 8765, or the next free one.")] = None,
+    open_browser: Annotated[bool, Option("--open/--no-open", help="Open the page in your web browser.")] = True,
+) -> None:
+    """Show the tracks in a web browser, in clock time."""
+    import webbrowser
+
+    from behavgenome.pipeline.view import view as serve
+
+    with serve(out, port=port) as viewer, suppress(KeyboardInterrupt):
+        print(f"{viewer}\nOnly this computer can reach it. Press Ctrl+C to stop.", flush=True)
+        if open_browser:
+            webbrowser.open(viewer.url)
+        viewer.wait()
 
 
 def read(

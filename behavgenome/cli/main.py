@@ -20,6 +20,7 @@ for command in (
     making.tracks,
     making.convert,
     asking.intersect,
+    asking.view,
     asking.locus,
     asking.read,
     making.simulate,

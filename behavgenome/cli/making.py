@@ -26,7 +26,7 @@ from behavgenome.cli.options import (
 
 
 def _next(study: Path) -> None:
-    print("\nNext: behavgenome", shlex.join(["tracks", str(study), "-o", str(study.parent / "out")]))
+    print("\nNext: behavgenome", shlex.join(["run", str(study), "-o", str(study.parent / "out")]))
 
 
 def demo(folder: Annotated[Path, Argument(metavar="[DIR]")] = Path("behavgenome-demo")) -> None:
@@ -50,7 +50,7 @@ def init(
 
 
 def run(study: Study, out: Out, bgzip: Bgzip = False, gff: Gff = False, keep_going: KeepGoing = False) -> None:
-    """Do everything that a study allows (for now, its tracks)."""
+    """Do everything that a study allows: tracks, statistics and a report."""
     print(api.run(study, out, bgzip=bgzip, gff=gff, keep_going=keep_going, progress=progress))
 
 

@@ -28,6 +28,14 @@ _FIXED = {
     "front_right_floor": (204, 102, 119),
     "back_left_floor": (136, 34, 85),
     "back_right_floor": (170, 68, 153),
+    # Common events and behaviours, from Okabe and Ito's scheme and Paul Tol's, for the same reason.
+    **dict.fromkeys(["cleaning", "cage_cleaning", "water", "drinking"], (0, 114, 178)),
+    **dict.fromkeys(["sedation", "food_fat", "aggression"], (213, 94, 0)),
+    **dict.fromkeys(["new_toy", "toy", "play", "playing", "playing_with"], (230, 159, 0)),
+    **dict.fromkeys(["feeding", "food", "food_sc", "eating", "foraging"], (0, 158, 115)),
+    **dict.fromkeys(["health_check", "grooming"], (136, 34, 85)),
+    **dict.fromkeys(["rest", "resting", "sleep"], (136, 204, 238)),
+    **dict.fromkeys(["surgery", "invisible", "out_of_sight"], (60, 60, 60)),
     "enrichment": (238, 119, 51),
 }
 _FIXED |= {f"state_{number}": shade for number, shade in enumerate(list(_FIXED.values())[-10:], 1)}  # hidden states

@@ -1,5 +1,6 @@
 """BED: labelled intervals."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -67,3 +68,21 @@ def read(source: Path | bytes, fourth: str = "label") -> pl.DataFrame:
         return pl.DataFrame(schema=schema)
     table = pl.read_csv(data, separator="\t", has_header=False, quote_char=None, infer_schema=False, columns=range(4))
     return table.select(pl.nth(i).cast(kind).alias(name) for i, (name, kind) in enumerate(schema.items()))
+
+
+def chromosome(path: Path, chrom: str) -> bytes:
+    """One chromosome's lines of a sorted file, found by bisection."""
+    with path.open("rb") as file:
+
+        def line_from(offset: int) -> int:
+            file.seek(max(offset - 1, 0))
+            return file.tell() + len(file.readline() if offset else b"")
+
+        def name_from(offset: int) -> bytes:
+            file.seek(line_from(offset))
+            return file.readline().partition(b"\t")[0] or b"\xff"
+
+        offsets = range(path.stat().st_size)
+        first, last = (line_from(side(offsets, chrom.encode(), key=name_from)) for side in (bisect_left, bisect_right))
+        file.seek(first)
+        return file.read(last - first)

@@ -3,7 +3,7 @@
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -106,6 +106,8 @@ class Account:
     _totals: pl.DataFrame
     _span: str
     _example: list[str]
+    findings: list[str] = field(default_factory=list)
+    report: Path | None = None
 
     @classmethod
     def of(cls, output: Output, clips: Sequence[ClipResult], notes: Sequence[str]) -> "Account":
@@ -156,8 +158,11 @@ class Account:
         said = [f"Moving means a speed of at least {self.moving}."] * bool(self.moving)
         said += [f"Note: {note}" for note in self.notes]
         yield from [*said, ""] if said else []
-        yield f"Next, open {self.out / SESSION} in IGV (File > Open Session)" + ", or ask:" * bool(self._example)
-        yield from [f"  behavgenome {shlex.join(self._example)}"] * bool(self._example)
+        yield from [*self.findings, ""] if self.findings else []
+        yield from [f"The report is {self.report}."] * bool(self.report)
+        yield f"IGV opens {self.out / SESSION} (File > Open Session)."
+        yield from ["To ask a question:", f"  behavgenome {shlex.join(self._example)}"] * bool(self._example)
+        yield from ["To see the tracks in your browser:", f"  behavgenome view {shlex.quote(str(self.out))}"]
 
     def __repr__(self) -> str:
         return "\n".join(self._lines())

@@ -6,7 +6,7 @@ from pathlib import Path
 from behavgenome.core import clock, timeline
 from behavgenome.core.progress import Progress, silent
 from behavgenome.pipeline.account import Account
-from behavgenome.pipeline.tracks import run
+from behavgenome.pipeline.run import run
 from behavgenome.simulate import study
 from behavgenome.store.build import building
 from behavgenome.store.output import Location

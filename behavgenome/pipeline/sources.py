@@ -63,7 +63,10 @@ def _only_levels(coded: Coded) -> bool:
 
 def _renamed(column: pl.Series, settings: Behaviours, known: Sequence[str]) -> pl.Series:
     given = {key(label): name for label, name in settings.animals.items()}
-    names = {n: given.get(key(n)) or given.get(number_of(n) or "") or re.sub(r"^(\d+)\.0$", r"\1", n) for n in column.drop_nulls().unique()}
+    names = {
+        n: given.get(key(n)) or given.get(number_of(n) or "") or re.sub(r"^(\d+)\.0$", r"\1", n)
+        for n in column.drop_nulls().unique()
+    }
     return one_spelling(column.replace(names) if names else column, known)
 
 

@@ -24,6 +24,7 @@ from behavgenome.pipeline import (
     provenance,
     reconcile,
     sources,
+    videos,
     zone_table,
 )
 from behavgenome.pipeline.account import Account, clip_notes
@@ -66,19 +67,6 @@ def tracks(
         )
     except InputError as error:
         raise error.within(path) from None
-
-
-def run(
-    study: Location,
-    out: Location,
-    *,
-    bgzip: bool = False,
-    gff: bool = False,
-    keep_going: bool = False,
-    progress: Progress = silent,
-) -> Account:
-    """Do everything that the study allows. For now, that is `tracks`."""
-    return tracks(study, out, bgzip=bgzip, gff=gff, keep_going=keep_going, progress=progress)
 
 
 def _read_clips(
@@ -180,7 +168,8 @@ def make(
         tables = merge_stage.merge(study, coverage, merge_stage.Logged(events, phases, factors, watched), notes)
         build.path(STUDY).write_text(study.model_dump_json(by_alias=True, indent=1), encoding="utf-8")
         quality.append(tables.pop("quality"))
-        _store(build, {**tables, "zones": zones, "ratings": rated})
+        filmed = videos.table(study, base, out, clips, notes)
+        _store(build, {**tables, "zones": zones, "ratings": rated, "videos": filmed})
 
         staged = Output(build.aside, tables)
         exported = export_stage.run(build, staged, zone_table.by_cage(zones, clips), extras, progress)

@@ -141,7 +141,9 @@ def read(path: Path, settings: Behaviours, timezone: str) -> Coded:
         raise InputError("the file holds no events", "Check that it is the file you meant")
     longest = pl.col("start", "end", "offset").abs() > limits.CLIP_DAYS * DAY / SECOND
     for row in table.filter(pl.any_horizontal(longest)).iter_rows(named=True):
-        raise InputError(f"the time {row['start']:g} s is past any observation", "Correct it", row["origin"], row["row"])
+        raise InputError(
+            f"the time {row['start']:g} s is past any observation", "Correct it", row["origin"], row["row"]
+        )
     table = table.with_columns(pl.when(pl.col("length").is_between(0, limits.CLIP_DAYS * DAY / SECOND)).then("length"))
     table = _chosen(table, settings.observations) if settings.observations else table
     table = table.with_columns(

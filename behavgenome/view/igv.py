@@ -10,16 +10,14 @@ from xml.etree import ElementTree
 import polars as pl
 
 from behavgenome.core.colours import rgb_text
-from behavgenome.core.names import file_name, natural
-from behavgenome.core.tracks import Track
+from behavgenome.core.names import file_name
 from behavgenome.store import exports
 from behavgenome.store.build import Build
 from behavgenome.store.output import Output
+from behavgenome.view import layout
 
 SESSION = "igv_session.xml"
 _OVERVIEW_DAYS = 100  # past this many, IGV's view of the whole genome silently shows the first day
-_ORDER = ("dark", "phases", "events", "recorded", "observed", "visible", "location", "behaviour", "moving", "speed")
-_NOT_FOR_PAIRS = ("visible", "behaviour")  # the two animals' own tracks show these
 
 
 def _plain(text: str) -> str:
@@ -57,37 +55,15 @@ def _first_view(output: Output) -> str:
     return f"{chrom}:{start + 1}-{end}"
 
 
-def _rounded(value: float) -> str:
-    return str(float(f"{value:.2g}"))
-
-
-def _place(track: Track) -> tuple[Any, ...]:
-    owner = len(track.animals), track.group, [natural(animal) for animal in track.animals]
-    return owner, _ORDER.index(track.kind) if track.kind in _ORDER else len(_ORDER), track.kind
-
-
 def _resources(output: Output) -> Iterator[dict[str, str]]:
     """Each track's file, name and look."""
-    table = output.table("tracks")
-    # One scale for each kind, so that animals can be compared by eye.
-    ranges = table.with_columns(pl.col("low").min().over("kind", "unit"), pl.col("high").max().over("kind", "unit"))
-    rows = dict(zip(output.tracks, ranges.iter_rows(named=True), strict=True))
     yield {"path": exports.HOURS, "name": "Clock"}
-    for track in sorted(rows, key=_place):
-        row, name = (
-            rows[track],
-            _plain(
-                " ".join(
-                    filter(None, [f"Mean of {track.group}:" * bool(track.group), " + ".join(track.animals), track.kind])
-                )
-            ),
-        )
-        if not row["records"] or track.kind == "light" or (len(track.animals) == 2 and track.kind in _NOT_FOR_PAIRS):
-            continue
+    for track, _, unit, (low, high) in (one for one in layout.shown(output) if one.records):
+        owner = f"Mean of {track.group}:" if track.group else " + ".join(track.animals)
+        name = _plain(f"{owner} {track.kind}".strip())
         if track.is_signal:
-            scale = f"autoScale=off viewLimits={_rounded(row['low'])}:{_rounded(row['high'] or 1)}"
-            look = f"track {scale} windowingFunction=mean color={rgb_text(track.kind)}"
-            yield {"path": track.bigwig, "name": f"{name} ({row['unit']})" if row["unit"] else name, "trackLine": look}
+            look = f"track autoScale=off viewLimits={low}:{high} windowingFunction=mean color={rgb_text(track.kind)}"
+            yield {"path": track.bigwig, "name": f"{name} ({unit})" if unit else name, "trackLine": look}
         elif track.kind in ("events", "phases", "location", "behaviour"):
             yield {"path": track.path, "name": name}
         else:

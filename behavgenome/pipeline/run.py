@@ -1,0 +1,24 @@
+"""Everything that a study allows: tracks, analyses, report."""
+
+from dataclasses import replace
+
+from behavgenome.core.progress import Progress, silent
+from behavgenome.pipeline.account import Account
+from behavgenome.pipeline.analyses import quick
+from behavgenome.pipeline.tracks import tracks
+from behavgenome.store.output import Location
+
+
+def run(
+    study: Location,
+    out: Location,
+    *,
+    bgzip: bool = False,
+    gff: bool = False,
+    keep_going: bool = False,
+    progress: Progress = silent,
+) -> Account:
+    """Make the tracks, as `tracks` does, then the analyses that the study allows, and the report."""
+    account = tracks(study, out, bgzip=bgzip, gff=gff, keep_going=keep_going, progress=progress)
+    findings = quick.run(out, progress)
+    return replace(account, findings=findings)

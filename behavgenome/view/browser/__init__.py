@@ -1,0 +1,1 @@
+"""The tracks in igv.js, in clock time."""
