@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from behavgenome.pipeline.locus import locus
     from behavgenome.pipeline.pergola.command import pergola
     from behavgenome.pipeline.read import read
+    from behavgenome.pipeline.report import report
     from behavgenome.pipeline.run import run
     from behavgenome.pipeline.tracks import tracks
     from behavgenome.pipeline.view import view
@@ -48,6 +49,7 @@ __all__ = [
     "locus",
     "pergola",
     "read",
+    "report",
     "run",
     "simulate",
     "stats",

@@ -10,6 +10,8 @@ from behavgenome.core import intervals
 from behavgenome.core.intervals import repeats
 from behavgenome.core.timeline import SECOND
 
+DISAGREE, ONE_SIDED = "cameras disagree", "not seen by every camera"
+
 
 def _views(tallies: pl.DataFrame) -> dict[str, NDArray]:
     """What each camera saw of each animal in each bin: its sums, and the `row` of a tally of its usual location."""
@@ -65,9 +67,9 @@ def combine(tallies: pl.DataFrame, coverage: pl.DataFrame) -> tuple[pl.DataFrame
     strict = pl.col("agreement") == "all"
     reason = (
         pl.when(strict & pl.Series(np.bincount(number, views["where"] != views["where"][best][number]) > 0))
-        .then(pl.lit("cameras disagree"))
+        .then(pl.lit(DISAGREE))
         .when(strict & pl.Series(np.bincount(number) < _cameras_running(bins, coverage)))
-        .then(pl.lit("not seen by every camera"))
+        .then(pl.lit(ONE_SIDED))
     )
     bins = bins.with_columns(reason=reason)
     kept = bins.filter(pl.col("reason").is_null()).with_columns(

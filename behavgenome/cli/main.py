@@ -21,6 +21,7 @@ for command in (
     making.convert,
     asking.intersect,
     asking.view,
+    making.report,
     asking.locus,
     asking.read,
     making.simulate,

@@ -59,6 +59,11 @@ def tracks(study: Study, out: Out, bgzip: Bgzip = False, gff: Gff = False, keep_
     print(api.tracks(study, out, bgzip=bgzip, gff=gff, keep_going=keep_going, progress=progress))
 
 
+def report(out: options.Folder) -> None:
+    """Write report.html again, after further analyses."""
+    print(f"Wrote {api.report(out)}.")
+
+
 def convert(
     files: Annotated[
         list[Path], Argument(metavar="FILE...", help="Tracker files or tables of behaviour, or a folder of them.")

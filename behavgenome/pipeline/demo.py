@@ -37,7 +37,7 @@ def simulate(
 
 def demo(folder: Location = "behavgenome-demo", *, progress: Progress = silent) -> Account:
     """Simulate a small study in `folder`, and run it into `folder`/out."""
-    path = simulate(folder, days=5, clips=24, fps=4, effect=1.5, progress=progress)
+    path = simulate(folder, days=21, clips=12, fps=2.5, effect=1.5, progress=progress)
     account = run(path, Path(folder) / "out", progress=progress)
     account.notes.append("These data are simulated. Cleaning sends both animals to the top balcony.")
     return account

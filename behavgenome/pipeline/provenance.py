@@ -11,7 +11,7 @@ from behavgenome.core.version import VERSION
 from behavgenome.pipeline import plan
 from behavgenome.store.exports import Extras
 
-_LIBRARIES = ("polars", "numpy", "shapely", "h5py", "fastexcel", "pybigtools", "pysam", "tzdata")
+_LIBRARIES = ("polars", "numpy", "scipy", "shapely", "h5py", "fastexcel", "pybigtools", "pysam", "tzdata")
 
 
 def describe(study: Study, base: Path, found: Sequence[str], extras: Extras) -> dict[str, Any]:

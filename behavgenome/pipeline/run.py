@@ -5,6 +5,7 @@ from dataclasses import replace
 from behavgenome.core.progress import Progress, silent
 from behavgenome.pipeline.account import Account
 from behavgenome.pipeline.analyses import quick
+from behavgenome.pipeline.report import report
 from behavgenome.pipeline.tracks import tracks
 from behavgenome.store.output import Location
 
@@ -21,4 +22,4 @@ def run(
     """Make the tracks, as `tracks` does, then the analyses that the study allows, and the report."""
     account = tracks(study, out, bgzip=bgzip, gff=gff, keep_going=keep_going, progress=progress)
     findings = quick.run(out, progress)
-    return replace(account, findings=findings)
+    return replace(account, findings=findings, report=report(out))

@@ -1,8 +1,20 @@
 """The tracks in a web browser."""
 
+import polars as pl
+
+from behavgenome.core.tables import split
+from behavgenome.pipeline.analyses import results
 from behavgenome.store.output import Location, Output
 from behavgenome.view.browser import app
 from behavgenome.view.browser.server import Viewer
+
+
+def _flagged(output: Output) -> dict[str, list[str]]:
+    """The animals that used the cage unusually, by chromosome."""
+    if not (output.folder / "stats/space_use.tsv").is_file():
+        return {}
+    days = results.read(output.folder, "space_use").filter(pl.col("unusual").cast(pl.Boolean))
+    return {f"d{day.replace('-', '')}": rows["animal"].to_list() for day, rows in split(days, "day").items()}
 
 
 def view(out: Location, *, port: int | None = None) -> Viewer:
@@ -11,4 +23,4 @@ def view(out: Location, *, port: int | None = None) -> Viewer:
     As the last value of a notebook's cell, the viewer shows the browser there.
     """
     output = Output.open(out)
-    return Viewer(app.create(output, {}), port)
+    return Viewer(app.create(output, _flagged(output)), port)

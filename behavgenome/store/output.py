@@ -20,6 +20,7 @@ from behavgenome.store.build import read_provenance
 
 Location = str | PathLike[str]
 STUDY = "tables/study.json"
+REPORT = "report.html"
 RERUN = "Run behavgenome tracks again"
 
 

@@ -87,6 +87,7 @@ def space_use_result(tables: dict[str, pl.DataFrame], rate: float, most: int) ->
     result = Result("space_use", named, findings.space_use(tables["days"], tables["tests"], rate, most))
     result.draw("space_use", "space.divergence", tables["days"])
     result.draw("space_use_shares", "space.shares", tables["shares"])
+    result.draw("space_use_occupancy", "space.occupancy", tables["occupancy"])
     return result
 
 
@@ -112,7 +113,6 @@ def space_use(
     tables = space.analyse(study, animals=animals, hourly=hourly, rate=rate, draws=draws, seed=seed)
     tables = {"hours": tables["hours"], **tables} if hourly else tables
     result = space_use_result(tables, rate, most=5)
-    result.draw("space_use_occupancy", "space.occupancy", tables["occupancy"])
     if published:
         with result.optional("the published tests"):
             tests = reproduction.space_use(divergence.usages(study, animals), study.bin_ms, seed)

@@ -1,10 +1,11 @@
 """The analyses that `run` does: all that are quick, from one reading of the samples."""
 
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 from behavgenome.core.progress import Progress, silent
-from behavgenome.pipeline.analyses import animals, events, individuals
+from behavgenome.pipeline.analyses import animals, around, events, individuals
 from behavgenome.pipeline.analyses.results import Result
 from behavgenome.stats import comparisons, effects, loading, profiles, space
 from behavgenome.stats.findings import printable
@@ -31,8 +32,10 @@ def run(out: Location, progress: Progress = silent) -> list[str]:
     output = Output.open(out)
     study = loading.load(output, whole=True, progress=progress)
     everyone, rate = study.choose_animals(), study.settings.false_alarm_rate
+    overlap = cache(lambda: effects.overlap(study))
     analyses: dict[str, Callable[[], Result]] = {
-        "overlap": lambda: events.overlap_result(study, *effects.overlap(study), most=2),
+        "overlap": lambda: events.overlap_result(study, *overlap(), most=2),
+        "event profiles": lambda: around.result(study, overlap()[0]),
         "space-use": lambda: events.space_use_result(space.analyse(study), rate, most=0),
         "measures": lambda: animals.measures_result(study, everyone),
         "profile": lambda: events.days_result(study, everyone, profiles.usual_measure(study)),

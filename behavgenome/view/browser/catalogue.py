@@ -11,7 +11,7 @@ from behavgenome.core.names import bed_name, natural
 from behavgenome.core.tables import split
 from behavgenome.core.timeline import DAY, HOUR, MINUTE, Genome
 from behavgenome.core.tracks import Track
-from behavgenome.store.output import Output
+from behavgenome.store.output import REPORT, Output
 from behavgenome.view.layout import Shown, shown
 
 _FIRST_SHOWN = 4
@@ -70,7 +70,7 @@ def _events(output: Output) -> Iterator[dict[str, Any]]:
 
 
 def _daily(output: Output) -> dict[str, dict[str, list[int]]]:
-    """For each animal and day: ms covered, ms active, the ms that this is a share of, and the first and last covered."""
+    """For each animal and day: ms covered, ms active, the ms that this is a share of, the first and last covered."""
     length = (pl.col("end") - pl.col("start")).sum()
     coverage = output.table("coverage").drop_nulls("animal").filter(pl.col("status").is_in(["recorded", "observed"]))
     edges = coverage.group_by("animal", "chrom").agg(first=pl.col("start").min(), last=pl.col("end").max())
@@ -109,5 +109,5 @@ def describe(output: Output, flagged: Mapping[str, Sequence[str]]) -> dict[str, 
         "daily": _daily(output),
         "activity": "time moving" if output.recorded else "bouts",
         "flagged": flagged,
-        "report": (output.folder / "report.html").is_file(),
+        "report": (output.folder / REPORT).is_file(),
     }

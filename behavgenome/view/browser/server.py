@@ -38,7 +38,8 @@ class Viewer:
         self._thread.start()
 
     def wait(self) -> None:
-        self._thread.join()
+        while self._thread.is_alive():
+            self._thread.join(0.2)  # with polars loaded, Ctrl+C does not break a wait that has no end
 
     def close(self) -> None:
         self._server.should_exit = True

@@ -1,0 +1,35 @@
+"""The report, from the stored tables and the analyses that have been run."""
+
+from pathlib import Path
+
+import polars as pl
+
+from behavgenome.pipeline.analyses import results
+from behavgenome.store.build import building
+from behavgenome.store.output import REPORT, Location, Output
+from behavgenome.view.plots import quality as plots
+from behavgenome.view.plots.style import save
+from behavgenome.view.report import page, prose, quality
+
+
+def _tables(out: Path, files: list[str]) -> dict[str, pl.DataFrame]:
+    return {name: results.read(out, name) for name in prose.NEEDED if f"stats/{name}.tsv" in files}
+
+
+def report(out: Location) -> Path:
+    """Write report.html into an output folder, from the analyses that it holds, and return its path."""
+    output = Output.open(out)
+    with building(output.folder) as build:
+        # Only what this run's analyses wrote: any other file in the folder may be of other data.
+        added = [names for part, names in build.previous.get("added", {}).items() if part != REPORT]
+        files = [name for names in added for name in names if (output.folder / name).is_file()]
+        pictures = {Path(name).stem: output.folder / name for name in files if name.endswith(".png")}
+        if len(days := quality.daily(output)):
+            figure = plots.by_day(days)
+            for kind in ("svg", "png"):
+                save(figure, build.path(f"figures/quality.{kind}"), kind)
+            pictures["quality"] = build.path("figures/quality.png")
+        text = page.render(output, _tables(output.folder, files), pictures, build.previous)
+        build.path(REPORT).write_text(text, encoding="utf-8")
+        build.add(REPORT)
+    return output.folder / REPORT

@@ -1,0 +1,80 @@
+"""The report's parts, put into its template."""
+
+import json
+from base64 import b64encode
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from behavgenome.stats.findings import number
+from behavgenome.store.output import Output
+from behavgenome.view.report import prose, quality
+
+# Each section's figures by name, and how to read them. A figure that the study does not allow is left out.
+_FIGURES = {
+    "Findings": {
+        "overlap": "A ratio of 1 is no change. A line is the range of ratios that the data leave open.",
+        "compare": "Each point is one animal.",
+    },
+    "Data quality": {"quality": "An animal that is seldom in view is described by a small part of its day."},
+    "Actograms": {
+        "profile_actogram": "A row is a day, and brighter is more.",
+        "profile_mean_day": "The mean over the days, with the middle half of the days as a band.",
+    },
+    "Time budgets": {
+        "measures_budget": "How each animal shared out the time in which it was seen.",
+        "measures": "The main measures, by animal and day.",
+        "compare_course": "Each group's mean, day by day.",
+    },
+    "Occupancy": {"space_use_occupancy": "Where each animal was, as its camera sees the cage. Darker is longer."},
+    "Event profiles": {
+        "profile_around-?": "Above, the mean of the events beside control days. Below, each single event.",
+        "overlap_events": "One event outside the usual range is a reason to look at the video, and is no test.",
+    },
+    "Space use by day": {
+        "space_use": "A high point is a day unlike the control days.",
+        "space_use_shares": "The zones behind those differences.",
+    },
+}
+# Paths say nothing of the method, and may name the sender's folders.
+_PATHS = ("file", "files", "videos", "clips")
+
+
+def _without_paths(settings: Any) -> Any:
+    if isinstance(settings, dict):
+        return {
+            key: _without_paths(value) for key, value in settings.items() if key not in _PATHS and value not in ([], {})
+        }
+    return [_without_paths(value) for value in settings] if isinstance(settings, list) else settings
+
+
+def _figures(pictures: Mapping[str, Path], captions: Mapping[str, str]) -> list[dict[str, str]]:
+    return [
+        {"name": name, "caption": caption, "png": b64encode(pictures[name].read_bytes()).decode()}
+        for pattern, caption in captions.items()
+        for name in sorted(pictures)
+        if fnmatchcase(name, pattern)
+    ]
+
+
+def render(output: Output, tables: prose.Tables, pictures: Mapping[str, Path], provenance: Mapping[str, Any]) -> str:
+    """`tables` are those of `prose.NEEDED` that there are, and `pictures` the PNG file of each figure."""
+    environment = Environment(
+        loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    environment.filters["share"] = lambda value: "-" if value is None else number(value, "share")
+    environment.filters["hours"] = number
+    return environment.get_template("report.html").render(
+        name=output.study.name,
+        extent=prose.extent(output),
+        found=prose.found(output, tables),
+        figures={title: _figures(pictures, captions) for title, captions in _FIGURES.items()},
+        cameras=quality.cameras(output).to_dicts(),
+        animals=quality.animals(output).to_dicts(),
+        fates=quality.fates(output).to_dicts(),
+        methods=prose.methods(output, tables, provenance["versions"]),
+        settings=json.dumps(_without_paths(provenance["settings"]), indent=1, ensure_ascii=False),
+    )

@@ -1,0 +1,82 @@
+"""How much was watched, how much was seen, and what was set aside."""
+
+import polars as pl
+
+from behavgenome.behaviour.coverage import OBSERVED, RECORDED
+from behavgenome.behaviour.samples import DISAGREE, ONE_SIDED
+from behavgenome.core.names import natural
+from behavgenome.core.tables import USED
+from behavgenome.core.timeline import HOUR
+from behavgenome.store.output import Output
+
+_HOURS = (pl.col("end") - pl.col("start")).sum() / HOUR
+_DAY = pl.col("chrom").str.replace(r"^d(\d{4})(\d\d)(\d\d)$", "$1-$2-$3").str.strip_prefix("r_").alias("day")
+
+
+def _in_order(table: pl.DataFrame, column: str) -> pl.DataFrame:
+    return table.sort(pl.col(column).cast(pl.Enum(sorted(set(table[column]), key=natural))), maintain_order=True)
+
+
+def _watchers(output: Output) -> pl.DataFrame:
+    """Hours by day and status, for each camera and each source that has none."""
+    camera = pl.concat_str("cage", "camera", separator=", ", ignore_nulls=True)
+    name = pl.when(pl.col("clip").is_null() | (camera == "")).then("source").otherwise(camera)
+    each = output.table("coverage").group_by(name.alias("name"), _DAY, "status", "animal").agg(value=_HOURS)
+    return each.group_by("name", "day", "status").agg(pl.col("value").max()).sort("day", "status")
+
+
+def _rows(output: Output, *by: pl.Expr | str) -> pl.DataFrame:
+    """Of the rows that were known to be an animal's, the shares lost between cameras."""
+    rows = output.table("quality").filter(pl.col("reason").is_in([USED, DISAGREE, ONE_SIDED]))
+    shares = {
+        name: pl.col("rows").filter(pl.col("reason") == reason).sum() / pl.col("rows").sum()
+        for name, reason in (("disagree", DISAGREE), ("one_sided", ONE_SIDED))
+    }
+    # With one camera, or where any camera will do, agreement is not checked, which is not the same as perfect.
+    checked = rows.drop_nulls(["animal", "chrom"]).filter((pl.col("reason") != USED).any().over("source"))
+    return checked.group_by(*by).agg(**shares)
+
+
+def daily(output: Output) -> pl.DataFrame:
+    """A row for each `panel`, `name` and `day`, with its `value` and `unit`."""
+    covered = _watchers(output).filter(pl.col("status").is_in([RECORDED, OBSERVED]))
+    visible = output.table("days").select(_DAY, name="animal", value=pl.col("visible_ms") / pl.col("recorded_ms"))
+    lost = _rows(output, pl.col("animal").alias("name"), _DAY).with_columns(
+        value=pl.sum_horizontal("disagree", "one_sided")
+    )
+    panels = {
+        ("Hours recorded or observed", "h"): covered,
+        ("In view, of the recorded time", "share"): visible,
+        ("Rows on which the cameras did not agree", "share"): lost,
+    }
+    return pl.concat(
+        _in_order(table, "name").select("name", "day", "value", panel=pl.lit(panel), unit=pl.lit(unit))
+        for (panel, unit), table in panels.items()
+    )
+
+
+def cameras(output: Output) -> pl.DataFrame:
+    """Each camera's or source's hours by status."""
+    days = pl.col("day").filter(pl.col("status").is_in([RECORDED, OBSERVED])).n_unique()
+    hours = {s: pl.col("value").filter(pl.col("status") == s).sum() for s in (RECORDED, OBSERVED, "failed", "excluded")}
+    return _in_order(_watchers(output).group_by("name").agg(days=days, **hours), "name")
+
+
+def animals(output: Output) -> pl.DataFrame:
+    """Each filmed animal's time, and its rows lost between cameras."""
+    totals = (
+        output.table("days")
+        .group_by("animal")
+        .agg(
+            hours=pl.col("recorded_ms").sum() / HOUR,
+            visible=(pl.col("visible_ms").sum() / pl.col("recorded_ms").sum()).fill_nan(None),
+        )
+    )
+    return _in_order(totals.join(_rows(output, "animal"), "animal", "left"), "animal")
+
+
+def fates(output: Output) -> pl.DataFrame:
+    """What became of the rows that were read."""
+    counts = output.table("quality").group_by("reason").agg(pl.col("rows").sum()).filter(pl.col("rows") > 0)
+    shares = counts.with_columns(share=pl.col("rows") / pl.col("rows").sum())
+    return shares.sort(pl.col("reason") != USED, -pl.col("rows"), "reason")
