@@ -266,3 +266,21 @@ def test_windows_conserve_and_smoothing_keeps_a_constant(seed):
     flat = windows.flatten(table)
     assert intervals.length(flat) == intervals.length(intervals.union(table))
     assert windows.smooth(flat.with_columns(value=pl.lit(3.0)), 77)["value"].to_list() == pytest.approx([3] * len(flat))
+
+
+def test_a_sensor_that_falls_silent_for_days_is_a_gap_for_its_wearer_alone():
+    """A meets B every ten minutes for four days. C joins in on the first and the last."""
+    times = [
+        (day, f"2022-05-{day} {hour:02}:{minute}0:00")
+        for day in range(12, 16)
+        for hour in range(24)
+        for minute in range(6)
+    ]
+    rows = [f"{at},A,{other}" for day, at in times for other in ("BC" if day in (12, 15) else "B")]
+    write("contacts.csv", "\n".join(["t,i,j", *rows]))
+    account = behavgenome.convert("contacts.csv", "out", timezone="UTC", mapping="sociopatterns_contacts")
+    assert account.animals["observed_h"].round().tolist() == [96, 96, 48]
+    entry = 'file = "contacts.csv"\nmapping = "sociopatterns_contacts"'
+    gap = 'gaps = [{ from = "2022-05-13", until = "2022-05-13", animal = "D" }]'
+    with pytest.raises(InputError, match="is for 'D', who is not in it. Use one of: A, B, C"):
+        behavgenome.tracks(write("study.toml", f'timezone = "UTC"\n[[behaviours]]\n{entry}\n{gap}'), "out")

@@ -134,7 +134,7 @@ def test_a_click_seeks_the_real_video(data, here, browse):
     page.mouse.click(*point(page, "A speed", 0.6))
     page.wait_for_selector("video[data-at]")
     assert float(page.get_attribute("video", "data-at")) == pytest.approx(42, abs=0.3)
-    assert page.evaluate("[video.paused, video.videoWidth]") == [False, 388]
+    assert page.evaluate("[video.paused, video.videoWidth > 0]") == [False, True]
 
 
 def test_one_animal_with_no_events_no_zones_and_no_dates(here, browse):

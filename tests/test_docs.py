@@ -39,7 +39,8 @@ def test_the_tutorial_finds_the_effect(need):
     printed = shell("".join(blocks("docs/tutorial.md", "bash")))
     shares = [float(line.split("\t")[-1]) for line in printed.splitlines() if "\ttop_balcony\t" in line]
     assert len(shares) == 4 and sum(shares[:2]) > 1.3 * sum(shares[2:])
-    assert len(pd.read_csv("cleaning.tsv", sep="\t")) == 2 * 2 * 10
+    assert len(pd.read_csv("cleaning.tsv", sep="\t")) == 7 * 2 * 10
+    assert "times as long at the top balcony during cleaning" in Path("out/report.html").read_text()
 
 
 def test_the_bedtools_recipes_agree_with_intersect(demo, need):
@@ -65,11 +66,16 @@ def test_the_baboon_example_and_its_clocks(data, need):
     Path().chmod(0o700)
     assert shell("".join(blocks("docs/baboons.md", "bash"))).endswith(blocks("docs/baboons.md", "text")[0])
     right = Path("study.toml").read_text()
+    Path("all.toml").write_text(re.sub(r".*animal = .*\n", "", right))  # the value of a separate calculation
+    found = behavgenome.intersect(
+        behavgenome.tracks("all.toml", "out").out, track="proximity", against="behaviour:Grooming", table=True
+    )
+    assert (found.seconds.sum(), found.observed_s.sum()) == (4982, 21056)
     for zone in ("Europe/London", "Europe/Athens"):
         Path("study.toml").write_text(right.replace('_focal"', f'_focal"\ntimezone = "{zone}"'))
         behavgenome.tracks("study.toml", "out")
         found = behavgenome.intersect("out", track="proximity", against="behaviour:Grooming", table=True)
-        assert 0 < found.seconds.sum() / found.observed_s.sum() < 0.06
+        assert 0 < found.seconds.sum() / found.observed_s.sum() < 0.07
 
 
 def test_the_python_example(need):

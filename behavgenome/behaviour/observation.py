@@ -10,6 +10,8 @@ from behavgenome.core import intervals
 from behavgenome.core.tables import SESSIONS, conform, split
 from behavgenome.core.timeline import HOUR
 
+_DROPOUT = 12 * HOUR
+
 
 def everyone(rows: pl.DataFrame, contacts: bool) -> pl.DataFrame:
     """The rows, with each contact under both of its animals."""
@@ -30,6 +32,19 @@ def silences(rows: pl.DataFrame) -> pl.DataFrame:
     pauses = intervals.spans(busy["end"].to_numpy()[:-1], busy["start"].to_numpy()[1:])
     length = (pauses["end"] - pauses["start"]).to_numpy()
     return pauses.filter(length > max(HOUR, 20 * np.median(length) if len(length) > 5 else 0))
+
+
+def dropouts(contacts: pl.DataFrame, shared: pl.DataFrame) -> Iterator[tuple[str, int, int]]:
+    """When an animal's sensor was silent for so long, outside the `shared` silences, that it was probably off."""
+    dated = everyone(contacts.filter(pl.col("axis").is_null()), contacts=True).drop_nulls("animal")
+    extent = intervals.union(dated, intervals.ENDLESS)
+    whole = intervals.subtract(extent, shared)
+    for animal, own in sorted(split(dated, "animal").items()):
+        pauses = intervals.subtract(extent, intervals.union(own)).with_row_index()
+        heard = intervals.clip(pauses, whole).group_by("index").agg(length=(pl.col("end") - pl.col("start")).sum())
+        long = heard.filter(pl.col("length") > pl.max_horizontal(_DROPOUT, 20 * pl.col("length").median()))
+        for start, end in pauses.join(long, "index", "semi", maintain_order="left")["start", "end"].rows():
+            yield animal, start, end
 
 
 def disjoint(sessions: pl.DataFrame, without: pl.DataFrame) -> Iterator[pl.DataFrame]:

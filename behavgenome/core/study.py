@@ -104,12 +104,18 @@ class Phase(Table, Period):
     animals: Names = []
 
 
+class Gap(Period):
+    """Time in which a source observed nobody, or not this animal."""
+
+    animal: Name | None = None
+
+
 class Behaviours(Table, Period):
     """What the animals were seen or sensed to do."""
 
     name: Name | None = None
     observed: Name | None = None  # continuous, rows, or a table of sessions
-    gaps: list[Period] = []
+    gaps: list[Gap] = []
     unobserved: Names = []
     kind: Annotated[Literal["state", "amount", "level", "contact"] | None, Lowered] = None
     label: Name | None = None

@@ -19,7 +19,8 @@ def observed(source: Source, genome: Genome, stays: pl.DataFrame) -> pl.DataFram
     settings, rows = source.settings, source.coded.rows
     since, until = settings.period(genome.timezone)
     gaps = [(-ENDLESS, since), (until, ENDLESS), *(gap.period(genome.timezone) for gap in settings.gaps)]
-    without = intervals.spans(*zip(*gaps, strict=True)).with_columns(animal=pl.lit(None, pl.String))
+    whose = pl.Series([None, None, *(gap.animal for gap in settings.gaps)], dtype=pl.String)
+    without = intervals.spans(*zip(*gaps, strict=True)).with_columns(animal=whose)
     if (settings.observed or "").lower() != "rows":
         without = pl.concat([without, genome.from_axes(labelled(rows, settings.unobserved))[without.columns]])
     spans = pl.concat([without.clear(), *observation.disjoint(genome.from_axes(source.sessions), without)])

@@ -62,7 +62,7 @@ def _kind(file: Path, format: str | None, mapping: str | None) -> tuple[str, str
 
 def _observation_notes(study: Study) -> Iterator[str]:
     for source in (source for source in study.behaviours if source.observed == "continuous"):
-        gaps = f", less {counted(len(source.gaps), 'gap')} in which all fall silent" * bool(source.gaps)
+        gaps = f", less {counted(len(source.gaps), 'gap')} of long silence" * bool(source.gaps)
         yield f"The animals of {source.name} count as observed from its first row to its last{gaps}. See --observed."
 
 

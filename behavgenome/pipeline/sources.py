@@ -7,16 +7,17 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from behavgenome.behaviour import observation
 from behavgenome.behaviour.events import labelled, split_names
 from behavgenome.behaviour.naming import LONE_ANIMAL, number_of
-from behavgenome.core import intervals, timeline
+from behavgenome.core import timeline
 from behavgenome.core.errors import InputError, listing, quote
 from behavgenome.core.intervals import ENDLESS
 from behavgenome.core.names import key
-from behavgenome.core.study import Behaviours, Study, Table
+from behavgenome.core.study import Behaviours, Gap, Study, Table
 from behavgenome.core.tables import SESSIONS, Coded, conform, one_spelling, stack
 from behavgenome.pipeline import plan
 from behavgenome.readers import husbandry, mapped, sources
@@ -52,8 +53,16 @@ def proposed(settings: Behaviours, coded: Coded, timezone: str) -> dict[str, Any
     """The `observed` and `gaps` that a source's rows suggest, unless its files or its mapping know better."""
     if settings.observed not in (None, "continuous") or coded.sessions is not None or _only_levels(coded):
         return {}
-    edges = (timeline.clock_text(side, timezone) for side in intervals.bounds(observation.silences(coded.rows)))
-    return {"observed": "continuous", "gaps": [{"from": a, "until": b} for a, b in zip(*edges, strict=True)]}
+    shared = observation.silences(coded.rows)
+    gaps: list[tuple[str | None, int, int]] = [(None, start, end) for start, end in shared.rows()]
+    # An animal that stops eating or moving is news, and no gap. One that meets nobody for days has a flat battery.
+    gaps += observation.dropouts(coded.rows, shared) if settings.kind == "contact" else []
+    texts = (timeline.clock_text(np.array(edges), timezone) for _, *edges in gaps)
+    entries = [
+        {"from": a, "until": b} | ({"animal": gap[0]} if gap[0] else {})
+        for gap, (a, b) in zip(gaps, texts, strict=True)
+    ]
+    return {"observed": "continuous", "gaps": entries}
 
 
 def _only_levels(coded: Coded) -> bool:
@@ -122,6 +131,14 @@ def _sessions(coded: Coded, settings: Behaviours, base: Path, timezone: str) -> 
     )
 
 
+def _named_gaps(settings: Behaviours, animals: list[str]) -> list[Gap]:
+    names = _renamed(pl.Series([gap.animal for gap in settings.gaps], dtype=pl.String), settings, animals)
+    if unknown := sorted(set(names.drop_nulls()) - set(animals)):
+        problem = f"a gap of {settings.file[0]} is for {quote(unknown[0])}, who is not in it"
+        raise InputError(problem, f"Use one of: {listing(animals, 30)}")
+    return [gap.model_copy(update={"animal": name}) for gap, name in zip(settings.gaps, names, strict=True)]
+
+
 def read(study: Study, base: Path, known: Sequence[str], guess: bool = False) -> list[Source]:
     """`known` are the animals named so far, whose spelling wins. `guess` takes `proposed` observed time."""
     found: list[Source] = []
@@ -145,5 +162,6 @@ def read(study: Study, base: Path, known: Sequence[str], guess: bool = False) ->
             raise InputError(f"from and until cannot apply to {undated}, with no date", "Give a start, or remove them")
         sessions = _sessions(coded, settings, base, study.timezone)
         known += sessions["animal"].unique().sort().to_list()
-        found.append(Source(name, settings.model_copy(update={"name": name}), files, coded, sessions))
+        gaps = _named_gaps(settings, [*sessions["animal"].unique().sort(), *study.ignored])
+        found.append(Source(name, settings.model_copy(update={"name": name, "gaps": gaps}), files, coded, sessions))
     return found

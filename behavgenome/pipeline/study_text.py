@@ -56,7 +56,7 @@ def _behaviours(proposal: Proposal) -> Iterator[str]:
     yield from ("", "[[behaviours]]  # what the animals were seen or sensed to do")
     yield from (_line(name, value) for name, value in proposal.settings.items() if name != "gaps")
     if gaps := proposal.settings.get("gaps"):
-        yield "gaps = [  # all animals fall silent, so nobody was probably looking; delete any that were real"
+        yield "gaps = [  # long silences, in which nobody was probably looking; delete any that were real"
         yield from (f"  {_value(gap)}," for gap in gaps)
         yield "]"
     yield '# window = "30min"  # of the signals made from values'

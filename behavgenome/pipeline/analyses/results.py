@@ -26,7 +26,7 @@ _DECIMALS = 6
 _NAMES = (
     *("animal", "animals", "partner", "counts_as", "cage", "camera", "group", "a", "b", "event", "events", "days"),
     *("phase", "period", "session", "day", "location", "state", "from", "to", "rater", "trait", "domain", "variable"),
-    *("note", "confounds", "zones", "outside"),
+    *("note", "confounds", "zones", "outside", "verdict", "measure", "unit"),
 )
 _COUNTS = {"profile_mean_day": ("days",)}
 

@@ -22,10 +22,10 @@ _FIGURES = {
     "Data quality": {"quality": "An animal that is seldom in view is described by a small part of its day."},
     "Actograms": {
         "profile_actogram": "A row is a day, and brighter is more.",
-        "profile_mean_day": "The mean over the days, with the middle half of the days as a band.",
+        "profile_mean_day": "Each time of day, averaged over the days.",
     },
     "Time budgets": {
-        "measures_budget": "How each animal shared out the time in which it was seen.",
+        "measures_budget": "How each animal shared out the time in which it was seen. Behaviours that overlap add up to over 100%.",
         "measures": "The main measures, by animal and day.",
         "compare_course": "Each group's mean, day by day.",
     },

@@ -20,7 +20,7 @@ _MOST_ANIMALS, _MOST_LABELS = 8, 20
 _SHARES = {"visible": "in view for {} of the recorded time", "moving": "moving for {} of the time in view"}
 _KINDS = {
     "location": "most at the {} ({} of the time in view)",
-    "behaviour": "most busy with {} ({} of the observed time)",
+    "behaviour": "coded most as {} ({} of the observed time)",
 }
 
 
@@ -99,7 +99,7 @@ def _testing(output: Output, tables: Tables) -> Iterator[str]:
     if "overlap" in tables:
         controls = "the days that the study names" if settings.control_days else "days with no event"
         yield f"Each event was set against the same clock times on control days ({controls})."
-        yield "P values came from a null in which runs of event days move as blocks and keep their clock times."
+        yield "P values came from moving runs of event days, as blocks, to other days at the same clock times."
         yield f"A result stands out from chance if its false discovery rate, q, is at most {ALPHA:g}."
         yield "The study is observational unless its events were given days at random."
     if "space_use" in tables:

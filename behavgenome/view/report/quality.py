@@ -9,7 +9,6 @@ from behavgenome.core.tables import USED
 from behavgenome.core.timeline import HOUR
 from behavgenome.store.output import Output
 
-_HOURS = (pl.col("end") - pl.col("start")).sum() / HOUR
 _DAY = pl.col("chrom").str.replace(r"^d(\d{4})(\d\d)(\d\d)$", "$1-$2-$3").str.strip_prefix("r_").alias("day")
 
 
@@ -21,8 +20,10 @@ def _watchers(output: Output) -> pl.DataFrame:
     """Hours by day and status, for each camera and each source that has none."""
     camera = pl.concat_str("cage", "camera", separator=", ", ignore_nulls=True)
     name = pl.when(pl.col("clip").is_null() | (camera == "")).then("source").otherwise(camera)
-    each = output.table("coverage").group_by(name.alias("name"), _DAY, "status", "animal").agg(value=_HOURS)
-    return each.group_by("name", "day", "status").agg(pl.col("value").max()).sort("day", "status")
+    # Each animal has its own rows, so a row adds only what lies beyond the earlier ones.
+    fresh = pl.col("end") - pl.max_horizontal("start", pl.col("end").cum_max().shift())
+    rows = output.table("coverage").sort("start").group_by(name.alias("name"), _DAY, "status")
+    return rows.agg(value=fresh.clip(0).sum() / HOUR).sort("day", "status")
 
 
 def _rows(output: Output, *by: pl.Expr | str) -> pl.DataFrame:

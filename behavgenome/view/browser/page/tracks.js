@@ -86,9 +86,17 @@ export async function createBrowser(locus) {
   return browser
 }
 
+// As wide as the names need, within reason.
+function fitGutter(chosen) {
+  const pen = Object.assign(element("canvas").getContext("2d"), {font: `bold ${getComputedStyle(byId("gutter")).font}`})
+  const widths = chosen.map(about => pen.measureText(`${ownerOf(about)} ${about.kind}`).width + 30)
+  byId("gutter").style.width = `${Math.ceil(Math.min(360, Math.max(210, ...widths)))}px`
+}
+
 // `clicked` gets a track's description, its igv.js track, and where the click was.
 export async function showTracks(browser, chosen, days, clicked) {
   browser.removeAllTracks()
+  fitGutter(chosen)
   const ruler = {type: "clock", height: 36, minHeight: 36, order: -1, about: {animals: [], kind: ""}}
   for (const config of [ruler, ...chosen.map((about, index) => configuration(about, index + 1))]) {
     const track = await browser.createTrack(config)
