@@ -22,11 +22,14 @@ def launched():
 
 def settled(page):
     """Wait until the page has drawn the view that its address holds."""
-    while not page.evaluate("document.body.dataset.view === location.hash"):
-        page.wait_for_selector(
-            f'body[data-view="{page.evaluate("location.hash")}"], body:not([data-view])', timeout=20_000
-        )
-        page.wait_for_selector("body[data-view]", timeout=20_000)
+    page.evaluate(  # wait_for_function needs eval, which the page forbids
+        """async () => {
+          for (const until = Date.now() + 60000; document.body.dataset.view !== location.hash; ) {
+            if (Date.now() > until) throw Error("the view was never drawn")
+            await new Promise(resolve => setTimeout(resolve, 5))
+          }
+        }"""
+    )
     return page
 
 

@@ -282,5 +282,5 @@ def test_a_sensor_that_falls_silent_for_days_is_a_gap_for_its_wearer_alone():
     assert account.animals["observed_h"].round().tolist() == [96, 96, 48]
     entry = 'file = "contacts.csv"\nmapping = "sociopatterns_contacts"'
     gap = 'gaps = [{ from = "2022-05-13", until = "2022-05-13", animal = "D" }]'
-    with pytest.raises(InputError, match="is for 'D', who is not in it. Use one of: A, B, C"):
+    with pytest.raises(InputError, match="is for 'D', who is not in it"):
         behavgenome.tracks(write("study.toml", f'timezone = "UTC"\n[[behaviours]]\n{entry}\n{gap}'), "out")

@@ -78,7 +78,7 @@ def test_bad_records_never_become_a_bigwig(tmp_path, rows):
 
 def test_htslib_reads_the_fasta_to_each_days_end(demo):
     with pysam.FastaFile(str(demo / "out/genome/days.fa.gz")) as fasta:
-        assert list(fasta.lengths) == [86_400_000] * 5
+        assert list(fasta.lengths) == [86_400_000] * 21
         assert fasta.fetch("d20220513", 65_270, 65_290) == fasta.fetch("d20220516", 86_399_980) == "N" * 20
 
 

@@ -15,7 +15,7 @@ from behavgenome.core.errors import CoarseError, InputError, quote
 from behavgenome.core.intervals import ENDLESS, Ints
 from behavgenome.core.names import key, pick
 from behavgenome.core.study import Recording
-from behavgenome.core.tables import Clip, ClipFacts
+from behavgenome.core.tables import FAILED_CLIP, Clip, ClipFacts
 from behavgenome.core.timeline import DAY, SECOND, UNDATED, Genome
 from behavgenome.pipeline.jobs import ClipJob, ClipResult, ClipResults
 from behavgenome.readers import clips_table, trackers
@@ -195,7 +195,7 @@ def failed(job: ClipJob, reason: str, clip: Clip | None = None) -> ClipResult:
         spans = _within((np.array([0]), np.array([round(seconds * SECOND)])), about.start, job.period)
     genome = _genome(job, about, spans) if spans else None
     job = job.model_copy(update={"recording": job.recording.model_copy(update={"px_per_cm": None})})
-    rows = {"failed clip": len(clip.rows) + clip.set_aside.total()}
+    rows = {FAILED_CLIP: len(clip.rows) + clip.set_aside.total()}
     return _result(job, about, clip, spans, genome).model_copy(update={"failure": reason, "set_aside": rows})
 
 

@@ -16,7 +16,7 @@
   <Resource path="tracks/BM/location.bed" name="BM location" />
   <Resource path="tracks/BM/moving.bed" name="BM moving" trackLine="track visibility=squish maxHeightPixels=18:18:18" />
   <Resource path="tracks/BM/speed.bw" name="BM speed (px/s)" trackLine="track autoScale=off viewLimits=0.0:270.0 windowingFunction=mean color=213,94,0" />
-  <Resource path="tracks/BC--BM/distance.bw" name="BC + BM distance (px)" trackLine="track autoScale=off viewLimits=0.0:1000.0 windowingFunction=mean color=0,114,178" />
   <Resource path="tracks/BC--BM/proximity.bed" name="BC + BM proximity" trackLine="track visibility=squish maxHeightPixels=18:18:18" />
+  <Resource path="tracks/BC--BM/distance.bw" name="BC + BM distance (px)" trackLine="track autoScale=off viewLimits=0.0:1000.0 windowingFunction=mean color=0,114,178" />
  </Resources>
 </Session>

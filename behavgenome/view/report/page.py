@@ -9,6 +9,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from behavgenome.core.errors import listing
 from behavgenome.stats.findings import number
 from behavgenome.store.output import Output
 from behavgenome.view.report import prose, quality
@@ -25,7 +26,7 @@ _FIGURES = {
         "profile_mean_day": "Each time of day, averaged over the days.",
     },
     "Time budgets": {
-        "measures_budget": "How each animal shared out the time in which it was seen. Behaviours that overlap add up to over 100%.",
+        "measures_budget": "Shares of the time in which each was seen. Behaviours that overlap add up to over 100%.",
         "measures": "The main measures, by animal and day.",
         "compare_course": "Each group's mean, day by day.",
     },
@@ -74,6 +75,7 @@ def render(output: Output, tables: prose.Tables, pictures: Mapping[str, Path], p
         figures={title: _figures(pictures, captions) for title, captions in _FIGURES.items()},
         cameras=quality.cameras(output).to_dicts(),
         animals=quality.animals(output).to_dicts(),
+        failed=listing(quality.failed_clips(output), 30),
         fates=quality.fates(output).to_dicts(),
         methods=prose.methods(output, tables, provenance["versions"]),
         settings=json.dumps(_without_paths(provenance["settings"]), indent=1, ensure_ascii=False),

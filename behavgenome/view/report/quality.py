@@ -5,7 +5,7 @@ import polars as pl
 from behavgenome.behaviour.coverage import OBSERVED, RECORDED
 from behavgenome.behaviour.samples import DISAGREE, ONE_SIDED
 from behavgenome.core.names import natural
-from behavgenome.core.tables import USED
+from behavgenome.core.tables import FAILED_CLIP, USED
 from behavgenome.core.timeline import HOUR
 from behavgenome.store.output import Output
 
@@ -74,6 +74,10 @@ def animals(output: Output) -> pl.DataFrame:
         )
     )
     return _in_order(totals.join(_rows(output, "animal"), "animal", "left"), "animal")
+
+
+def failed_clips(output: Output) -> list[str]:
+    return output.table("quality").filter(reason=FAILED_CLIP)["clip"].unique().sort().to_list()
 
 
 def fates(output: Output) -> pl.DataFrame:
