@@ -17,6 +17,7 @@ from behavgenome.stats import effects, loading
 from behavgenome.stats.observations import EVENTS, Observations
 from behavgenome.store.output import Output
 
+SWITCH = "2012-05-08 20:00"
 LEVELS = (0.01, 0.05, 0.1, 0.25, 0.5)
 
 
@@ -26,7 +27,7 @@ def mice(data: Path, folder: Path) -> Path:
     with_lights = 'lights = { on = "08:00", off = "20:00" }\n' + study.read_text()
     cages = behavgenome.read(data / "pergola/feeding.csv", timezone="UTC")["animal"].unique()
     diets = (f'[animals.{cage}]\ngroup = "{"chow" if int(cage) % 2 else "high fat"}"\n' for cage in cages)
-    phases = '[[phases]]\nname = "before"\nuntil = "2012-05-08 20:00"\n[[phases]]\nname = "after"\nfrom = "2012-05-08 20:00"\n'
+    phases = f'[[phases]]\nname = "before"\nuntil = "{SWITCH}"\n[[phases]]\nname = "after"\nfrom = "{SWITCH}"\n'
     study.write_text("".join([with_lights, phases, *diets, '[analysis]\npool = { food = ["food_sc", "food_fat"] }\n']))
     return behavgenome.tracks(study, folder / "mice").out
 

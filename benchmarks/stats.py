@@ -50,9 +50,8 @@ def run(folder: Path) -> None:
     tracks = once(cli("tracks", study, "-o", out)).seconds
     quick = once(python(f"from behavgenome.pipeline.analyses import quick; quick.run({str(out)!r})"))
     header("Tracks")
-    print(
-        f"| The analyses of `run` | {quick.seconds:.2f} | {quick.megabytes:.0f} | {tracks:.2f} | {quick.seconds / tracks:.2f} |\n"
-    )
+    sizes = f"{quick.seconds:.2f} | {quick.megabytes:.0f} | {tracks:.2f} | {quick.seconds / tracks:.2f}"
+    print(f"| The analyses of `run` | {sizes} |\n")
     loop = once(_bedtools_loop(out)).seconds * DRAWS / LOOPED
     one = ("--event", "event 0", "--animal", "BM", "--window", "during", "--measure", "location:*", "--no-figures")
     print("| Job | Seconds | MB | bedtools, for the one question, s | Times faster |\n|---|--:|--:|--:|--:|")

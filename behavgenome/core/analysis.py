@@ -67,6 +67,10 @@ class Analysis(Section):
     periods: dict[Name, Annotated[tuple[TimeOfDay, TimeOfDay], BeforeValidator(_hours)]] = {}
     false_alarm_rate: Annotated[float, Field(gt=0, le=0.5)] = 0.05
 
+    @property
+    def primary_measures(self) -> list[str]:
+        return [measure for question in self.primary for measure in question.measure]
+
 
 class Ratings(Section):
     """A table with a row for each animal, or for each animal and rater."""

@@ -62,10 +62,14 @@ class _Baseline:
         spread = np.sqrt(squares / count * (worth + 1) / (worth - 1))
         return float(stdtr(worth - 1, (past.mean() - score) / spread))
 
-    def frozen(self, days: Ints, since: int) -> Floats:
-        """Each day's p, by the days before `since`."""
-        scores = self._scored(days, np.full(len(days), since))[0]
-        return np.array([self.surprise(score, day, since) for score, day in zip(scores, days, strict=True)])
+    def until_ordinary(self, days: Ints, since: int, rate: float) -> Floats:
+        """Each day's p by the days before `since`, up to the first ordinary day after the first."""
+        found: list[float] = []
+        for day, score in zip(days, self._scored(days, np.full(len(days), since))[0], strict=True):
+            found.append(self.surprise(score, day, since))
+            if len(found) > 1 and found[-1] > rate:
+                break
+        return np.array(found)
 
 
 class Alarms:
@@ -90,7 +94,7 @@ class Alarms:
     def recovery(self, first: int, last: int) -> tuple[int | None, str | None]:
         """Days from an event's last day to the first ordinary one, judged by the days before the event."""
         days = np.arange(last, min(last + _RECOVERY + 1, len(self.p)))
-        tries = (baseline.frozen(days, first) for baseline in self._baselines)
+        tries = (baseline.until_ordinary(days, first, self.rate) for baseline in self._baselines)
         if (p := next((p for p in tries if np.isfinite(p).any()), None)) is None:
             return None, "too few days before it, or no time in view after it"
         ordinary = np.flatnonzero(p[1:] > self.rate) + 1

@@ -12,6 +12,7 @@ import polars as pl
 from behavgenome.behaviour.events import labelled
 from behavgenome.behaviour.tracks import light_and_dark
 from behavgenome.core import clock, intervals
+from behavgenome.core.names import key
 from behavgenome.core.progress import Progress, silent
 from behavgenome.core.tables import conform
 from behavgenome.core.timeline import SECOND
@@ -101,7 +102,8 @@ def load(
         bin_ms=settings.bin_ms,
         max_gap_ms=round(settings.max_gap * SECOND),
     )
-    pairs = _add_tracked(output, study, grain, whole or tracked.FAST in as_list(measures), progress)
+    measures = [*as_list(measures), *settings.analysis.primary_measures]
+    pairs = _add_tracked(output, study, grain, whole or tracked.FAST in map(key, measures), progress)
     sources = coded.Sources(output.observers)
     pairs += coded.add_contacts(output.whole("contact"), sources, study.animals, "contact" if pairs else "proximity")
     pairs += coded.add_behaviours(_bouts(output), sources, study.animals, _pools(output, measures))

@@ -48,7 +48,8 @@ def pooled_events(study: Observations) -> pl.DataFrame:
     settings, labels = study.settings, study.events["label"].unique().sort(descending=True)
     pools = {key(member): pool for pool, members in settings.pool.items() for member in members}
     washouts = settings.washout if isinstance(settings.washout, dict) else {}
-    _check_spelling([*pools, *settings.routine, *settings.windows, *washouts], [*labels, *settings.pool])
+    primary = (label for question in settings.primary for label in question.event)
+    _check_spelling([*pools, *settings.routine, *settings.windows, *washouts, *primary], [*labels, *settings.pool])
     spelling = {key(label): label for label in labels} | {key(pool): pool for pool in settings.pool} | pools
     names = {label: spelling[key(label)] for label in labels}
     return study.events.with_columns(logged="label", label=pl.col("label").replace(names))

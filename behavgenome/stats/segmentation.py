@@ -74,12 +74,12 @@ def segment(
     inference.check_range("states", count, 2, 20)
     parts = [_binned(study, animal, names, width) for animal in animals if len(animal.having(names)) == len(names)]
     if (size := sum(len(values) for _, values in parts)) < count * _BINS_A_STATE:
-        problem = f"{listing(names)} were observed together in only {counted(size, 'bin')}"
+        problem = f"there is a value of {listing(names)} in only {counted(size, 'bin')}"
         raise TooLittle(problem, "Use shorter bins, fewer states or other measures")
     bins, values = pl.concat(table for table, _ in parts), np.concatenate([values for _, values in parts])
     varies = np.ptp(values, axis=0) > 1e-9
     if not varies.any():
-        raise TooLittle(f"{listing(names)} never vary", "Choose other measures")
+        raise TooLittle(f"there is no variation in {listing(names)}", "Choose other measures")
     scaled = (values - values.mean(axis=0))[:, varies] / values.std(axis=0)[varies]
     goes_on = pl.col("start").eq_missing(pl.col("end").shift()) & pl.col("animal").eq_missing(pl.col("animal").shift())
     first = np.flatnonzero(~bins.select(goes_on).to_series().to_numpy())

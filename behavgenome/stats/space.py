@@ -12,7 +12,7 @@ from behavgenome.core.timeline import SECOND
 from behavgenome.stats import inference
 from behavgenome.stats.alarms import Alarms
 from behavgenome.stats.divergence import LEAST_VISIBLE, Usage, explained, usages
-from behavgenome.stats.effects import CONSTANT, Evidence, Pool, gather
+from behavgenome.stats.evidence import CONSTANT, Evidence, Pool, gather
 from behavgenome.stats.matching import NEXT_DAY, SAME_DAY
 from behavgenome.stats.observations import Names, Observations
 from behavgenome.stats.signals import Floats

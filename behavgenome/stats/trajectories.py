@@ -114,7 +114,8 @@ class Trial:
         """Each model's guesses for every path, in each repeat, after training on these days."""
         from behavgenome.stats import network
 
-        paths, guesses, size = self.paths, {NETWORK: [], BASELINE: []}, 0  # type: ignore[var-annotated]
+        paths, size = self.paths, 0
+        guesses: dict[str, list[Ints]] = {NETWORK: [], BASELINE: []}
         for repeat in range(self.repeats):
             rng = inference.generator(self.seed, paths.cage, name, repeat)
             checked = np.isin(paths.day, rng.permutation(days)[: max(round(_CHECKED * len(days)), 1)])

@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _MOST_FORESTS = 20
-_RECORD = [("start", "<u4"), ("end", "<u4"), ("value", "<f4")]  # of a bigWig
 
 
 def _routine(study: Observations) -> list[str]:
@@ -155,11 +154,8 @@ def _bouts(study: Observations, animals: Sequence[Animal], name: str, by: str) -
 
 
 def _write_bigwig(study: Observations, rows: pl.DataFrame, path: Path) -> None:
-    days = (
-        (chrom, own.drop("chrom").to_numpy(structured=True).astype(_RECORD))
-        for chrom, own in split(rows, "chrom").items()
-    )
-    bigwig.write(path, study.genome.sizes, days)
+    numbered = rows.with_columns(pl.col("chrom").cast(pl.Enum(list(study.genome.sizes))).to_physical())
+    bigwig.write(path, study.genome.sizes, [numbered.to_numpy(structured=True).astype(bigwig.ROW)])
 
 
 def _correlation(study: Observations, animals: Sequence[Animal], names: Sequence[str], width: int, span: int) -> Result:

@@ -1,0 +1,99 @@
+"""The commands, what `run` does, and the files that they leave."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from typer.testing import CliRunner
+
+from behavgenome import InputError, stats
+from behavgenome.cli.main import app
+from behavgenome.pipeline.analyses import quick, results
+from behavgenome.stats import findings
+from tests import helpers
+from tests.stats.helpers import coded, hour_long, pacing
+
+pytestmark = pytest.mark.usefixtures("here")
+
+
+def texts(path):
+    return "".join(ElementTree.parse(path).getroot().itertext())
+
+
+def test_the_quick_analyses_say_what_they_skipped_and_repeat_exactly(month):
+    for copy in ("a", "b"):
+        shutil.copytree(month, copy)
+        lines = quick.run(copy)
+    assert "times as long at the top balcony during cleaning" in lines[1]
+    assert lines[-2:] == [
+        "Skipped compare: a comparison needs at least 2 cages on each side.",
+        "Skipped personality: the study has no ratings.",
+    ]
+    assert helpers.contents("a") == helpers.contents("b")
+    assert {"overlap", "space_use", "measures", "profile_actogram"} <= {
+        path.stem for path in Path("a/figures").glob("*.png")
+    }
+    assert findings.overlap(results.read("a", "overlap"), 2)["cleaning"][0] == lines[1].strip()
+
+
+def test_a_study_in_which_nobody_was_seen():
+    helpers.cbc([])
+    helpers.tracks(log="start,end,event\n2022-05-12 09:00,2022-05-12 09:05,vet\n")
+    text = "\n".join(quick.run("out"))
+    assert "Skipped space-use: no animal was seen in a zone." in text
+    assert "Skipped measures: no animal was ever seen." in text
+    assert "vet could not be tested" in text
+
+
+@pytest.mark.parametrize(
+    ("words", "figure", "label"),
+    [
+        ("overlap --event cleaning --animal bm", "overlap-cleaning", "location:top_balcony"),
+        ("space-use --hourly", "space_use_occupancy", "cleaning"),
+        ("measures", "measures_transitions", "top_balcony"),
+        ("compare --unit animal --measure moving", "compare_course", "moving"),
+        ("profile --event cleaning --measure tag:elevated", "profile", "control days"),
+        ("profile --by location --measure speed", "profile_states", "px/s"),
+        ("profile --against proximity --bin 2min", "profile_correlation", "Pearson"),
+        ("states --states 2 --measure moving --bin 5min", "states", "state_2"),
+    ],
+)
+def test_each_command_draws(month, words, figure, label):
+    name, *options = words.split()
+    done = CliRunner().invoke(app, ["stats", name, str(month), *options], catch_exceptions=False)
+    assert (done.exit_code, "Tables in" in done.output) == (0, True)
+    assert label in texts(month / f"figures/{figure}.svg")
+    assert (month / f"figures/{figure}.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_plain_table_gets_a_folder_of_results(data):
+    done = CliRunner().invoke(app, ["stats", "pca", str(data / "mwm/mice_long.csv"), "--draws", "200"])
+    assert "55 animals in 3 groups over 7 sessions" in done.output
+    assert "Pool time" in texts("mice_long-results/figures/pca.svg")
+
+
+def test_users_names_stay_text():
+    label, animal = "=1+$\\x{$<b>../é", "007"
+    coded(pacing(14, lambda day: 10 + day % 3, animal), hour_long([2, 9], label, animal), days=14)
+    stats.overlap("out")
+    assert f"\n'{label}\t007\t" in Path("out/stats/overlap.tsv").read_text()
+    assert stats.load("out", "overlap")[["event", "animal"]].iloc[0].tolist() == [label, animal]
+    assert all(label in texts(path) for path in Path("out/figures").glob("*.svg"))
+    assert len(list(Path("out/figures").iterdir())) == 6
+
+
+def test_results_go_when_the_data_change():
+    coded(pacing(5, lambda day: 10), days=5)
+    stats.measures("out", figures=False)
+    coded(pacing(5, lambda day: 20), days=5)
+    with pytest.raises(InputError, match="has no table 'measures'"):
+        stats.load("out", "measures")
+
+
+def test_the_package_loads_no_heavy_library_until_it_is_used():
+    code = "import sys, behavgenome.cli.main; print({'numpy', 'scipy', 'matplotlib', 'torch'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+    assert all(callable(getattr(stats, name)) for name in stats.__all__)  # no module hides a function
