@@ -75,7 +75,7 @@ def _from_frames(clip: Clip, facts: ClipFacts, recording: Recording) -> tuple[In
 
 
 def _from_stamps(clip: Clip, times: Ints, start: int | None, seconds: float | None, bin_ms: int) -> Timing:
-    stamps = np.unique(times)
+    stamps = intervals.distinct(times)
     step = float(np.quantile(np.diff(stamps), 0.25, method="lower")) if len(stamps) > 1 else bin_ms
     first, last = (int(stamps[0]), int(stamps[-1])) if len(stamps) else (start or 0, start or 0)
     if last - (first if "instant" in clip.rows else start or 0) > limits.CLIP_DAYS * DAY:

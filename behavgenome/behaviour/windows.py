@@ -49,7 +49,7 @@ def flatten(table: pl.DataFrame) -> pl.DataFrame:
     start, end = intervals.bounds(ordered)
     if (start[1:] >= end[:-1]).all():
         return ordered
-    edges = np.unique(np.concatenate([start, end]))
+    edges = intervals.distinct(np.concatenate([start, end]))
     return summarise(ordered, intervals.spans(edges[:-1], edges[1:]), "mean")
 
 

@@ -30,6 +30,12 @@ def repeats(*columns: NDArray) -> NDArray[np.bool_]:
     return same
 
 
+def distinct(values: Ints) -> Ints:
+    """As `np.unique`, whose hashing is ten times slower on millions of times that are nearly in order."""
+    values = np.sort(values, kind="stable")
+    return values[~repeats(values)]
+
+
 def ranges(first: Ints, count: Ints) -> tuple[Ints, Ints]:
     """Each index repeated `count` times, beside the numbers first, first + 1, ... of each."""
     owner = np.repeat(np.arange(len(count)), count)

@@ -78,7 +78,7 @@ def _usable(clip: Clip, who: Ints, at: Ints, period: tuple[int, int]) -> tuple[P
     points |= {name: clip.rows[name].to_numpy() for name in ("frame", "x", "y", "area") if name in clip.rows}
     faults = {
         OUTSIDE: (at < period[0]) | (at >= period[1]),
-        "no position": ~(np.isfinite(points["x"]) & np.isfinite(points["y"])),
+        "no position": ~((np.abs(points["x"]) < limits.COORDINATE) & (np.abs(points["y"]) < limits.COORDINATE)),
         "identity unsure or no track": who == naming.UNSURE,
         "track not named in the study": who == naming.UNNAMED,
     }

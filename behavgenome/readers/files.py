@@ -28,14 +28,15 @@ def read_bytes(path: Path, size: int = -1) -> bytes:
 
 def _unpacked(path: Path) -> bytes:
     chunks, size = [], 0
+    most = min(limits.FILE_BYTES, max(2**28, limits.PACKING * path.stat().st_size))
     try:
         with gzip.open(path) as file:
-            while (chunk := file.read(2**24)) and (size := size + len(chunk)) <= limits.FILE_BYTES:
+            while (chunk := file.read(2**24)) and (size := size + len(chunk)) <= most:
                 chunks.append(chunk)
     except (OSError, EOFError, zlib.error):
         raise InputError("the gzip file is cut off or damaged", RECOPY, path) from None
-    if size > limits.FILE_BYTES:
-        raise InputError(f"unpacks to more than {limits.FILE_BYTES >> 30} GB", "Split it into smaller files", path)
+    if size > most:
+        raise InputError(f"unpacks to more than {most >> 20:,} MB", "If that is right, unpack it yourself", path)
     return b"".join(chunks)
 
 
@@ -57,7 +58,7 @@ def understood(path: Path, what: str) -> Iterator[None]:
     """Turn a library's complaint about a structured file into one that says what to do."""
     try:
         yield
-    except (OSError, LookupError, ValueError, TypeError, AttributeError, EOFError, RecursionError) as error:
+    except (OSError, LookupError, ValueError, TypeError, AttributeError, EOFError, RuntimeError) as error:
         detail = str(error).partition("\n")[0][:200]
         raise InputError(
             f"cannot be read as {what} ({detail})", f"It is cut off, or another kind of file. {RECOPY}", path

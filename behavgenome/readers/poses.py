@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from behavgenome.core import limits
 from behavgenome.core.names import pick
 from behavgenome.core.study import Recording
 from behavgenome.core.tables import DETECTIONS, Clip
@@ -54,7 +55,7 @@ def to_clip(individuals: Iterable[Poses], recording: Recording) -> Clip:
     landmarks: set[str] = set()
     for poses in individuals:
         x, y = poses.x, poses.y
-        found = np.isfinite(x) & np.isfinite(y) & ((x != 0) | (y != 0))
+        found = (np.abs(x) < limits.COORDINATE) & (np.abs(y) < limits.COORDINATE) & ((x != 0) | (y != 0))
         valid = found & ~((poses.score >= 0) & (poses.score < least))  # NaN and -1 state no confidence
         if recording.keypoints:
             valid &= np.isin(poses.keypoints, [pick(k, poses.keypoints, "keypoint") for k in recording.keypoints])

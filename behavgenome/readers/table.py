@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 import polars as pl
 
@@ -66,12 +67,13 @@ def clips(sheet: Sheet, recording: Recording, mapping: Mapping | None) -> list[C
     table = table.with_columns(pl.col("^location$").replace("-", None))
     if scale := _CENTIMETRES.get(sheet.unit(x) or ""):
         table = table.with_columns(pl.col("x", "y") * scale, pl.col("^area$") * scale**2)
-    table = table.with_columns(pl.lit(None, pl.String).alias(k) for k in ("clip", "camera", "cage") if k not in table)
-    parts = table.partition_by("clip", "camera", "cage", as_dict=True, include_key=False)
-    labels = "names" if "animal" in table else "tracks"
+    keys = [name for name in ("clip", "camera", "cage") if name in table]
+    parts = table.partition_by(keys, as_dict=True, include_key=False) if keys else {(): table}
+    labels: Literal["names", "tracks"] = "names" if "animal" in table else "tracks"
+    unit = "cm" if scale else "px"
+    found = ((dict(zip(keys, values, strict=True)), rows) for values, rows in parts.items() if len(rows))
     return [
-        Clip(rows, name, camera, cage, unit="cm" if scale else "px", labels=labels)  # type: ignore[arg-type]
-        for (name, camera, cage), rows in parts.items()
+        Clip(rows, own.get("clip"), own.get("camera"), own.get("cage"), unit=unit, labels=labels) for own, rows in found
     ]
 
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import shapely
 from shapely import affinity
 
+from behavgenome.core import limits
 from behavgenome.core.errors import InputError, listing, quote
 from behavgenome.core.names import key, pick
 from behavgenome.readers import sheet as sheets
@@ -106,6 +107,10 @@ def read(path: Path, attribute: str | None = None) -> dict[str, dict[str, Any]]:
     numbers: dict[str, int] = defaultdict(int)
     for region in found:
         numbers[region.image] += 1
+        if max(map(abs, region.shape.bounds)) > limits.COORDINATE:
+            raise InputError(
+                f"region {numbers[region.image]} has a corner far outside any image", "Draw it again", path
+            )
         shape = shapely.make_valid(region.shape, method="structure", keep_collapsed=False)
         if shape.area > 0:
             name = _name(region.attributes.get(attribute or "")) or f"region_{numbers[region.image]}"

@@ -96,7 +96,10 @@ def mean_day(table: pl.DataFrame) -> Figure:
     shades = named = style.palette(animals)
     if not few:
         together = table.group_by("hour", maintain_order=True).agg(pl.col("mean").mean()).sort("hour")
-        shades, named = {name: INK if name == ALL else "#cccccc" for name in [*animals, ALL]}, {"each animal": "#cccccc", "their mean": INK}
+        shades, named = (
+            {name: INK if name == ALL else "#cccccc" for name in [*animals, ALL]},
+            {"each animal": "#cccccc", "their mean": INK},
+        )
         animals[ALL] = together
     for animal, rows in animals.items():
         gaps = rows.filter(pl.col("hour").diff() > 1.5 * width).select(pl.col("hour") - width)
