@@ -156,7 +156,9 @@ class Design:
         return ({"note": how} if mixed else {}) | row
 
     def _contrasts(self, table: pl.DataFrame) -> Iterator[Row]:
-        cells = table.fill_null(np.nan).partition_by("phase", "light", as_dict=True)
+        # Rounding errors all of one sign would pass a test that only counts signs.
+        table = table.with_columns(pl.col("value").round_sig_figs(10).fill_null(np.nan))
+        cells = table.partition_by("phase", "light", as_dict=True)
         at = {when: dict(zip(rows["animal"], rows["value"], strict=True)) for when, rows in cells.items()}
         named = self.phases[1:]
         steps = list(dict.fromkeys([*pairwise(named), *product(named[:1], named[1:])]))

@@ -77,3 +77,11 @@ def test_the_mice_eat_in_the_dark_and_the_diets_part_at_the_switch(mice, data):
     course = stats.load(mice, "compare_course")
     assert course.groupby("group").n.max().to_dict() == {"chow": 9, "high fat": 8}
     assert np.all(course.mean_low < course.mean_high)
+
+
+def test_phases_in_which_nothing_changes_have_no_finding():
+    phases = f'[[phases]]\nname = "one"\nuntil = "{at(0)}"\n[[phases]]\nname = "two"\nfrom = "{at(1)}"\n'
+    housed({f"A{n}": (n, "xy"[n % 2], 7 + 3 * n) for n in range(14)}, rest=phases)
+    found = compare()
+    assert one(found, contrast="phases", group="(all)").p == 1
+    assert one(found, contrast="change").note == "the measure never varies"
