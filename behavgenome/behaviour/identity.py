@@ -1,0 +1,157 @@
+"""Which animal each of our own detections is. Doubtful ones stay unnamed.
+
+Each frame's evidence is weighed by the detector's error rates and carried along its strand, which may change
+animal where bodies touch. A body then also learns from those beside it, since one animal is in one place.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from behavgenome.behaviour import identity_evidence as weighing
+from behavgenome.behaviour import identity_majority, identity_strands
+from behavgenome.behaviour.identity_evidence import Flags, Floats
+from behavgenome.behaviour.identity_majority import UNSURE
+from behavgenome.behaviour.identity_strands import CELL, Cells
+from behavgenome.core.errors import InputError, listing
+from behavgenome.core.footage import HEAD, HEADPIECE, Footage
+from behavgenome.core.intervals import Ints, repeats
+from behavgenome.core.names import key
+from behavgenome.core.tables import Clip
+from behavgenome.core.video_settings import Identity
+
+_RUN = 1.25  # errors come in runs, so this many seconds of frames count as one look
+_TWICE = 0.002  # the chance that two bodies are one animal all the same
+_FEWEST_HEADS = 0.05  # of a strand's frames; with fewer, it may be a toy or a shadow
+_SURE = 0.95
+
+
+class Contrast(NamedTuple):
+    """Seconds of bodies; of those surely without and surely with a headpiece; and of two such seen together."""
+
+    seen: float = 0
+    bare: float = 0
+    marked: float = 0
+    unlike: float = 0
+    alike: float = 0
+
+
+def doubt(clips: Iterable[Contrast]) -> str | None:
+    """Why the headpiece cannot be trusted in the clips of one cage and day, if it cannot."""
+    seen, bare, marked, unlike, alike = np.sum([Contrast(), *clips], axis=0)
+    if seen >= 10 and bare + marked < 0.1 * seen:
+        return "the model can seldom tell whether an animal wears a headpiece"
+    if alike >= 10 and alike > unlike / 2:
+        return "both animals seem to wear a headpiece" if marked > bare else "neither animal seems to wear a headpiece"
+    if unlike < 10 and min(bare, marked) < 0.05 * (bare + marked):
+        return f"no animal {'without' if marked > bare else 'with'} a headpiece was seen"
+    return None
+
+
+def _contrast(cells: Cells, own: Floats) -> Contrast:
+    sure, marked = own.max(axis=1) >= _SURE, own[:, 1] > 0.5
+    a, b = cells.together
+    both, same = sure[a] & sure[b] & (a < b), marked[a] == marked[b]
+    kinds = np.ones_like(sure), sure & ~marked, sure & marked, both & ~same, both & same
+    return Contrast(*(float(kind.sum() * CELL) for kind in kinds))
+
+
+def _from_others(cells: Cells, own: Floats) -> Floats:
+    """Evidence against the animals that are elsewhere. A neighbour counts once, and again after each possible swap."""
+    a, b = cells.together
+    pair = np.unique(cells.strand[a] * (cells.strand.max() + 1) + cells.strand[b], return_inverse=True)[1]
+    weight = np.minimum(1 / np.bincount(pair)[pair] + cells.change[a], 1)
+    against = np.zeros_like(own)
+    np.add.at(against, a, weight[:, None] * np.log1p(-(1 - _TWICE) * own[b]))
+    return against
+
+
+def _one_place(frame: Ints, chance: Floats, certainty: float) -> Ints:
+    """Each row's animal. Of two bodies that claim one animal in a frame, one must be clearly the likelier."""
+    animal, best = chance.argmax(axis=1), chance.max(axis=1).clip(1e-9, 1 - _TWICE)
+    order = np.lexsort((-best, animal, frame))
+    odds, beaten = (best / (1 - best))[order], repeats(frame[order], animal[order])
+    rival = np.where(np.roll(beaten, -1), np.maximum(np.roll(odds, -1), 1), 1)
+    animal[order[beaten | (odds / rival < certainty / (1 - certainty))]] = UNSURE
+    return animal
+
+
+def _jointly(clip: Clip, step: float, evidence: Floats, headed: Flags, certainty: float) -> tuple[Ints, Contrast]:
+    frame = clip.rows["frame"].to_numpy()
+    time = clip.rows["time"].to_numpy() if "time" in clip.rows else frame / (clip.fps or 1)
+    cells = identity_strands.cells(clip.rows, time)
+    summed = np.zeros((len(cells.strand), evidence.shape[1]))
+    np.add.at(summed, cells.of_row, evidence * min(step / _RUN, 1))
+    own = identity_strands.smooth(cells, summed)
+    chance = identity_strands.smooth(cells, summed + _from_others(cells, own))[cells.of_row]
+    strand = cells.strand[cells.of_row]
+    chance[np.bincount(strand, headed)[strand] < _FEWEST_HEADS * np.bincount(strand)[strand]] = 0
+    return _one_place(frame, chance, certainty), _contrast(cells, own)
+
+
+def _by_marker(clip: Clip, footage: Footage, settings: Identity) -> tuple[Ints, Contrast | None]:
+    head, marker = (weighing.bearers(clip.rows, footage.parts, part) for part in (HEAD, HEADPIECE))
+    if settings.identity == "majority":
+        return identity_majority.assign(clip.rows, np.where(head, marker, UNSURE), 2), None
+    evidence = weighing.from_marker(head, marker, footage.kinds, settings)
+    headless = all(kind.part != HEAD for kind in footage.kinds)
+    return _jointly(clip, footage.step, evidence, head | marker | headless, settings.certainty)
+
+
+def _by_class(clip: Clip, footage: Footage, animals: list[int], settings: Identity) -> Ints:
+    seen = clip.rows["class"].to_numpy()
+    if settings.identity == "majority":
+        votes = np.array([animals.index(n) if n in animals else UNSURE for n in range(len(footage.kinds))])
+        return identity_majority.assign(clip.rows, votes[seen], len(animals))
+    evidence = weighing.from_classes(seen, animals, footage.kinds, settings)
+    return _jointly(clip, footage.step, evidence, np.ones(len(seen), bool), settings.certainty)[0]
+
+
+def _name(clip: Clip, codes: Ints, names: list[str]) -> None:
+    """UNSURE, being -1, picks the empty name at the end."""
+    clip.rows = clip.rows.with_columns(animal=pl.Series([*names, None], dtype=pl.String).gather(codes))
+
+
+def _alone(clip: Clip, animal: str) -> None:
+    """A cage's only animal is the most confident body of each frame."""
+    clip.labels = "names"
+    _name(clip, np.where(repeats(clip.rows["frame"].to_numpy()), UNSURE, 0), [animal])
+
+
+def _in_cage(footage: Footage, roster: Mapping[str, str]) -> dict[int, str]:
+    """The classes of the cage's animals. One model may know the animals of many cages."""
+    listed = {key(name) for pair in roster.items() for name in pair}
+    present = {index: name for index, name in footage.animals.items() if key(name) in listed}
+    if roster and not present:
+        problem = f"the model knows the animals {listing(footage.animals.values())}, and the study names none of them"
+        raise InputError(problem, 'Write animals = { CLASS = "NAME" }, or set body under [video] to one class')
+    return present or footage.animals
+
+
+def identify(clip: Clip, roster: Mapping[str, str], settings: Identity) -> Contrast | None:
+    """Give the clip's rows an `animal`: 1 without a headpiece and 2 with one, or a class's name.
+
+    `roster` is the recording's `animals`. Where a headpiece decides, returns how well it does.
+    """
+    footage = clip.footage
+    if footage is None or settings.identity == "tracks":
+        clip.labels = "tracks" if footage else clip.labels
+        return None
+    clip.rows = clip.rows.sort("frame", -pl.col("confidence"), "x", "y")
+    count, contrast = len(set(map(key, roster.values()))), None
+    if count == 1 and (footage.animals or not next(iter(roster))[-1].isdigit() or roster.keys() == {*roster.values()}):
+        _alone(clip, next(iter(roster.values())))
+    elif footage.animals:
+        present = _in_cage(footage, roster)
+        clip.individuals = list(present.values())
+        codes = _by_class(clip, footage, list(present), settings) if len(clip.rows) else np.zeros(0, np.int64)
+        _name(clip, codes, clip.individuals)
+    elif footage.marked:
+        if count > 2:
+            problem = f"a headpiece tells two animals apart, and the recording has {count}"
+            raise InputError(problem, "Train a model with a class for each animal")
+        codes, contrast = _by_marker(clip, footage, settings) if len(clip.rows) else (np.zeros(0, np.int64), None)
+        _name(clip, codes, ["1", "2"])
+    return None if count == 1 else contrast

@@ -1,0 +1,119 @@
+"""Predictions against labels: tables of animals and locations, or two sets of tracks."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from behavgenome.behaviour import identity
+from behavgenome.core.errors import InputError, counted, quote
+from behavgenome.core.study import Recording
+from behavgenome.core.tables import Clip
+from behavgenome.core.video_settings import Identity
+from behavgenome.formats import tsv
+from behavgenome.pipeline.video import inputs, moments
+from behavgenome.readers import detections, sightings, trackers
+from behavgenome.readers import sheet as sheets
+from behavgenome.readers.files import HDF5, read_bytes
+from behavgenome.store.build import building
+from behavgenome.store.output import Location, Output
+from behavgenome.video import agreement
+from behavgenome.video.agreement import Agreement
+
+if TYPE_CHECKING:
+    from behavgenome.video.track_scores import TrackScores
+
+
+def _is_table(path: Path) -> bool:
+    return read_bytes(path, 4) not in (HDF5, detections.PARQUET) and bool(sheets.find(path, sightings.is_header))
+
+
+def _tables(predicted: Path, labelled: Path, frames: range) -> Agreement:
+    if predicted == labelled and not sightings.has_both_sides(labelled):
+        raise InputError("cannot be scored against itself", "Name the predictions, then the labels", labelled)
+    inside = pl.col("frame").is_between(frames.start, frames.stop - 1)
+    labels, notes = sightings.read(labelled, labelled=True).filter(inside), []
+    if predicted.is_dir():
+        made, recorded = moments.predictions(Output.open(predicted), labels)
+        if lost := labels.n_unique(["clip", "frame"]) - recorded.n_unique(["clip", "frame"]):
+            notes.append(f"Left out: {counted(lost, 'labelled frame')} outside the study's recorded time.")
+        labels = recorded if len(recorded) else labels
+    else:
+        made = sightings.read(predicted, labelled=False).filter(inside)
+    found = agreement.compare(made, labels)
+    return Agreement(found.tables, found.notes + notes)
+
+
+def _one_clip(path: Path, keypoints: list[str]) -> Clip:
+    found = trackers.read(Recording(keypoints=keypoints), [path])
+    if len(found) != 1 or "frame" not in found[0].rows:
+        raise InputError("does not hold the numbered frames of one clip", "Give a file that does, such as MOT", path)
+    if found[0].footage and found[0].labels != "tracks":
+        identity.identify(found[0], {}, Identity())
+    return found[0]
+
+
+def _tracks(clip: Clip, path: Path, frames: pl.Expr, boxes: bool) -> pl.DataFrame:
+    """`id` is the animal where the file names one, or else the track."""
+    column, rows = "track" if clip.labels == "tracks" else "animal", clip.rows.filter(frames)
+    if column not in rows or (boxes and "width" not in rows):
+        lacks = (
+            ("boxes", "Match positions instead, with --distance PIXELS") if column in rows else ("tracks", "Add them")
+        )
+        raise InputError(f"has no {lacks[0]}", lacks[1], path)
+    rows = rows.rename({column: "id"}).drop_nulls(["id", "x", "y"])
+    if (index := rows.select(~pl.struct("frame", "id").is_first_distinct()).to_series().index_of(True)) is not None:
+        twice = rows.row(index, named=True)
+        raise InputError(f"{column} {quote(twice['id'])} is twice in one frame", "Keep one", path, twice.get("row"))
+    return rows
+
+
+def _track_scores(
+    predicted: Path, labelled: Path, frames: range, distance: float | None, keypoints: list[str]
+) -> "TrackScores":
+    from behavgenome.video import track_scores  # scipy is slow to import
+
+    made, true, notes = _one_clip(predicted, keypoints), _one_clip(labelled, keypoints), []
+    inside = pl.col("frame").is_between(frames.start, frames.stop - 1)
+    for clip in (made, true):
+        if clip.footage and len(clip.footage.looked) < (clip.frames or 0):
+            inside &= pl.col("frame").is_in(clip.footage.looked.implode())
+            notes = ["Only the frames that the tracker looked at are scored."]
+    if "confidence" in true.rows:
+        true.drop(pl.col("confidence") == 0, "ignored")  # MOTChallenge's mark for a box that does not count
+    found, labels = _tracks(made, predicted, inside, not distance), _tracks(true, labelled, inside, not distance)
+    if labels.is_empty():
+        raise InputError("has no track in the frames to be scored", "Check the file, and --frames", labelled)
+    return track_scores.compare(found, labels, distance, notes)
+
+
+def validate(
+    predicted: Location,
+    labelled: Location | None = None,
+    *,
+    frames: str | range | None = None,
+    distance: float | None = None,
+    keypoints: list[str] | None = None,
+    out: Location | None = None,
+) -> "Agreement | TrackScores":
+    """Score predictions against labels.
+
+    With labels in a table of clip, frame, animal and location, `predicted` is such a table or a run's output folder.
+    One table may hold both, told apart by its `source` column. With two tracker files of one clip, boxes match at an
+    overlap of 0.5, or positions within `distance`. `out` is a folder for the result's tables.
+    """
+    first, second, chosen = Path(predicted), Path(labelled or predicted), inputs.frame_range(frames)
+    inputs.check_range(1e-9, distance=distance)
+    if second.is_dir():
+        raise InputError("is a folder", "Name the predictions, then the file of labels", second)
+    result: Agreement | TrackScores
+    if first.is_dir() or first == second or _is_table(second) or (_is_table(first) and not trackers.recognise(second)):
+        result = _tables(first, second, chosen)
+    else:
+        result = _track_scores(first, second, chosen, distance, keypoints or [])
+    if out:
+        with building(Path(out), "validation.json") as build:
+            for name, table in result.tables.items():
+                build.path(f"{name}.tsv").write_text(tsv.render(table), encoding="utf-8")
+            build.commit({"predicted": str(first), "labelled": str(second)})
+    return result

@@ -1,0 +1,144 @@
+"""From recorded clips to videos that can be tracked, and their clips table."""
+
+import csv
+import statistics
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from behavgenome.core.errors import InputError, counted, listing
+from behavgenome.core.progress import Progress, silent
+from behavgenome.core.tables import stack, to_pandas
+from behavgenome.formats import tsv
+from behavgenome.pipeline.video import inputs
+from behavgenome.pipeline.video.inputs import Locations
+from behavgenome.store.output import Location
+from behavgenome.video import frame_times, libraries
+from behavgenome.video.files import aside, camera_of, in_the_way
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+TABLE = "clips.csv"
+_COLUMNS = {
+    **dict.fromkeys(["clip", "camera", "start"], pl.String),
+    "frames": pl.Int64,
+    **dict.fromkeys(["seconds", "fps"], pl.Float64),
+    **dict.fromkeys(["status", "timed_by"], pl.String),
+}
+_SAMPLED = 15  # clips from which the usual rate is taken
+
+
+@dataclass(frozen=True, repr=False)
+class Prepared:
+    """What `prepare` did. Printing it gives the text that the command line shows."""
+
+    table: Path
+    copied: int  # videos that were not re-encoded
+    notes: list[str]
+    _clips: pl.DataFrame
+
+    @property
+    def clips(self) -> "pd.DataFrame":
+        """These clips' rows of the clips table."""
+        return to_pandas(self._clips)
+
+    def __repr__(self) -> str:
+        good = self._clips.filter(status="ok")
+        lines = [f"{counted(len(good), 'video')} in {self.table.parent}, {self.copied:,} without re-encoding."]
+        if len(good):
+            ways = listing(f"{way} ({count:,})" for way, count in Counter(good["timed_by"]).most_common())
+            lines.append(f"{good['fps'].min():.2f} to {good['fps'].max():.2f} frames a second, timed by {ways}.")  # type: ignore[str-bytes-safe]
+        return "\n".join([*lines, *(f"Note: {note}" for note in self.notes), f"The clips table is {self.table}."])
+
+
+def _usual_rate(videos: Sequence[Path], seconds: float, folder: Path) -> float | None:
+    """It shows which clips were cut short. An earlier run's rate is kept, so that adding clips redoes none."""
+    from behavgenome.video import clips
+
+    for path in sorted(folder.glob("*.mp4"))[:1]:
+        with suppress(InputError):
+            *_, their_seconds, rate = clips.earlier_notes(path).get("origin", [None, None])
+            if rate and their_seconds == seconds and clips.earlier_notes(path)["timed_by"] == "its length":
+                return float(rate)
+    counts = []
+    for video in videos[:: len(videos) // _SAMPLED + 1]:
+        with suppress(clips.DamagedError):
+            counts.append(len(clips.probe(video).stamps))
+    return statistics.median_high(counts) / seconds if counts else None
+
+
+def _earlier_rows(path: Path) -> list[list[str]]:
+    if not path.exists():
+        return []
+    header, *rows = list(csv.reader(path.read_text(encoding="utf-8", errors="replace").splitlines())) or [[]]
+    if header != list(_COLUMNS):
+        raise in_the_way(path)
+    return [row for row in rows if row]
+
+
+def _write_table(path: Path, table: pl.DataFrame) -> None:
+    """Rows of clips that were prepared before stay."""
+    header, *rows = csv.reader(tsv.render(table, ",").splitlines())
+    merged = {row[0]: row for row in [*_earlier_rows(path), *rows]}
+    with aside(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file, lineterminator="\n").writerows([header, *sorted(merged.values())])
+
+
+def _row(name: Path, ready: Any) -> dict[str, Any]:
+    row = {"clip": name.with_suffix("").as_posix(), "camera": camera_of(name.stem), "status": "failed"}
+    if ready is None:
+        return row
+    start = ready.start and frame_times.stamp(ready.start)
+    return row | ready._asdict() | {"start": start, "fps": ready.frames / ready.seconds, "status": "ok"}
+
+
+def prepare(
+    videos: Locations,
+    out: Location,
+    *,
+    seconds: float | None = None,
+    fps: float | None = None,
+    split: bool = False,
+    progress: Progress = silent,
+) -> Prepared:
+    """Write each clip into the folder `out` as an MP4 file that runs at its true rate, and list it in clips.csv.
+
+    A clip is timed by the frame times that `record` put beside it; else by `seconds`, a whole clip's length; else,
+    as when it was cut short, by the nominal `fps`. `split` cuts each frame into a left and a right camera.
+    """
+    libraries.require(libraries.CODECS)
+    from behavgenome.video import clips, preparing
+
+    inputs.check_range(0.01, seconds=seconds)
+    inputs.check_range(0.001, 10_000, fps=fps)
+    found, folder = inputs.videos(videos), Path(out)
+    _earlier_rows(folder / TABLE)
+    untimed = [video for video in found if not frame_times.beside(video).exists()]
+    pace = preparing.Pace(seconds, fps or (_usual_rate(untimed, seconds, folder) if seconds else None))
+    rows, notes, copied = [], [], 0
+    pool = ThreadPoolExecutor(max(libraries.cores() // 2, 1))  # each encoder has threads of its own
+    try:
+        names = zip(found, inputs.distinct(found, ".mp4"), strict=True)
+        jobs = [(v, name, pool.submit(preparing.prepare_clip, v, folder / name, pace, split)) for v, name in names]
+        for video, name, job in progress(jobs, "Preparing"):
+            try:
+                ready = job.result()
+                copied += ready.copied
+            except clips.DamagedError as error:
+                ready = None
+                notes.append(f"{video} {error.problem}. It is listed as failed.")
+            rows += [_row(path, ready) for path in preparing.outputs(name, split)]
+    finally:
+        pool.shutdown(cancel_futures=True)
+    table = stack([pl.DataFrame(rows, infer_schema_length=None)], _COLUMNS)
+    if seconds and len(short := table.filter(timed_by="the nominal rate")):
+        notes.append(f"These do not last {seconds:g} s at {pace.fps:.4g} frames a second: {listing(short['clip'], 5)}.")
+    _write_table(folder / TABLE, table)
+    return Prepared(folder / TABLE, copied, notes, table)

@@ -1,0 +1,136 @@
+"""From labels to a model."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from behavgenome.core.errors import InputError, counted, listing
+from behavgenome.core.progress import Progress, silent
+from behavgenome.core.tables import to_pandas
+from behavgenome.formats import tsv
+from behavgenome.pipeline.video.inputs import Locations, check_range, frame_range, paths, settings
+from behavgenome.store.build import building
+from behavgenome.store.output import Location
+from behavgenome.video import libraries
+from behavgenome.video.files import require_empty
+from behavgenome.video.text import aligned
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from behavgenome.video.labels import Example
+
+_POOR = 0.5
+
+
+@dataclass(frozen=True, repr=False)
+class Trained:
+    """A new model. Printing it gives the text that the command line shows."""
+
+    model: Path
+    frames: dict[str, int]  # in train, val and test
+    background: int
+    split_by: str
+    _scores: pl.DataFrame
+
+    @property
+    def scores(self) -> "pd.DataFrame":
+        """Each class's `precision`, `recall` and `ap50` on the test frames: of boxes and, with `mask_`, of masks."""
+        return to_pandas(self._scores)
+
+    def __repr__(self) -> str:
+        train, val, test = self.frames.values()
+        lines = [
+            f"Trained on {counted(train, 'frame')}, chose the best epoch on {val:,} and tested on {test:,}.",
+            f"They were split by {self.split_by}. Those with no label were taken as background: {self.background:,}.",
+            "",
+            *aligned(self._scores),
+            "",
+        ]
+        if poor := self._scores.filter(pl.col("recall").fill_null(0) < _POOR)["class"].to_list():
+            lines.append(f"Note: it is not shown to find {listing(poor)} well. Label more frames, or add epochs.")
+        command = shlex.join(["--model", str(self.model), "-o", "detections"])
+        return "\n".join([*lines, f"Next: behavgenome video track VIDEO... {command}"])
+
+
+def _chosen(examples: list["Example"], frames: range, most: int) -> list["Example"]:
+    """A tracker's poses cover every frame, and neighbouring frames teach the same thing."""
+    examples = [example for example in examples if example.frame in frames]
+    posed = [example for example in examples if example.in_video]
+    evenly = np.unique(np.linspace(0, len(posed) - 1, min(most, len(posed))).round().astype(int))
+    return [example for example in examples if not example.in_video] + [posed[index] for index in evenly]
+
+
+def train(
+    labels: Locations,
+    out: Location,
+    *,
+    images: Location | None = None,
+    attribute: str | None = None,
+    video: Locations = (),
+    by_track: bool = False,
+    keypoints: Sequence[str] = (),
+    frames: str | range | None = None,
+    most: int = 1000,
+    weights: Location | None = None,
+    network: str = "yolov8n-seg",
+    size: int = 640,
+    epochs: int = 100,
+    batch: int = 8,
+    confidence: float = 0.5,
+    device: str = "auto",
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Trained:
+    """Train on VIA polygons or SLEAP poses, and write `out`/model.pt.
+
+    VIA's `images` lie beside its file unless named, and `attribute` holds each region's class. SLEAP's poses need
+    their `video`; up to `most` frames are used, and `by_track` makes each track a class. `frames`, such as "0-799",
+    keeps the rest unseen. Training starts from `weights`, or else from scratch with the design `network`.
+    """
+    libraries.require(libraries.NETWORKS)
+    from behavgenome.video import dataset, training
+    from behavgenome.video import labels as labelling
+
+    check_range(1, epochs=epochs, batch=batch, most=most)
+    check_range(0, seed=seed)
+    device = settings(size=size, confidence=confidence, device=device).device
+    plan = training.Plan(Path(weights) if weights else None, network, -(-size // 32) * 32, epochs, batch, device, seed)
+    examples = []
+    for path in paths(labels):
+        try:
+            if labelling.is_sleap(path):
+                examples += labelling.from_sleap(path, paths(video), by_track, keypoints)
+            else:
+                examples += labelling.from_via(path, Path(images) if images else None, attribute)
+        except InputError as error:
+            raise error.within(path) from None
+    examples = _chosen(examples, frame_range(frames), most)
+    splits, how = dataset.split(examples, seed)
+    background, names = sum(not example.shapes for example in examples), dataset.classes(examples)
+    if background > len(examples) / 2:
+        problem = f"{background:,} of the {len(examples):,} images have no region, and would be learnt as empty"
+        raise InputError(problem, "Label them, or remove them from the VIA project")
+    require_empty(Path(out), "model")
+    model = training.start(plan)
+    with building(Path(out), "training.json") as build, TemporaryDirectory(prefix="behavgenome-") as runs:
+        data = dataset.write(build.aside / "dataset", splits, names, plan.size)
+        ticks = iter(progress(range(epochs), "Training"))
+        next(ticks)
+        best = training.fit(model, plan, data, Path(runs), lambda: next(ticks, None))
+        list(ticks)
+        scores = training.score(best, plan, data, Path(runs), names, confidence)
+        training.store(best, scores, build.path("model.pt"))
+        build.path("scores.tsv").write_text(tsv.render(scores), encoding="utf-8")
+        for cache in data.parent.rglob("*.cache"):
+            cache.unlink()
+        about = plan._replace(network=None if weights else network)._asdict() | {"weights": weights and str(weights)}  # type: ignore[arg-type]
+        build.commit({"settings": about | {"confidence": confidence, "split_by": how}})
+    counts = {name: len(own) for name, own in splits.items()}
+    return Trained(Path(out) / "model.pt", counts, background, how, scores)

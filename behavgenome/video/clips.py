@@ -1,0 +1,201 @@
+"""Reading and writing video, frame by frame."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import VideoReformatter
+from numpy.typing import NDArray
+
+from behavgenome.core.errors import InputError
+from behavgenome.core.intervals import Ints
+from behavgenome.readers.files import RECOPY
+from behavgenome.video.files import aside, in_the_way
+
+Image = NDArray[Any]
+TICK = Fraction(1, 90_000)  # of the videos that we write
+RAW = ("h264", "hevc")
+_OURS = "behavgenome "
+_LOCAL = {"protocol_whitelist": "file"}  # a playlist named like a video could otherwise fetch anything
+
+
+class DamagedError(InputError):
+    """A video of which nothing can be used."""
+
+
+class Probe(NamedTuple):
+    """What can be known of a video without decoding it."""
+
+    stamps: Ints  # of its frames, in order, in ticks
+    tick: float
+    last_lasts: float  # seconds
+    promised: int  # the frames that its header counts, or 0
+    raw: bool  # a bare stream, whose stamps are made up
+    copyable: bool  # H.264 that is stored in the order in which it is shown
+    notes: dict[str, Any]  # what we wrote into it
+
+    @property
+    def times(self) -> NDArray[np.float64]:
+        return (self.stamps - self.stamps[0]) * self.tick
+
+    @property
+    def seconds(self) -> float:
+        return float((self.stamps[-1] - self.stamps[0]) * self.tick + self.last_lasts)
+
+    @property
+    def fps(self) -> float:
+        return len(self.stamps) / self.seconds
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Any]:
+    """The video stream of a file."""
+    try:
+        container = av.open(str(path.absolute()), options=_LOCAL, metadata_errors="replace")
+    except av.FFmpegError as error:
+        raise DamagedError(f"cannot be read as video ({error.strerror})", RECOPY, path) from None
+    with container:
+        if not container.streams.video or container.streams.video[0].codec_context is None:
+            raise DamagedError("holds no video", RECOPY, path)
+        yield container.streams.video[0]
+
+
+def packets(stream: Any) -> Iterator[Any]:
+    """As far as the file can be read."""
+    with suppress(av.FFmpegError):
+        yield from (packet for packet in stream.container.demux(stream) if packet.size)
+
+
+def notes_of(stream: Any) -> dict[str, Any]:
+    comment = stream.container.metadata.get("comment", "")
+    return json.loads(comment.removeprefix(_OURS)) if comment.startswith(_OURS + "{") else {}
+
+
+def probe(path: Path) -> Probe:
+    with opened(path) as stream:
+        raw, shown = stream.container.format.name in RAW, (p for p in packets(stream) if not p.is_discard)
+        stamps = np.fromiter((n if raw else p.dts if p.pts is None else p.pts for n, p in enumerate(shown)), float)
+        stamps = np.sort(stamps[np.isfinite(stamps)]).astype(np.int64)
+        codec, tick = stream.codec_context, float(stream.time_base)
+        if not len(stamps) or not codec.width:
+            raise DamagedError("holds no frame", RECOPY, path)
+        steps = np.diff(stamps)
+        usual = steps[steps <= 2 * np.median(steps)].mean() * tick if steps.any() else 1 / (stream.guessed_rate or 1)
+        copyable = codec.name == "h264" and not codec.has_b_frames
+        return Probe(stamps, tick, float(usual), stream.frames, raw, copyable, notes_of(stream))
+
+
+def timed(path: Path) -> Probe:
+    """`probe`, for steps that need to know when each frame was taken."""
+    if (found := probe(path)).raw:
+        raise InputError("is a raw stream with no frame times", "Run behavgenome video prepare on it first", path)
+    return found
+
+
+def _sound(stream: Any) -> Iterator[Any]:
+    """Decoded frames. After a damaged one, those that build on it are left out too."""
+    spoilt = False
+    for packet in (packet for part in (packets(stream), [None]) for packet in part):
+        try:
+            decoded = stream.codec_context.decode(packet)
+        except av.FFmpegError:
+            decoded, spoilt = [], True
+        for frame in decoded:
+            spoilt = frame.is_corrupt or (spoilt and not frame.key_frame)
+            if not spoilt:
+                yield frame
+
+
+def decode(path: Path, found: Probe, first: int = 0) -> Iterator[tuple[int, Any]]:
+    """Each sound frame from number `first` on, with its number."""
+    with opened(path) as stream:
+        stream.codec_context.thread_count = 1  # the network has the other cores, and threads hide damage
+        number, ordered = -1, found.raw or (stream.container.format.name == "avi" and stream.codec_context.has_b_frames)
+        if first and not ordered:
+            with suppress(av.FFmpegError):
+                stream.container.seek(int(found.stamps[first]), stream=stream)
+        for frame in _sound(stream):
+            number = number + 1 if ordered or frame.pts is None else int(found.stamps.searchsorted(frame.pts))
+            if first <= number < len(found.stamps):
+                yield number, frame
+
+
+def upright_size(frame: Any) -> tuple[int, int]:
+    return (frame.height, frame.width) if frame.rotation % 180 else (frame.width, frame.height)
+
+
+def picture(
+    frame: Any, size: tuple[int, int] | None = None, colours: str = "bgr24", scaler: VideoReformatter | None = None
+) -> Image:
+    """A frame the way up that a player shows it. Keeping one `scaler` for a clip saves setting it up each time."""
+    width, height = (size or upright_size(frame))[:: -1 if frame.rotation % 180 else 1]
+    scaled = (scaler or VideoReformatter()).reformat(frame, width, height, colours, interpolation="FAST_BILINEAR")
+    return np.ascontiguousarray(np.rot90(scaled.to_ndarray(), frame.rotation // 90))
+
+
+def stills(path: Path, found: Probe, numbers: Iterable[int]) -> Iterator[tuple[int, Image]]:
+    """These frames, in order, less any that are damaged."""
+    at, frame, frames, scaler = -1, None, iter(()), VideoReformatter()  # type: ignore[var-annotated]
+    for number in sorted(set(numbers)):
+        if frame is None or number - at > found.fps * 3:
+            at, frames = -1, decode(path, found, number)
+        while at < number:
+            at, frame = next(frames, (len(found.stamps), None))
+        if at == number:
+            yield number, picture(frame, scaler=scaler)
+
+
+def save(image: Image, path: Path) -> None:
+    path.write_bytes(cv2.imencode(path.suffix, image)[1].tobytes())
+
+
+@contextmanager
+def writing(path: Path, notes: Mapping[str, Any]) -> Iterator[Any]:
+    """An MP4 file that a browser can play and seek in. It appears only once it is whole."""
+    options = {"movflags": "faststart", "video_track_timescale": str(TICK.denominator)}
+    with aside(path) as draft, av.open(str(draft.absolute()), "w", "mp4", options=options) as container:
+        container.metadata["comment"] = _OURS + json.dumps(notes)
+        yield container
+
+
+class Encoder:
+    """H.264 with a key frame each second, for quick seeking."""
+
+    def __init__(self, container: Any, fps: float, quality: int = 20) -> None:
+        options = {"crf": str(quality), "preset": "superfast", "bf": "0", "g": str(max(round(fps), 1))}
+        self._stream = container.add_stream("libx264", Fraction(fps).limit_denominator(1000), options, time_base=TICK)
+        self._container, self._lasts = container, round(1 / fps / TICK)
+
+    def add(self, image: Image, seconds: float, colours: str = "bgr24") -> None:
+        if colours == "bgr24":  # H.264 needs even sides
+            even = image[: len(image) & ~1, : image.shape[1] & ~1]
+            image = cv2.cvtColor(even, cv2.COLOR_BGR2YUV_I420)
+        frame = av.VideoFrame.from_numpy_buffer(image, "yuv420p")
+        frame.pts, frame.time_base = round(seconds / TICK), TICK
+        if not self._stream.codec_context.is_open:
+            self._stream.width, self._stream.height, self._stream.pix_fmt = frame.width, frame.height, "yuv420p"
+        self._mux(frame)
+
+    def _mux(self, frame: Any) -> None:
+        for packet in self._stream.encode(frame):
+            packet.duration = self._lasts
+            self._container.mux(packet)
+
+    def finish(self) -> None:
+        self._mux(None)
+
+
+def earlier_notes(path: Path) -> dict[str, Any]:
+    """What we wrote into the video that is about to be replaced. Someone else's file is never replaced."""
+    if not path.exists():
+        return {}
+    with suppress(DamagedError), opened(path) as stream:
+        if notes := notes_of(stream):
+            return notes
+    raise in_the_way(path)

@@ -1,0 +1,123 @@
+"""One recorded clip to seekable video that runs at its true rate."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from behavgenome.behaviour.timing import DRIFT
+from behavgenome.core.errors import InputError
+from behavgenome.core.timeline import SECOND
+from behavgenome.readers.files import RECOPY
+from behavgenome.video import clips, frame_times
+from behavgenome.video.clips import TICK, DamagedError, Image, Probe
+from behavgenome.video.files import CAMERAS, fingerprint
+
+Times = NDArray[np.float64]
+
+
+class Pace(NamedTuple):
+    """What the user knows of clips that have no frame times beside them."""
+
+    seconds: float | None = None  # of a whole clip
+    fps: float | None = None  # nominal
+
+
+class Ready(NamedTuple):
+    """A prepared clip, as it is noted inside its video."""
+
+    start: int | None
+    frames: int
+    seconds: float
+    timed_by: str
+    copied: bool
+
+
+def _times(video: Path, found: Probe, pace: Pace) -> tuple[Times, int | None, str]:
+    """Seconds from the clip's start to each frame and to its end, its start, and what said so."""
+    count = len(found.stamps)
+    if (path := frame_times.beside(video)).exists():
+        instants = frame_times.read(path)
+        steps = np.diff(instants)
+        usual = float(np.median(steps)) if len(steps) else SECOND / (pace.fps or 30)
+        # After a power cut either file may hold a few seconds more than the other.
+        if abs(len(instants) - count) * usual > 60 * SECOND:
+            problem = f"has {len(instants):,} times for the {count:,} frames of its clip"
+            raise InputError(problem, "Restore the file that record wrote, or remove it and give --seconds", path)
+        known = instants[:count] - instants[0]
+        return np.r_[known, known[-1] + usual] / SECOND, int(instants[0]), "frame times"
+    if pace.seconds and (not pace.fps or 1 / DRIFT <= count / pace.seconds / pace.fps <= DRIFT):
+        return np.linspace(0, pace.seconds, count + 1), None, "its length"
+    if pace.fps:
+        return np.arange(count + 1) / pace.fps, None, "the nominal rate"
+    if found.raw:
+        remedy = "Give the length of a clip, as in --seconds 600, or else its rate with --fps"
+        raise InputError("is a raw stream with no frame times", remedy, video)
+    return np.r_[found.times, found.seconds], found.notes.get("start"), "its own stamps"
+
+
+def _copy(video: Path, container: Any, times: Times) -> None:
+    ticks = np.round(times / float(TICK)).astype(int).tolist()
+    with clips.opened(video) as source:
+        stream = container.add_stream_from_template(source)
+        for start, end, packet in zip(ticks, ticks[1:], clips.packets(source), strict=False):
+            packet.stream, packet.time_base = stream, TICK
+            packet.pts, packet.dts, packet.duration = start, start, end - start
+            container.mux(packet)
+
+
+def _halves(frame: Any) -> Iterator[Image]:
+    """The left and right of a frame, as planes that go to the encoder with no change of colours."""
+    frame = frame.reformat(format="yuv420p")
+    planes = [np.frombuffer(p, np.uint8)[: p.height * p.line_size].reshape(p.height, -1) for p in frame.planes]
+    width, height = frame.width // 4 * 2, frame.height // 2 * 2
+    for left in (0, frame.width // 4 * 2):
+        cut = (
+            plane[: height // n, left // n : (left + width) // n] for plane, n in zip(planes, (1, 2, 2), strict=True)
+        )
+        yield np.concatenate([plane.ravel() for plane in cut]).reshape(-1, width)
+
+
+def _encode(video: Path, found: Probe, containers: list[Any], times: Times) -> None:
+    encoders, number = [clips.Encoder(c, (len(times) - 1) / times[-1]) for c in containers], None
+    for number, frame in clips.decode(video, found):
+        if number >= len(times) - 1:
+            break
+        if len(encoders) == 1:
+            encoders[0].add(clips.picture(frame), times[number])
+            continue
+        for encoder, half in zip(encoders, _halves(frame), strict=True):
+            encoder.add(half, times[number], "yuv420p")
+    if number is None:
+        raise DamagedError("holds no sound frame", RECOPY, video)
+    for encoder in encoders:
+        encoder.finish()
+
+
+def outputs(out: Path, split: bool) -> list[Path]:
+    return [out.with_name(f"{out.stem}_{camera}.mp4") for camera in CAMERAS] if split else [out]
+
+
+def prepare_clip(video: Path, out: Path, pace: Pace, split: bool) -> Ready:
+    """Write `video` as the MP4 file `out` or, if `split`, as its `_left` and `_right`. It is done only once."""
+    sources = [path for path in (video, frame_times.beside(video)) if path.exists()]
+    origin, paths = [*map(fingerprint, sources), *pace], outputs(out, split)
+    if any(path.exists() and path.samefile(video) for path in paths):
+        raise InputError("would be replaced by its own output", "Choose another output folder", video)
+    earlier = [clips.earlier_notes(path) for path in paths]
+    if all(notes.get("origin") == origin for notes in earlier):
+        return Ready(*(earlier[0][name] for name in Ready._fields))
+    found = clips.probe(video)
+    times, start, timed_by = _times(video, found, pace)
+    # H.264 can mark a crop without re-encoding, but decoders round its left edge, which would shift every zone.
+    ready = Ready(start, len(times) - 1, round(float(times[-1]), 3), timed_by, found.copyable and not split)
+    with ExitStack() as stack:
+        containers = [stack.enter_context(clips.writing(path, {"origin": origin, **ready._asdict()})) for path in paths]
+        if ready.copied:
+            _copy(video, containers[0], times)
+        else:
+            _encode(video, found, containers, times)
+    return ready

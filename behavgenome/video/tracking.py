@@ -1,0 +1,158 @@
+"""One video to one detections file.
+
+This thread decodes and tracks while others run the network, a few frames ahead.
+"""
+
+import math
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import cv2
+import numpy as np
+import polars as pl
+
+from behavgenome.core.footage import BODY, Kind
+from behavgenome.core.video_settings import Tracking
+from behavgenome.readers import detections
+from behavgenome.readers.files import RECOPY
+from behavgenome.video import clips, finding
+from behavgenome.video.clips import DamagedError, Image, Probe
+from behavgenome.video.files import aside, camera_of
+from behavgenome.video.finding import Fit, Thing
+from behavgenome.video.following import Follower
+from behavgenome.video.model import Model
+from behavgenome.video.resuming import Tracked, origin
+
+_CHANGED = 10  # grey levels, in any patch of 4 by 4 pixels of the network's input
+_LONGEST_SKIP = 2.0  # seconds
+_ROWS_HELD = 20_000
+
+
+class _Pass:
+    """One reading of a video."""
+
+    def __init__(self, path: Path, found: Probe, model: Model, settings: Tracking) -> None:
+        self.settings, self.model, self.times = settings, model, found.times
+        self.kinds: list[Kind] = model.kinds(settings)
+        rate = math.inf if settings.rate == "all" else settings.rate
+        self.step = max(round(1 / found.last_lasts / rate), 1) * found.last_lasts
+        self._due = self.step - found.last_lasts / 2 if self.step > found.last_lasts else -math.inf
+        frames = clips.decode(path, found)
+        if (first := next(frames, None)) is None:
+            raise DamagedError("holds no sound frame", RECOPY, path)
+        self._frames = chain([first], frames)
+        self.fit = Fit.of(clips.upright_size(first[1]), settings.size or model.size, model.stride)
+        self.decoded = self.bodies = 0
+
+    def _looks(self) -> Iterator[tuple[int, Image | None]]:
+        """The frames to look at. One that shows what the network last saw comes with no image."""
+        scaler, looked, seen, last = clips.VideoReformatter(), -math.inf, -math.inf, np.empty(0)
+        for number, frame in self._frames:
+            self.decoded += 1
+            if (time := self.times[number]) - looked < self._due:
+                continue
+            looked, image = time, clips.picture(frame, self.fit.scaled, "rgb24", scaler)
+            if self.settings.skip_still:
+                grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+                patches = cv2.resize(grey, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
+                # Against the last frame that the network saw, so that slow movement adds up.
+                if time - seen < _LONGEST_SKIP and cv2.norm(patches, last, cv2.NORM_INF) < _CHANGED:
+                    yield number, None
+                    continue
+                seen, last = time, patches
+            yield number, image
+
+    def _found(self) -> Iterator[tuple[int, list[Thing]]]:
+        network, ranked = self.model.network(*self.fit.padded[::-1]), self.model.ranked
+
+        def find(images: list[Image]) -> list[list[Thing]]:
+            outputs = zip(*network.run(self.fit.pad(images)), strict=True) if images else ()
+            return [finding.things(own, self.fit, self.kinds, self.settings.confidence, ranked) for own in outputs]
+
+        waiting: deque[tuple[dict[int, bool], Future[list[list[Thing]]]]] = deque()
+        things: list[Thing] = []
+        with ThreadPoolExecutor(network.workers) as pool:
+            for batch in chain(_batches(self._looks(), network.batch), [[]] * 2 * network.workers):
+                images = [image for _, image in batch if image is not None]
+                waiting.append(({number: image is not None for number, image in batch}, pool.submit(find, images)))
+                if len(waiting) > 2 * network.workers:
+                    looks, future = waiting.popleft()
+                    results = iter(future.result())
+                    for number, fresh in looks.items():
+                        things = next(results) if fresh else things
+                        yield number, things
+
+    def rows(self) -> Iterator[tuple[Any, ...]]:
+        """In the order of `detections.TRACKED`."""
+        follower = Follower(self.settings, self.step)
+        for number, things in self._found():
+            bodies = [thing for thing in things if self.kinds[thing.kind].part == BODY]
+            tracked = [(bodies[place], track) for place, track in sorted(follower.follow(bodies).items())]
+            self.bodies += len(tracked)
+            kept = [*tracked, *((thing, None) for thing in things if self.kinds[thing.kind].part != BODY)]
+            when = number, round(float(self.times[number]), 4)
+            for thing, track in kept:
+                part = self.kinds[thing.kind].part
+                yield *when, part, thing.kind, track, *thing[2:-1], thing.confidence, thing.outline
+            if not kept:
+                yield *when, *[None] * (len(detections.TRACKED) - 2)
+
+
+def _batches(looks: Iterable[tuple[int, Image | None]], images: int) -> Iterator[list[tuple[int, Image | None]]]:
+    batch, count = [], 0
+    for look in looks:
+        batch.append(look)
+        if (count := count + (look[1] is not None)) == images:
+            yield batch
+            batch, count = [], 0
+    yield batch
+
+
+def _track(video: Path, model: Model, settings: Tracking, scratch: Path) -> tuple[pl.LazyFrame, dict[str, Any]]:
+    """Rows go to files in `scratch` as they come, so memory does not grow with the clip."""
+    found = clips.timed(video)
+    reading = _Pass(video, found, model, settings)
+    rows, parts = reading.rows(), []  # type: ignore[var-annotated]
+    while held := list(islice(rows, _ROWS_HELD)):
+        parts.append(scratch / f"{len(parts)}.parquet")
+        pl.DataFrame(held, detections.TRACKED, orient="row").write_parquet(parts[-1])
+    expected = max(found.promised, len(found.stamps))
+    about = {
+        "frames": len(found.stamps),
+        "fps": found.fps,
+        "seconds": found.seconds,
+        "start": found.notes.get("start"),
+        "frame_size": reading.fit.frame,
+        "step": reading.step,
+        "kinds": reading.kinds,
+        "bodies": reading.bodies,
+    }
+    if (lost := expected - reading.decoded) > 1:
+        about["damage"] = f"{lost:,} of its {expected:,} frames are damaged or missing"
+    return pl.scan_parquet(parts, glob=False), about
+
+
+def track_clip(video: Path, out: Path, model: Model, settings: Tracking) -> Tracked:
+    """Write the detections of `video` to the file `out`.
+
+    A video that cannot be read gives a file that says so, and its time will not count as recorded.
+    """
+    about: dict[str, Any] = {"origin": origin(video, model, settings), "camera": camera_of(video.stem)}
+    with aside(out) as draft, TemporaryDirectory(prefix="behavgenome-") as scratch:
+        try:
+            rows, found = _track(video, model, settings, Path(scratch))
+        except DamagedError as error:
+            rows = pl.LazyFrame(schema=detections.TRACKED)
+            found = {
+                "failure": f"the video {error.problem}",
+                "kinds": model.kinds(settings),
+                "step": 0,
+                "seconds": None,
+            }
+        rows.sink_parquet(draft, metadata=detections.metadata(about | found))
+    return Tracked.of(video, out, about | found, reused=False)
