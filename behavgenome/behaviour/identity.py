@@ -16,7 +16,7 @@ from behavgenome.behaviour.identity_evidence import Flags, Floats
 from behavgenome.behaviour.identity_majority import UNSURE
 from behavgenome.behaviour.identity_strands import CELL, Cells
 from behavgenome.core.errors import InputError, listing
-from behavgenome.core.footage import HEAD, HEADPIECE, Footage
+from behavgenome.core.footage import BODY, HEAD, HEADPIECE, Footage
 from behavgenome.core.intervals import Ints, repeats
 from behavgenome.core.names import key
 from behavgenome.core.tables import Clip
@@ -58,13 +58,17 @@ def _contrast(cells: Cells, own: Floats) -> Contrast:
     return Contrast(*(float(kind.sum() * CELL) for kind in kinds))
 
 
-def _from_others(cells: Cells, own: Floats) -> Floats:
-    """Evidence against the animals that are elsewhere. A neighbour counts once, and again after each possible swap."""
+def _from_others(cells: Cells, evidence: Floats, own: Floats) -> Floats:
+    """Evidence against the animals that are elsewhere.
+
+    What a neighbour shows in a cell counts in that cell. What its whole strand shows counts once for the pair.
+    """
     a, b = cells.together
     pair = np.unique(cells.strand[a] * (cells.strand.max() + 1) + cells.strand[b], return_inverse=True)[1]
-    weight = np.minimum(1 / np.bincount(pair)[pair] + cells.change[a], 1)
+    now = np.exp(evidence - evidence.max(axis=1, keepdims=True))
+    now, overall = (np.log1p(-(1 - _TWICE) * chance[b]) for chance in (now / now.sum(axis=1, keepdims=True), own))
     against = np.zeros_like(own)
-    np.add.at(against, a, weight[:, None] * np.log1p(-(1 - _TWICE) * own[b]))
+    np.add.at(against, a, now + overall / np.bincount(pair)[pair, None])
     return against
 
 
@@ -78,17 +82,27 @@ def _one_place(frame: Ints, chance: Floats, certainty: float) -> Ints:
     return animal
 
 
-def _jointly(clip: Clip, step: float, evidence: Floats, headed: Flags, certainty: float) -> tuple[Ints, Contrast]:
+def _real(strand: Ints, headed: Flags | None, step: float, precision: float) -> Floats:
+    """The chance that each row's strand is an animal at all. It shows a head or, if heads are not sought, it lasts."""
+    frames = np.bincount(strand)[strand]
+    if headed is not None:
+        return (np.bincount(strand, headed)[strand] >= _FEWEST_HEADS * frames).astype(float)
+    return 1 - min(5 * (1 - precision), 1) * np.exp(-frames * step / _RUN)
+
+
+def _jointly(
+    clip: Clip, footage: Footage, evidence: Floats, headed: Flags | None, settings: Identity
+) -> tuple[Ints, Contrast]:
+    step, precision = footage.step, min(weighing.rates(k, settings)[0] for k in footage.kinds if k.part == BODY)
     frame = clip.rows["frame"].to_numpy()
     time = clip.rows["time"].to_numpy() if "time" in clip.rows else frame / (clip.fps or 1)
-    cells = identity_strands.cells(clip.rows, time)
+    cells = identity_strands.cells(clip.rows, time, np.zeros(len(frame), bool) if headed is None else headed)
     summed = np.zeros((len(cells.strand), evidence.shape[1]))
     np.add.at(summed, cells.of_row, evidence * min(step / _RUN, 1))
     own = identity_strands.smooth(cells, summed)
-    chance = identity_strands.smooth(cells, summed + _from_others(cells, own))[cells.of_row]
-    strand = cells.strand[cells.of_row]
-    chance[np.bincount(strand, headed)[strand] < _FEWEST_HEADS * np.bincount(strand)[strand]] = 0
-    return _one_place(frame, chance, certainty), _contrast(cells, own)
+    chance = identity_strands.smooth(cells, summed + _from_others(cells, summed, own))[cells.of_row]
+    chance *= _real(cells.strand[cells.of_row], headed, step, precision)[:, None]
+    return _one_place(frame, chance, settings.certainty), _contrast(cells, own)
 
 
 def _by_marker(clip: Clip, footage: Footage, settings: Identity) -> tuple[Ints, Contrast | None]:
@@ -96,28 +110,18 @@ def _by_marker(clip: Clip, footage: Footage, settings: Identity) -> tuple[Ints, 
     if settings.identity == "majority":
         return identity_majority.assign(clip.rows, np.where(head, marker, UNSURE), 2), None
     evidence = weighing.from_marker(head, marker, footage.kinds, settings)
-    headless = all(kind.part != HEAD for kind in footage.kinds)
-    return _jointly(clip, footage.step, evidence, head | marker | headless, settings.certainty)
+    headed = head | marker if any(kind.part == HEAD for kind in footage.kinds) else None
+    return _jointly(clip, footage, evidence, headed, settings)
 
 
 def _by_class(clip: Clip, footage: Footage, animals: list[int], settings: Identity) -> Ints:
-    seen = clip.rows["class"].to_numpy()
+    """The classes that are not among `animals` together stand for someone else, who stays unnamed."""
+    places = np.array([animals.index(n) if n in animals else len(animals) for n in range(len(footage.kinds))])
+    seen, count = clip.rows["class"].to_numpy(), len(animals) + (len(animals) < len(footage.animals))
     if settings.identity == "majority":
-        votes = np.array([animals.index(n) if n in animals else UNSURE for n in range(len(footage.kinds))])
-        return identity_majority.assign(clip.rows, votes[seen], len(animals))
-    evidence = weighing.from_classes(seen, animals, footage.kinds, settings)
-    return _jointly(clip, footage.step, evidence, np.ones(len(seen), bool), settings.certainty)[0]
-
-
-def _name(clip: Clip, codes: Ints, names: list[str]) -> None:
-    """UNSURE, being -1, picks the empty name at the end."""
-    clip.rows = clip.rows.with_columns(animal=pl.Series([*names, None], dtype=pl.String).gather(codes))
-
-
-def _alone(clip: Clip, animal: str) -> None:
-    """A cage's only animal is the most confident body of each frame."""
-    clip.labels = "names"
-    _name(clip, np.where(repeats(clip.rows["frame"].to_numpy()), UNSURE, 0), [animal])
+        return identity_majority.assign(clip.rows, places[seen], count)
+    evidence = weighing.from_class(footage.kinds, count, settings)[seen, None] * np.eye(count)[places[seen]]
+    return _jointly(clip, footage, evidence, None, settings)[0]
 
 
 def _in_cage(footage: Footage, roster: Mapping[str, str]) -> dict[int, str]:
@@ -136,22 +140,27 @@ def identify(clip: Clip, roster: Mapping[str, str], settings: Identity) -> Contr
     `roster` is the recording's `animals`. Where a headpiece decides, returns how well it does.
     """
     footage = clip.footage
-    if footage is None or settings.identity == "tracks":
-        clip.labels = "tracks" if footage else clip.labels
+    if footage is None:
+        return None
+    if settings.identity == "tracks":
+        clip.labels, clip.individuals = "tracks", []
         return None
     clip.rows = clip.rows.sort("frame", -pl.col("confidence"), "x", "y")
-    count, contrast = len(set(map(key, roster.values()))), None
-    if count == 1 and (footage.animals or not next(iter(roster))[-1].isdigit() or roster.keys() == {*roster.values()}):
-        _alone(clip, next(iter(roster.values())))
-    elif footage.animals:
+    count, codes, contrast = len(set(map(key, roster.values()))), np.zeros(0, np.int64), None
+    if footage.animals:
         present = _in_cage(footage, roster)
         clip.individuals = list(present.values())
-        codes = _by_class(clip, footage, list(present), settings) if len(clip.rows) else np.zeros(0, np.int64)
-        _name(clip, codes, clip.individuals)
-    elif footage.marked:
-        if count > 2:
-            problem = f"a headpiece tells two animals apart, and the recording has {count}"
-            raise InputError(problem, "Train a model with a class for each animal")
-        codes, contrast = _by_marker(clip, footage, settings) if len(clip.rows) else (np.zeros(0, np.int64), None)
-        _name(clip, codes, ["1", "2"])
-    return None if count == 1 else contrast
+        codes = _by_class(clip, footage, list(present), settings) if len(clip.rows) else codes
+    elif count == 1 and list(roster) == list(roster.values()):  # it lives alone, so it is each frame's surest body
+        clip.labels, clip.individuals = "names", list(roster)
+        codes = np.where(repeats(clip.rows["frame"].to_numpy()), UNSURE, 0)
+    elif not footage.marked:
+        return None
+    elif count > 2:
+        problem = f"a headpiece tells two animals apart, and the recording has {count}"
+        raise InputError(problem, "Train a model with a class for each animal")
+    elif len(clip.rows):
+        codes, contrast = _by_marker(clip, footage, settings)
+    names = pl.Series([*clip.individuals, None], dtype=pl.String)  # UNSURE, being -1, picks the last
+    clip.rows = clip.rows.with_columns(animal=names.gather(codes))
+    return contrast

@@ -73,10 +73,7 @@ def from_marker(head: Flags, marker: Flags, kinds: Sequence[Kind], settings: Ide
     return np.where(marker[:, None], np.log(found), np.where(head[:, None], np.log1p(-found), 0))
 
 
-def from_classes(seen: Ints, animals: Sequence[int], kinds: Sequence[Kind], settings: Identity) -> Floats:
-    """For each of the classes in `animals`. A body of any other class says nothing."""
-    evidence = np.zeros((len(kinds), len(animals)))
-    for place, index in enumerate(animals):
-        precision = rates(kinds[index], settings)[0]
-        evidence[index, place] = max(np.log(precision / (1 - precision) * max(len(animals) - 1, 1)), 0)
-    return evidence[seen]
+def from_class(kinds: Sequence[Kind], animals: int, settings: Identity) -> Floats:
+    """For each class, how much more it speaks for its own animal than for any one of the others."""
+    precision = np.array([rates(kind, settings)[0] for kind in kinds])
+    return np.log(precision / (1 - precision) * max(animals - 1, 1)).clip(0)

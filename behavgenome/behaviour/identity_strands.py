@@ -9,9 +9,10 @@ from behavgenome.behaviour.identity_evidence import Flags, Floats
 from behavgenome.core.intervals import Ints, ranges, repeats
 
 CELL = 0.5  # seconds
-_LONGEST_BREAK = 3.0  # seconds
-# The chance that a strand changes animal: in any cell, for each second unseen, at a join, and beside another body.
-_ALWAYS, _UNSEEN, _JOINED, _TOUCHING = 1e-4, 0.01, 0.01, 0.05
+# A sure join, then a likely one: body lengths a second, the longest break in seconds, and the chance that it is wrong.
+_JOINS = ((0.25, 3.0, 0.01), (1.5, 4.0, 0.1))
+# The chance that a strand changes animal: in any cell, for each second unseen, and beside another body.
+_ALWAYS, _UNSEEN, _TOUCHING = 1e-5, 0.01, 0.05
 
 
 class Cells(NamedTuple):
@@ -23,36 +24,44 @@ class Cells(NamedTuple):
     together: tuple[Ints, Ints]  # the cells that share a moment, each pair both ways round
 
 
-def _joins(time: Floats, centre: Floats, size: Floats, first: Ints, last: Ints) -> tuple[Ints, Ints]:
-    """The tracks that end and those that then start within reach, where neither has another such partner."""
-    order = np.argsort(time[first], kind="stable")
-    starts = time[first][order]
-    since = np.searchsorted(starts, time[last], "right")
-    ending, starting = ranges(since, np.searchsorted(starts, time[last] + _LONGEST_BREAK, "right") - since)
-    starting = order[starting]
-    a, b = last[ending], first[starting]
-    near = np.hypot(*(centre[a] - centre[b]).T) <= np.minimum(size[a], size[b]) * (0.75 + 0.25 * (time[b] - time[a]))
-    ending, starting, wait = ending[near], starting[near], (time[b] - time[a])[near]
+def _joins(ends: Floats, starts: Floats, pace: float, longest: float) -> tuple[Ints, Ints]:
+    """The tracks that end and those that then start within reach, where neither has another such partner.
+
+    Rows are time, x, y and size. Reach grows by `pace` body lengths a second.
+    """
+    order = np.argsort(starts[:, 0], kind="stable")
+    since, until = (starts[order, 0].searchsorted(ends[:, 0] + wait, "right") for wait in (0, longest))
+    ending, starting = ranges(since, until - since)
+    a, b = ends[ending], starts[starting := order[starting]]
+    wait, across, down, _ = (b - a).T
+    near = np.hypot(across, down) <= np.minimum(a[:, 3], b[:, 3]) * (0.75 + pace * wait)
+    ending, starting, wait = ending[near], starting[near], wait[near]
     sole = np.ones(len(wait), bool)
     for side in (ending, starting):
-        soonest = np.full(len(first), np.inf)
+        soonest = np.full(side.max(initial=0) + 1, np.inf)
         np.minimum.at(soonest, side, wait)
         rival = wait < soonest[side] + CELL / 4
         sole &= rival & (np.bincount(side, rival)[side] == 1)
     return ending[sole], starting[sole]
 
 
-def _strands(track: Ints, time: Floats, boxes: Floats) -> tuple[Ints, Ints]:
-    """Each row's strand, and the rows at which a joined track starts. Tracks count from 0."""
+def _strands(track: Ints, time: Floats, boxes: Floats, headed: Flags) -> tuple[Ints, Floats]:
+    """Each row's strand, and the doubt that a join adds there. Tracks count from 0."""
     order = np.argsort(track, kind="stable")
     opens = ~repeats(track[order])
     first, last = order[opens], order[np.roll(opens, -1)]
-    centre, size = (boxes[:, :2] + boxes[:, 2:]) / 2, (boxes[:, 2:] - boxes[:, :2]).max(axis=1)
-    ending, starting = _joins(time, centre, size, first, last)
+    places = np.c_[time, (boxes[:, :2] + boxes[:, 2:]) / 2, (boxes[:, 2:] - boxes[:, :2]).max(axis=1)]
+    before, doubt, wanted = np.full(len(first), -1), np.zeros(len(time)), np.ones(len(first), bool)
+    for pace, longest, risk in _JOINS:
+        ends = np.setdiff1d(np.flatnonzero(wanted), before)
+        starts = np.flatnonzero(wanted & (before < 0))
+        ending, starting = _joins(places[last[ends]], places[first[starts]], pace, longest)
+        before[starts[starting]], doubt[first[starts[starting]]] = ends[ending], risk
+        wanted = np.bincount(track, headed) > 0  # a long join to a shadow would make an animal of it
     strand = np.arange(len(first))
-    for join in np.argsort(first[starting]):
-        strand[starting[join]] = strand[ending[join]]
-    return strand[track], first[starting]
+    for own in np.argsort(first):
+        strand[own] = strand[before[own]] if before[own] >= 0 else own
+    return strand[track], doubt
 
 
 def _neighbours(tick: Ints, strand: Ints) -> tuple[Ints, Ints]:
@@ -70,12 +79,12 @@ def _touching(a: Floats, b: Floats) -> Flags:
     return shared > 0.15 * np.minimum(*((box[:, 2:] - box[:, :2]).prod(axis=1) for box in (a, b)))
 
 
-def cells(bodies: pl.DataFrame, time: Floats) -> Cells:
-    """`bodies` are in order of `time`, and there is at least one."""
+def cells(bodies: pl.DataFrame, time: Floats, headed: Flags) -> Cells:
+    """`bodies` are in order of `time`, and there is at least one. Those that are `headed` are surely animals."""
     left, top, width, height = (bodies[name].to_numpy() for name in ("left", "top", "width", "height"))
     boxes = np.c_[left, top, left + width, top + height]
     track = bodies["track"].fill_null(-1 - pl.Series(np.arange(len(bodies)))).to_numpy()
-    strand, joined = _strands(np.unique(track, return_inverse=True)[1], time, boxes)
+    strand, doubt = _strands(np.unique(track, return_inverse=True)[1], time, boxes, headed)
     tick = (time / CELL).astype(np.int64)
     order = np.argsort(strand, kind="stable")
     opens = ~repeats(strand[order], tick[order])
@@ -86,7 +95,7 @@ def cells(bodies: pl.DataFrame, time: Floats) -> Cells:
 
     a, b = _neighbours(tick[first], strand[first])
     change = _ALWAYS + _UNSEEN * (time[first] - np.roll(time[last], 1) - CELL).clip(0)
-    change[of_row[joined]] += _JOINED
+    change += np.bincount(of_row, doubt)
     change[a[_touching(box[a], box[b])]] += _TOUCHING
     shared = (time[first][a] <= time[last][b]) & (time[first][b] <= time[last][a])
     return Cells(of_row, strand[first], change.clip(max=0.5), (a[shared], b[shared]))

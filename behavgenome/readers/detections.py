@@ -68,6 +68,7 @@ def to_clip(rows: pl.DataFrame, about: Mapping[str, Any]) -> Clip:
     if "kinds" in about:
         clip.footage = footage = _footage(rows, about)
         clip.labels = "names" if footage.animals else "identities" if footage.marked else "tracks"
+        clip.individuals = ["1", "2"] if footage.marked else list(footage.animals.values())
         clip.rows = rows.drop_nulls("part")
         # At an even rate frame numbers say it all, and a clips table can then correct the rate.
         if not footage.gaps and ((rows["time"] - rows["frame"] / (clip.fps or 1)).abs() < _STEADY).all():

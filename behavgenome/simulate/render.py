@@ -20,19 +20,19 @@ _SMALLEST = 0.25  # of a part's area; less is not labelled
 Blot = tuple[str, Any, tuple[int, int, int]]  # part, polygon and colour
 
 
-def _oval(x: float, y: float, half: Sequence[float], angle: float = 0) -> Any:
-    return cv2.ellipse2Poly((round(x), round(y)), (round(half[0]), round(half[1])), round(angle), 0, 360, 15)
+def _oval(centre: Any, half: Any, angle: float = 0) -> Any:
+    return cv2.ellipse2Poly(tuple(map(round, centre)), tuple(map(round, half)), round(angle), 0, 360, 15)
 
 
 def _animal(x: float, y: float, facing: bool, marked: bool) -> Iterator[Blot]:
     """Both animals look alike, but for the headpiece. Nearer the floor is nearer the camera."""
     scale, lean = 0.85 + 0.3 * y / FRAME[1], 25 * np.sin(x / 90 + y / 130)
-    yield BODY, _oval(x, y, np.multiply(scene.BODY, scale), lean), _FUR
+    yield BODY, _oval((x, y), np.multiply(scene.BODY, scale), lean), _FUR
     if facing:
         up = np.array([np.sin(np.radians(lean)), -np.cos(np.radians(lean))]) * scale
-        yield HEAD, _oval(*((x, y) + 28 * up), (40 * scale, 42 * scale)), _FACE
+        yield HEAD, _oval((x, y) + 28 * up, (40 * scale, 42 * scale)), _FACE
         if marked:
-            yield HEADPIECE, _oval(*((x, y) + 58 * up), (32 * scale, 21 * scale), lean), _PLASTIC
+            yield HEADPIECE, _oval((x, y) + 58 * up, (32 * scale, 21 * scale), lean), _PLASTIC
 
 
 def blots(courses: Sequence[Course], index: int, camera: str) -> list[list[Blot]]:

@@ -55,10 +55,10 @@ class Agreement:
 
 def interval(right: pl.Series, group: pl.Series) -> tuple[float, float]:
     """Wilson's 95% interval, widened as far as the errors cluster in recordings (Kish's design effect)."""
-    count, share = float(len(right)), right.sum() / len(right)
+    count, share = float(len(right)), float(right.sum()) / len(right)
     spread = pl.DataFrame({"group": group, "off": right - share}).group_by("group").sum()["off"]
     if len(spread) > 1 and 0 < share < 1:
-        count /= max((spread**2).sum() * len(spread) / (len(spread) - 1) / (count * share * (1 - share)), 1)
+        count /= max(float((spread**2).sum()) * len(spread) / (len(spread) - 1) / (count * share * (1 - share)), 1)
     middle = share + _Z**2 / (2 * count)
     half = _Z * math.sqrt(share * (1 - share) / count + _Z**2 / (4 * count**2))
     return (middle - half) / (1 + _Z**2 / count), (middle + half) / (1 + _Z**2 / count)

@@ -141,7 +141,8 @@ def picture(
 
 def stills(path: Path, found: Probe, numbers: Iterable[int]) -> Iterator[tuple[int, Image]]:
     """These frames, in order, less any that are damaged."""
-    at, frame, frames, scaler = -1, None, iter(()), VideoReformatter()  # type: ignore[var-annotated]
+    frames: Iterator[tuple[int, Any]] = iter(())
+    at, frame, scaler = -1, None, VideoReformatter()
     for number in sorted(set(numbers)):
         if frame is None or number - at > found.fps * 3:
             at, frames = -1, decode(path, found, number)

@@ -141,14 +141,15 @@ def _any_moments(work: _Work, count: int) -> dict[Path, list[float]]:
 def _seen_moments(work: _Work, count: int, output: Output) -> dict[Path, list[float]]:
     """Moments drawn evenly from the samples, a day at a time, each in the clip that gave its position."""
     videos = {key(clip_name(video)): video for video in work.videos}
-    spans, drawn = moments.recorded(output).filter(pl.col("name").is_in(list(videos))), []
+    spans = moments.recorded(output).filter(pl.col("name").is_in(list(videos)))
+    drawn: list[pl.DataFrame] = []
     views = spans.partition_by("animal", "camera", as_dict=True)
     for day in output.samples():
         for view, own in day.partition_by("animal", "camera", as_dict=True).items():
             if view in views:
                 clips, at = views[view].sort("start"), (own["start"] + own["end"]).to_numpy() // 2
                 row = intervals.holder(at, intervals.bounds(clips))
-                held = clips[row[row >= 0]].select("name", seconds=(at[row >= 0] - pl.col("zero")) / SECOND)
+                held = clips[row[row >= 0]].select("name", seconds=(pl.Series(at[row >= 0]) - pl.col("zero")) / SECOND)
                 drawn = [pl.concat([*drawn, held.with_columns(lot=work.rng.random(len(held)))]).top_k(count, by="lot")]
     if not drawn or drawn[0].is_empty():
         raise InputError("has no sample from these videos", "Name the videos of that study", output.folder)

@@ -144,8 +144,8 @@ def track(
     `videos` are files, folders or patterns, and the options are those of a study's [video]. Given a study file
     instead, it tracks that study's videos into `out`/detections, where `run` and `tracks` look for them.
     """
-    options = {"model": model and str(model), "size": size, "rate": rate, "skip_still": skip_still}
-    options |= {"confidence": confidence, "tracker": tracker, "body": body, "device": device}  # type: ignore[dict-item]
+    options: dict[str, Any] = {"model": model and str(model), "size": size, "rate": rate, "skip_still": skip_still}
+    options |= {"confidence": confidence, "tracker": tracker, "body": body, "device": device}
     given, folder = inputs.paths(videos), Path(out)
     if [path.suffix for path in given] == [".toml"]:
         return _study(given[0], folder, options, progress)
