@@ -66,7 +66,9 @@ def from_marker(head: Flags, marker: Flags, kinds: Sequence[Kind], settings: Ide
     # At worst, every false headpiece is found on the animal that has none.
     found = np.array([min(recall * (1 - precision) / precision, recall), recall])
     if HEAD in by_part:
-        found /= 1 - (1 - by_part[HEAD][1]) * (1 - found)  # given that something of the head was seen
+        head_precision, head_recall = by_part[HEAD]
+        # Given that something was seen: a true head, a headpiece, or a head on a body that is turned away.
+        found /= 1 - (1 - head_recall) * (1 - found) + head_recall * (1 / head_precision - 1)
     else:
         head = np.ones(len(marker), bool)
     found = np.minimum(found, 0.97)

@@ -27,7 +27,7 @@ class Identity(Section):
     """What naming them depends on. Changing it tracks nothing again."""
 
     identity: Annotated[Literal["joint", "majority", "tracks"], Lowered] = "joint"
-    certainty: Annotated[float, Field(gt=0.5, lt=1)] = 0.8
+    certainty: Annotated[float, Field(gt=0.5, lt=1)] = 0.75
     precision: dict[Name, Share] = {}  # by class or part, in place of the figures stored with the model
     recall: dict[Name, Share] = {}
 

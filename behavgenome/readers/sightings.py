@@ -57,4 +57,6 @@ def read(path: Path, labelled: bool) -> pl.DataFrame:
 
 
 def has_both_sides(path: Path) -> bool:
-    return not read(path, True).equals(read(path, False))
+    return bool(sheets.find(path, lambda row: is_header(row) and sheets.has(row, _TEXT["source"]))) and not read(
+        path, True
+    ).equals(read(path, False))

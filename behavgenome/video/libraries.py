@@ -32,7 +32,7 @@ def _thaw() -> None:
 
 
 def require(names: tuple[str, ...]) -> None:
-    if missing := [name for name in names if name not in sys.modules and find_spec(name) is None]:
+    if missing := [name for name in names if not (sys.modules.get(name) or find_spec(name))]:
         remedy = 'Install behavgenome with its video extra: pip install ".[video]"'
         raise InputError(f"this needs {listing(missing)}, which this Python lacks", remedy)
 

@@ -1,0 +1,164 @@
+"""From nothing to scores with real networks, kept small. The commands run where any use of the network is caught."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from pytest import approx
+
+import behavgenome
+from behavgenome import InputError
+from tests.helpers import command, spans, write
+from tests.video.made import encode, played
+
+WATCH = """
+import os, sys
+
+def watch(event, arguments):
+    fetching = event == "subprocess.Popen" and {"pip", "uv", "curl", "wget"} & set(str(arguments[1]).replace("'", " ").split())
+    if fetching or event in ("socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto"):
+        with open(os.environ["ATTEMPTS"], "a") as log:
+            print(event, arguments, file=log)
+        raise OSError("the network is unreachable")
+
+sys.addaudithook(watch)
+"""
+
+
+@pytest.fixture(scope="module")
+def watched(networks, tmp_path_factory):
+    """An environment that stops and logs each attempt. Libraries hold back in CI, so it does not say that it is."""
+    folder = tmp_path_factory.mktemp("watch")
+    write(folder / "sitecustomize.py", WATCH)
+    kept = {k: v for k, v in os.environ.items() if k not in ("CI", "PYTEST_CURRENT_TEST", "YOLO_OFFLINE")}
+    return kept | {"PYTHONPATH": str(folder), "ATTEMPTS": str(write(folder / "attempts", "")), "HOME": str(folder)}
+
+
+@pytest.fixture(scope="module")
+def study(watched, tmp_path_factory):
+    """A rendered study, trained and run. Tests must not change it."""
+    folder = tmp_path_factory.mktemp("video")
+    for words in (
+        "simulate . --video --clips 3 --seconds 20 --fps 6",
+        "video train training/labels.json -o model --size 256 --epochs 12 --batch 4 --confidence 0.25",
+        "run study.toml -o out",
+    ):
+        done = subprocess.run(
+            [sys.executable, "-m", "behavgenome", *words.split()], cwd=folder, env=watched, capture_output=True
+        )
+        assert (done.returncode, done.stderr.decode()) == (0, "")
+        text = (folder / "study.toml").read_text().replace('.pt"\n\n', '.pt"\nconfidence = 0.25\n\n')
+        write(folder / "study.toml", text)
+    return folder
+
+
+@pytest.fixture
+def model(study, here):
+    return study / "model/model.pt"
+
+
+def scene(places, seed=0):
+    """Frames of one animal at these places."""
+    from behavgenome.simulate import render
+    from behavgenome.simulate.scene import Course
+
+    view, (x, y) = render.View("left", np.random.default_rng(seed)), np.array(places, float).T
+    return (view.picture(render.blots([Course(x, y, np.ones(len(x), bool))], n, "left")) for n in range(len(x)))
+
+
+def bodies(path):
+    return pl.read_parquet(path).filter(part="body")
+
+
+def test_rendered_clips_that_training_never_saw(study):
+    scores = behavgenome.validate(study / "out", study / "truth/labelled.csv").scores
+    assert scores.loc["both", "of"] > 50
+    assert scores.loc["identity", "share"] > 0.85 and scores.loc["both", "share"] > 0.75
+    assert pl.read_csv(study / "model/scores.tsv", separator="\t").filter(pl.col("class") == "body")["recall"][0] > 0.9
+
+
+def test_nothing_reached_for_the_network(study, watched):
+    assert Path(watched["ATTEMPTS"]).read_text() == ""
+    assert [path.name for path in study.rglob("*.pt")] == ["model.pt"]
+    own = watched | {"ATTEMPTS": str(study.parent / "attempt")}
+    subprocess.run([sys.executable, "-c", "import socket; socket.getaddrinfo('localhost', 1)"], env=own, check=False)
+    assert "socket.getaddrinfo" in Path(own["ATTEMPTS"]).read_text()
+
+
+def test_a_second_run_tracks_nothing_and_a_new_setting_is_noticed(study, here):
+    shutil.copytree(study, "copy")
+    assert behavgenome.video.track("copy/study.toml", "copy/out").clips["reused"].all()
+    write("copy/study.toml", Path("copy/study.toml").read_text().replace("0.25", "0.3"))
+    with pytest.raises(InputError, match="6 videos not yet tracked with this model and settings"):
+        behavgenome.tracks("copy/study.toml", "copy/out")
+
+
+def test_we_find_what_stock_ultralytics_finds(model):
+    from behavgenome.video import libraries
+
+    video = encode("a.mp4", scene([(200, 300), (600, 700), (300, 1000)]), fps=3)
+    behavgenome.video.track(video, "d", model=model, tracker="bytetrack", device="cpu")
+    stock = libraries.ultralytics().YOLO(model).predict([image for _, image in played(video)], classes=[0], conf=0.5)
+    found = bodies("d/a.parquet")
+    corners = found.select("left", "top", right=pl.col("left") + pl.col("width"), low=pl.col("top") + pl.col("height"))
+    assert corners.to_numpy() == approx(np.concatenate([result.boxes.xyxy.cpu() for result in stock]), abs=6)
+    assert found["x", "y"].to_numpy() == approx(np.array([(200, 300), (600, 700), (300, 1000)]), abs=12)
+    assert found["area"][1] == approx(np.pi * 62 * 80 * 1.02**2, rel=0.25)
+
+
+def test_a_still_animal_is_kept_and_a_creeping_one_is_followed(model, monkeypatch):
+    from behavgenome.video import finding
+
+    looks, things = [], finding.things
+    monkeypatch.setattr(finding, "things", lambda *given: looks.append(1) or things(*given))
+    video = encode("a.mp4", scene([(200 + max(n - 60, 0), 700) for n in range(120)]), fps=12, preset="ultrafast")
+    behavgenome.video.track(video, "d", model=model)
+    found = bodies("d/a.parquet")
+    assert found["frame"].to_list() == list(range(0, 120, 2)) and found["track"].n_unique() == 1
+    assert len(looks) < 40 and found["x"][-1] - found["x"][0] == approx(58, abs=10)
+
+
+def test_damaged_clips_are_reported_and_their_time_is_not_recorded(model):
+    good = encode("v/c_20220512_090000.mp4", scene([(200, 700)] * 60), preset="ultrafast").read_bytes()
+    middle = len(good) // 2
+    Path("v/c_20220512_090100.mp4").write_bytes(good[:middle] + bytes(2000) + good[middle + 2000 :])
+    Path("v/c_20220512_090200.mp4").write_bytes(good[:middle])
+    write("study.toml", f'timezone = "UTC"\nvideo.model = "{model}"\n[[recordings]]\nvideos = "v"\nanimals = "BM"')
+    text = str(behavgenome.run("study.toml", "out"))
+    assert "frames are damaged or missing" in text and "c_20220512_090200 failed" in text
+    whole, before, after = spans("BM/recorded")
+    assert whole == (0, 6000) and before[0] == 60_000 and before[1] + 400 < after[0] and after[1] == 66_000
+
+
+def test_weights_that_hold_more_than_a_network_are_refused(networks, here):
+    import torch
+
+    torch.save({"model": subprocess.CompletedProcess([], 0)}, "odd.pt")
+    encode("a.mp4", [np.zeros((64, 64, 3), np.uint8)])
+    with pytest.raises(InputError, match="holds more than a network"):
+        behavgenome.video.track("a.mp4", "d", model="odd.pt")
+
+
+def test_track_names_what_is_wrong(model):
+    encode("a.h264", [np.zeros((64, 64, 3), np.uint8)])
+    assert "video prepare" in command("video", "track", "a.h264", "--model", model, "-o", "d").stderr
+    video = encode("a.mp4", [np.zeros((64, 64, 3), np.uint8)])
+    with pytest.raises(InputError, match="no class 'cat'. Use one of: body, head, headpiece"):  # noqa: RUF043
+        behavgenome.video.track(video, "d", model=model, body=["cat"])
+    write("d/a.parquet", "mine")
+    with pytest.raises(InputError, match="in the way"):
+        behavgenome.video.track(video, "d", model=model)
+
+
+def test_real_flies_with_a_detection_network(networks, data, here):
+    video, poses = data / "video/flies_pair.mp4", data / "sleap/flies_pair.slp"
+    options = {"network": "yolov8n", "size": 96, "epochs": 12, "batch": 4, "most": 100}
+    trained = behavgenome.video.train(poses, "model", video=video, frames="0-799", **options)
+    behavgenome.video.track(video, "d", model=trained.model)
+    scores = behavgenome.validate("d/flies_pair.parquet", poses, frames="800-", distance=20).scores
+    assert scores["MOTA"] > 0.7 and scores["IDF1"] > 0.7

@@ -1,0 +1,83 @@
+from pathlib import Path
+
+import pytest
+from pytest import approx
+
+import behavgenome
+from behavgenome import InputError
+from tests.helpers import write
+from tests.video.made import counting, number_in, played
+
+pytestmark = pytest.mark.usefixtures("codecs", "here")
+
+
+def test_each_raw_clip_gets_its_true_rate_without_re_encoding():
+    for name, frames in {"a": 30, "b": 31, "c": 30, "short": 15}.items():
+        counting(f"raw/{name}.h264", frames)
+    result = behavgenome.video.prepare("raw", "out", seconds=3)
+    assert result.clips["fps"].tolist() == approx([10, 31 / 3, 10, 10]) and result.copied == 4
+    assert "do not last 3 s at 10 frames a second: short" in str(result)
+    frames = played("out/b.mp4")
+    assert [time for time, _ in frames] == approx([n * 3 / 31 for n in range(31)], abs=1e-3)
+    assert all((ours == raw).all() for (_, ours), (_, raw) in zip(frames, played("raw/b.h264"), strict=True))
+
+
+def test_frames_stored_out_of_order_are_re_encoded():
+    result = behavgenome.video.prepare(counting("a.h264", bf="2"), "out", fps=15)
+    assert result.copied == 0
+    assert [(time, number_in(image)) for time, image in played("out/a.mp4")] == [(approx(n / 15), n) for n in range(30)]
+
+
+def test_the_split_into_two_cameras():
+    result = behavgenome.video.prepare(counting("a.h264"), "out", seconds=3, split=True)
+    assert result.clips[["clip", "camera"]].values.tolist() == [["a_left", "left"], ["a_right", "right"]]
+    left, right = (played(f"out/a_{camera}.mp4")[5][1] for camera in ("left", "right"))
+    assert left.shape == right.shape == (64, 48, 3)
+    assert (left.mean(), right.mean()) == approx((40, 215), abs=4)
+
+
+def test_frame_times_win_even_after_a_power_cut():
+    counting("raw/a.h264", 4)
+    stamps = "".join(f"{n},2022-10-30T01:30:00.{ms}Z\n" for n, ms in enumerate([250, 300, 400]))
+    write("raw/a.times.csv", f"frame,time\n{stamps}3,2022-10-30T01:30:00.4")
+    result = behavgenome.video.prepare("raw", "out", seconds=600)
+    assert result.clips[["start", "frames"]].values.tolist() == [["2022-10-30T01:30:00.250Z", 3]]
+    assert [time for time, _ in played("out/a.mp4")] == approx([0, 0.05, 0.15])
+
+
+def test_it_resumes_goes_past_damage_and_keeps_earlier_rows():
+    behavgenome.video.prepare(counting("raw/a.h264"), "out", seconds=3)
+    before = Path("out/a.mp4").stat().st_mtime_ns
+    write("raw/b.h264", "")
+    behavgenome.video.prepare("raw", "out", seconds=3)
+    behavgenome.video.prepare(counting("c.h264"), "out", seconds=3)
+    assert Path("out/a.mp4").stat().st_mtime_ns == before
+    rows = [line.split(",") for line in Path("out/clips.csv").read_text().splitlines()[1:]]
+    assert [(row[0], row[6]) for row in rows] == [("a", "ok"), ("b", "failed"), ("c", "ok")]
+
+
+def test_it_replaces_nothing_that_it_did_not_write():
+    counting("a.h264"), counting("out/a.mp4"), write("other/clips.csv", "clip,note\n")
+    for video, folder in (("a.h264", "out"), ("a.h264", "other"), ("out/a.mp4", "out")):
+        with pytest.raises(InputError, match=r"in the way|its own output"):
+            behavgenome.video.prepare(video, folder, seconds=3)
+
+
+def test_a_rate_is_never_guessed():
+    with pytest.raises(InputError, match="--seconds 600"):
+        behavgenome.video.prepare(counting("a.h264"), "out")
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("a.mp4", {"bf": "2"}), ("a.mkv", {}), ("a.avi", {"bf": "2"}), ("a.avi", {"codec": "mpeg4"}), ("a.mov", {})],
+)
+def test_frames_are_found_by_number(name, options):
+    from behavgenome.video import clips
+
+    path = counting(name, fps=2, **options)
+    found = clips.timed(path)
+    assert (len(found.stamps), found.seconds) == (30, approx(15))
+    assert [(n, number_in(image)) for n, image in clips.stills(path, found, [0, 3, 17, 29])] == [
+        (n, n) for n in (0, 3, 17, 29)
+    ]
