@@ -13,7 +13,7 @@ import pandas as pd
 import behavgenome
 from benchmarks.timing import Command, Cost, once
 
-SEED = 7
+SEED = 11
 _STUDY = """timezone = "UTC"
 video.check_days = false
 [[recordings]]
@@ -25,7 +25,7 @@ file = "zones_left.json"
 """
 
 
-def _ours(video: Path, model: Path, out: Path, *options: str) -> Command:
+def ours(video: Path, model: Path, out: Path, *options: str) -> Command:
     return [sys.executable, "-m", "behavgenome", "video", "track", video, "--model", model, "-o", out, *options]
 
 
@@ -47,18 +47,22 @@ def _stock(video: Path, model: Path, folder: Path) -> Cost:
     return cost._replace(seconds=cost.seconds - float(out.with_suffix(".seconds").read_text()))
 
 
+def weights(folder: Path) -> Path:
+    labels = folder / "training" / "labels.json"
+    return Path(os.environ.get("VIDEO_MODEL") or behavgenome.video.train(labels, folder / "model", epochs=15).model)
+
+
 def run(folder: Path) -> None:
-    seconds = int(os.environ.get("VIDEO_SECONDS", "90"))
+    seconds = int(os.environ.get("VIDEO_SECONDS", "60"))
     os.environ["XDG_CACHE_HOME"] = str(folder / "cache")
     behavgenome.simulate(folder, video=True, clips=1, seconds=seconds, seed=SEED)
-    labels, video = folder / "training" / "labels.json", next(folder.glob("videos/*_left.mp4"))
-    model = Path(os.environ.get("VIDEO_MODEL") or behavgenome.video.train(labels, folder / "model", epochs=15).model)
+    video, model = next(folder.glob("videos/*_left.mp4")), weights(folder)
     jobs = {
         "first": ("Our defaults, first use of these weights", []),
         "usual": ("Our defaults", []),
         "all": ("Ours, every frame", ["--rate", "all", "--no-skip"]),
     }
-    costs = {name: once(_ours(video, model, folder / name, *options)) for name, (_, options) in jobs.items()}
+    costs = {name: once(ours(video, model, folder / name, *options)) for name, (_, options) in jobs.items()}
     stock, theirs = _stock(video, model, folder), _locations(folder, "stock")
     print(f"| {seconds} s of video | Seconds | MB | Times as fast | Same location, where both have a sample | Either |")
     print(f"|---|--:|--:|--:|--:|--:|\n| Stock, every frame | {stock.seconds:.1f} | | 1 | | |")

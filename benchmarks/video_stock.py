@@ -29,6 +29,7 @@ def _rows(frame: int, result: object) -> list[tuple]:
     rows = []
     for box, outline in zip(result.boxes.cpu(), result.masks.xy if result.masks else [], strict=True):
         part, (left, top, right, bottom) = result.names[int(box.cls)], box.xyxy[0].tolist()
+        outline = outline + max(result.orig_shape) / max(result.masks.shape[1:]) / 2  # to the middle of a mask's pixel
         moments = cv2.moments(outline)
         if box.id is not None and moments["m00"] and (part == "body" or box.conf >= 0.5):
             centroid = moments["m10"] / moments["m00"], moments["m01"] / moments["m00"]

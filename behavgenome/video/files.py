@@ -8,7 +8,6 @@ from pathlib import Path
 
 from behavgenome.core.errors import InputError
 
-SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".avi", ".webm", ".mpg", ".mpeg", ".mts", ".ts", ".wmv", ".h264", ".264")
 CAMERAS = ("left", "right")  # the halves of one frame
 _ENDS = 2**16
 

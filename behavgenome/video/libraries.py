@@ -10,7 +10,6 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 from behavgenome.core.errors import InputError, listing
 
@@ -45,6 +44,7 @@ def cache_folder() -> Path:
 def ultralytics(module: str = "") -> Any:
     os.environ.update(_OFFLINE)
     os.environ.setdefault("OMP_NUM_THREADS", str(cores()))  # it would choose 1
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # spinning threads crawl on a machine that is shared
     return import_module(f"ultralytics{module and '.'}{module}")
 
 
@@ -57,6 +57,8 @@ def openvino() -> Any:
 @contextmanager
 def offline_training() -> Iterator[None]:
     """No switch stops its trainer from fetching a font, or from sending runs to any logging service installed."""
+    from unittest.mock import patch
+
     ultralytics("data.utils")
     with (
         patch("ultralytics.data.utils.check_font"),

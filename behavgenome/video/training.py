@@ -69,7 +69,7 @@ def fit(model: Any, plan: Plan, data: Path, runs: Path, on_epoch: Callable[[], o
             momentum=0.9,
             warmup_bias_lr=0.0,
             close_mosaic=plan.epochs // 5,
-            cls=3.0,  # six times the usual weight: naming an animal rests on confident small parts
+            cls=1.5,  # three times the usual weight: naming an animal rests on confident small parts
             scale=0.25,  # the camera is fixed, so animals keep much the same size
             overlap_mask=False,  # or else a head would be cut out of its body
             cache=False,

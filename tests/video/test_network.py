@@ -20,7 +20,8 @@ WATCH = """
 import os, sys
 
 def watch(event, arguments):
-    fetching = event == "subprocess.Popen" and {"pip", "uv", "curl", "wget"} & set(str(arguments[1]).replace("'", " ").split())
+    words = str(arguments[1]).replace("'", " ").split() if event == "subprocess.Popen" else []
+    fetching = {"pip", "uv", "curl", "wget"} & set(words)
     if fetching or event in ("socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto"):
         with open(os.environ["ATTEMPTS"], "a") as log:
             print(event, arguments, file=log)

@@ -22,6 +22,13 @@ def test_each_raw_clip_gets_its_true_rate_without_re_encoding():
     assert all((ours == raw).all() for (_, ours), (_, raw) in zip(frames, played("raw/b.h264"), strict=True))
 
 
+def test_a_short_clip_is_known_by_those_of_other_runs():
+    counting("raw/a.h264", 15), counting("raw/b.h264"), counting("raw/c.h264", 12)
+    for videos in (["raw/a.h264"], ["raw/a.h264", "raw/b.h264"], ["raw/c.h264"]):
+        behavgenome.video.prepare(videos, "out", seconds=3)
+    assert [played(f"out/{name}.mp4")[1][0] for name in "abc"] == approx([0.1] * 3)
+
+
 def test_frames_stored_out_of_order_are_re_encoded():
     result = behavgenome.video.prepare(counting("a.h264", bf="2"), "out", fps=15)
     assert result.copied == 0

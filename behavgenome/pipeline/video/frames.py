@@ -2,9 +2,10 @@
 
 import json
 import shlex
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
@@ -87,10 +88,13 @@ class _Work:
             raise InputError(" ".join(["no frame could be read.", *self.notes[:3]]).rstrip("."), "Check the videos")
         return pl.DataFrame(rows, ["image", "clip", "frame", "seconds"], orient="row")
 
+    @cached_property
+    def _uses(self) -> Counter[str]:
+        return Counter(video.stem for video in self.videos)
+
     def name(self, video: Path) -> str:
         """With its folders, if another video has the same name."""
-        twins = sum(other.stem == video.stem for other in self.videos) > 1
-        return "_".join(video.with_suffix("").parts[-3:]) if twins else video.stem
+        return "_".join(video.with_suffix("").parts[-3:]) if self._uses[video.stem] > 1 else video.stem
 
 
 def _via_project(table: pl.DataFrame, folder: Path, classes: Sequence[str]) -> dict[str, Any]:

@@ -12,8 +12,8 @@ from behavgenome.core.errors import InputError, listing, quote
 from behavgenome.core.names import key
 from behavgenome.core.video_settings import Video
 from behavgenome.pipeline import plan
+from behavgenome.store.moments import is_video
 from behavgenome.store.output import Location
-from behavgenome.video.files import SUFFIXES
 
 Locations = Location | Sequence[Location]
 
@@ -22,13 +22,20 @@ def paths(given: Locations) -> list[Path]:
     return [Path(path) for path in ([given] if isinstance(given, str | os.PathLike) else given)]
 
 
+def study_path(study: Location) -> Path:
+    return Path(study) / "study.toml" if Path(study).is_dir() else Path(study)
+
+
 def videos(given: Locations, base: Path = Path()) -> list[Path]:
     """The videos that files, folders and patterns name, from `base`. Other files in a folder are passed over."""
     patterns = [str(path) for path in paths(given)]
     named = set(map(Path, patterns))
-    found = [path for path in plan.expand(patterns, base) if path.suffix.lower() in SUFFIXES or path in named]
+    found = [path for path in plan.expand(patterns, base) if is_video(path) or path in named]
     if not found:
-        raise InputError(f"there is no video in {listing(patterns, 3)}", f"Videos end in {listing(SUFFIXES)}")
+        raise InputError(
+            f"there is no video in {listing(patterns, 3)}",
+            "Name the files themselves, if they do not end in .mp4, .h264 or the like",
+        )
     return found
 
 

@@ -71,11 +71,10 @@ class _Painter:
     def _inputs(self, source: str, clip: str) -> tuple[ClipJob, Path]:
         if (job := self._jobs.get((source, clip))) is None:
             raise InputError(f"the clip {quote(clip)} has no tracker file of its own", "Run the study again")
-        patterns = self.study.sources[source].videos
-        for video in inputs.videos(patterns, self.base) if patterns else ():
-            if key(f"/{video.parent.as_posix()}/{clip_name(video)}").endswith(key(f"/{clip}")):
-                return job, self.base / video
-        raise InputError(f"no video is named {quote(clip)}", 'Add videos = "videos/*.mp4" to its [[recordings]]')
+        if (found := self.output.table("videos").filter(source=source, clip=clip)).is_empty():
+            remedy = 'Add videos = "videos/*.mp4" to its [[recordings]], and run the study again'
+            raise InputError(f"no video is named {quote(clip)}", remedy)
+        return job, self.output.folder / found["path"][0]
 
     def _marks(self, job: ClipJob, named: bool) -> tuple[pl.DataFrame, pl.DataFrame, float]:
         """Bodies with their `ms` from the clip's start and their `name`, the other parts, and how long each holds."""
@@ -191,7 +190,7 @@ def overlay(
             films[path] = intervals.clip(spans, intervals.spans([first], [first + limit])), window.title
     if not films:
         raise InputError("no camera was running then", "See what was recorded with behavgenome locus")
-    painter = _Painter(Path(study) / "study.toml" if Path(study).is_dir() else Path(study), output)
+    painter = _Painter(inputs.study_path(study), output)
     for path, (spans, title) in progress(list(films.items()), "Drawing"):
         painter.film(spans, title, path)
     return list(films)

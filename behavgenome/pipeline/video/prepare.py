@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from behavgenome.behaviour.timing import DRIFT
 from behavgenome.core.errors import InputError, counted, listing
 from behavgenome.core.progress import Progress, silent
 from behavgenome.core.tables import stack, to_pandas
@@ -59,19 +60,19 @@ class Prepared:
 
 
 def _usual_rate(videos: Sequence[Path], seconds: float, folder: Path) -> float | None:
-    """It shows which clips were cut short. An earlier run's rate is kept, so that adding clips redoes none."""
+    """It shows which clips were cut short. An earlier run's rate is kept, unless its clips were the short ones."""
     from behavgenome.video import clips
 
-    for path in sorted(folder.glob("*.mp4"))[:1]:
-        with suppress(InputError):
-            *_, their_seconds, rate = clips.earlier_notes(path).get("origin", [None, None])
-            if rate and their_seconds == seconds and clips.earlier_notes(path)["timed_by"] == "its length":
-                return float(rate)
-    counts = []
+    counts, earlier = [], 0.0
     for video in videos[:: len(videos) // _SAMPLED + 1]:
         with suppress(clips.DamagedError):
             counts.append(len(clips.probe(video).stamps))
-    return statistics.median_high(counts) / seconds if counts else None
+    for path in sorted(folder.glob("*.mp4"))[-1:]:
+        with suppress(InputError):
+            *_, length, rate = clips.earlier_notes(path).get("origin", [None, None])
+            earlier = rate if rate and length == seconds else 0.0
+    own = statistics.median_high(counts or [0]) / seconds
+    return (own if own > earlier * DRIFT else earlier) or None
 
 
 def _earlier_rows(path: Path) -> list[list[str]]:

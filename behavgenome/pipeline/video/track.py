@@ -79,23 +79,35 @@ def _track_all(files: dict[Path, Path], settings: Video, base: Path, progress: P
     return [track_clip(video, out, model, own) for video, out in progress(list(files.items()), "Tracking")]
 
 
-def _untracked(study: Study) -> list[Recording]:
-    return [recording for recording in study.recordings if not recording.files]
-
-
 def _places(recordings: Sequence[Recording], base: Path, out: Path) -> dict[Path, Path]:
     """Each video's detections, in folders that mirror the videos', since name_pattern may read those."""
-    found = sorted({video for recording in recordings for video in inputs.videos(recording.videos, base)})
+    try:
+        found = sorted({video for recording in recordings for video in inputs.videos(recording.videos, base)})
+    except InputError as error:
+        archived = f'. If the videos are archived, add files = "{os.path.relpath(out / FOLDER, base)}/**/*.parquet"'
+        error.remedy += archived * (out / FOLDER).is_dir()
+        raise
     names = [Path(*(part for part in v.with_suffix(".parquet").parts if part not in (v.anchor, ".."))) for v in found]
     return {
         base / video: out / FOLDER / name for video, name in zip(found, inputs.unclashing(found, names), strict=True)
     }
 
 
-def track_study(study: Study, base: Path, out: Path, progress: Progress = silent) -> list[Tracked]:
+def track_study(
+    study: Location, out: Location, device: str | None = None, progress: Progress = silent
+) -> list[Tracked]:
     """Track the recordings that name videos and no tracker files."""
-    recordings = _untracked(study)
-    return _track_all(_places(recordings, base, out), study.video, base, progress) if recordings else []
+    path = inputs.study_path(study)
+    try:
+        found = study_file.read(path)
+        recordings, settings = [r for r in found.recordings if not r.files], inputs.settings(found.video, device=device)
+        return (
+            _track_all(_places(recordings, path.parent, Path(out)), settings, path.parent, progress)
+            if recordings
+            else []
+        )
+    except InputError as error:
+        raise error.within(path) from None
 
 
 def with_detections(study: Study, base: Path, out: Path, notes: list[str]) -> Study:
@@ -115,14 +127,11 @@ def with_detections(study: Study, base: Path, out: Path, notes: list[str]) -> St
 
 
 def _study(path: Path, out: Path, options: dict[str, Any], progress: Progress) -> Detections:
-    study = study_file.read(path)
     if given := [name for name, value in options.items() if value is not None and name != "device"]:
         raise InputError(f"{listing(given)} cannot be given with a study", "Set it in the study, under [video]")
-    if not _untracked(study):
+    if not (clips := track_study(path, out, options["device"], progress)):
         raise InputError("no [[recordings]] has videos and no files", "Add one, or name the videos themselves", path)
-    study = study.model_copy(update={"video": inputs.settings(study.video, **options)})
-    command = shlex.join(["behavgenome", "run", str(path), "-o", str(out)])
-    return Detections(out / FOLDER, track_study(study, path.parent, out, progress), command)
+    return Detections(out / FOLDER, clips, shlex.join(["behavgenome", "run", str(path), "-o", str(out)]))
 
 
 def track(

@@ -1,10 +1,10 @@
 """From labels to a model."""
 
 import shlex
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,7 +15,7 @@ from behavgenome.core.progress import Progress, silent
 from behavgenome.core.tables import to_pandas
 from behavgenome.formats import tsv
 from behavgenome.pipeline.video.inputs import Locations, check_range, frame_range, paths, settings
-from behavgenome.store.build import building
+from behavgenome.store.build import WORK, building
 from behavgenome.store.output import Location
 from behavgenome.video import libraries
 from behavgenome.video.files import require_empty
@@ -119,18 +119,20 @@ def train(
         raise InputError(problem, "Label them, or remove them from the VIA project")
     require_empty(Path(out), "model")
     model = training.start(plan)
-    with building(Path(out), "training.json") as build, TemporaryDirectory(prefix="behavgenome-") as runs:
+    with building(Path(out), "training.json") as build:
+        runs = Path(out) / WORK / "runs"  # if training is cut short, its last weights stay here
         data = dataset.write(build.aside / "dataset", splits, names, plan.size)
         ticks = iter(progress(range(epochs), "Training"))
         next(ticks)
-        best = training.fit(model, plan, data, Path(runs), lambda: next(ticks, None))
+        best = training.fit(model, plan, data, runs, lambda: next(ticks, None))
         list(ticks)
-        scores = training.score(best, plan, data, Path(runs), names, confidence)
+        scores = training.score(best, plan, data, runs, names, confidence)
         training.store(best, scores, build.path("model.pt"))
         build.path("scores.tsv").write_text(tsv.render(scores), encoding="utf-8")
         for cache in data.parent.rglob("*.cache"):
             cache.unlink()
         about = plan._replace(network=None if weights else network)._asdict() | {"weights": weights and str(weights)}  # type: ignore[arg-type]
         build.commit({"settings": about | {"confidence": confidence, "split_by": how}})
+        shutil.rmtree(runs)
     counts = {name: len(own) for name, own in splits.items()}
     return Trained(Path(out) / "model.pt", counts, background, how, scores)
