@@ -25,7 +25,7 @@ from behavgenome.core.video_settings import Identity
 _RUN = 1.25  # errors come in runs, so this many seconds of frames count as one look
 _TWICE = 0.002  # the chance that two bodies are one animal all the same
 _FEWEST_HEADS = 0.05  # of a strand's frames; with fewer, it may be a toy or a shadow
-_SURE = 0.95
+_SURE = 0.75
 
 
 class Contrast(NamedTuple):
@@ -45,7 +45,7 @@ def doubt(clips: Iterable[Contrast]) -> str | None:
         return "the model can seldom tell whether an animal wears a headpiece"
     if alike >= 10 and alike > unlike / 2:
         return "both animals seem to wear a headpiece" if marked > bare else "neither animal seems to wear a headpiece"
-    if unlike < 10 and min(bare, marked) < 0.05 * (bare + marked):
+    if unlike < 10 and min(bare, marked) < 0.1 * (bare + marked):
         return f"no animal {'without' if marked > bare else 'with'} a headpiece was seen"
     return None
 

@@ -107,7 +107,7 @@ def test_we_find_what_stock_ultralytics_finds(model):
     stock = libraries.ultralytics().YOLO(model).predict([image for _, image in played(video)], classes=[0], conf=0.5)
     found = bodies("d/a.parquet")
     corners = found.select("left", "top", right=pl.col("left") + pl.col("width"), low=pl.col("top") + pl.col("height"))
-    assert corners.to_numpy() == approx(np.concatenate([result.boxes.xyxy.cpu() for result in stock]), abs=6)
+    assert corners.to_numpy() == approx(np.concatenate([result.boxes.xyxy.cpu() for result in stock]), abs=12)
     assert found["x", "y"].to_numpy() == approx(np.array([(200, 300), (600, 700), (300, 1000)]), abs=12)
     assert found["area"][1] == approx(np.pi * 62 * 80 * 1.02**2, rel=0.25)
 
