@@ -61,7 +61,7 @@ def interval(right: pl.Series, group: pl.Series) -> tuple[float, float]:
         count /= max(float((spread**2).sum()) * len(spread) / (len(spread) - 1) / (count * share * (1 - share)), 1)
     middle = share + _Z**2 / (2 * count)
     half = _Z * math.sqrt(share * (1 - share) / count + _Z**2 / (4 * count**2))
-    return (middle - half) / (1 + _Z**2 / count), (middle + half) / (1 + _Z**2 / count)
+    return max(middle - half, 0) / (1 + _Z**2 / count), min((middle + half) / (1 + _Z**2 / count), 1)
 
 
 def _respelt(predicted: pl.DataFrame, labelled: pl.DataFrame) -> list[pl.DataFrame]:
@@ -104,7 +104,7 @@ def _strangers(predicted: pl.DataFrame, present: pl.DataFrame) -> list[str]:
     notes = []
     for column in ("animal", "location"):
         ours, theirs = set(predicted[column]), set(present[column])
-        if theirs and not ours & theirs:
+        if not ours & theirs:
             problem = (
                 f"the {column}s predicted are {listing(sorted(ours))}, and those labelled {listing(sorted(theirs))}"
             )
@@ -123,6 +123,8 @@ def compare(predicted: pl.DataFrame, labelled: pl.DataFrame) -> Agreement:
         clips = [listing(table["clip"].unique().sort(), 3) for table in (done, predicted.drop_nulls())]
         problem = f"no labelled frame has a prediction. The labels are of {clips[0]}; the predictions of {clips[1]}"
         raise InputError(problem, "Fill in animal and location, with the same clip names and frame numbers")
+    if present.is_empty():
+        raise InputError("no animal in the labels has a location", "Fill in the locations of those in view")
     judged = _judged(made, present)
     found = present.join(made.with_columns(found=True), present.columns, "left")
     measures = {"identity": "identity", "location": "placed", "both": "both"}

@@ -61,6 +61,7 @@ def test_labels_as_a_spreadsheet_saves_them(here):
         ([("a", 1, None, "perch")], "row 2: no animal is named"),
         ([("a", 1.5, "BM", "perch")], "row 2: the frame number is '1.5'"),
         ([("b", 1, "BM", "perch")], "no labelled frame has a prediction"),
+        ([("a", 1, "BM", None)], "no animal in the labels has a location"),
         ([("a", 1, "2", "perch")], "the animals predicted are BM, and those labelled 2"),
     ],
 )
