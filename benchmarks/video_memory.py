@@ -27,6 +27,6 @@ def run(folder: Path) -> None:
     source, model = next(folder.glob("videos/*_left.mp4")), weights(folder)
     once(ours(source, model, folder / "converted", "--size", "256"))
     print("| Minutes | Seconds | MB |\n|--:|--:|--:|")
-    for minutes in (1, 10, 40):
+    for minutes in (1, 15):
         cost = once(ours(_looped(source, minutes, folder / f"{minutes}.mp4"), model, folder / "out", "--size", "256"))
         print(f"| {minutes} | {cost.seconds:.0f} | {cost.megabytes:.0f} |", flush=True)

@@ -13,7 +13,7 @@ import pandas as pd
 import behavgenome
 from benchmarks.timing import Command, Cost, once
 
-SEED = 11
+SEED = 7
 _STUDY = """timezone = "UTC"
 video.check_days = false
 [[recordings]]
