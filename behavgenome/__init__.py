@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from behavgenome.pipeline.report import report
     from behavgenome.pipeline.run import run
     from behavgenome.pipeline.tracks import tracks
+    from behavgenome.pipeline.validate import validate
     from behavgenome.pipeline.view import view
 
 __all__ = [
@@ -54,6 +55,8 @@ __all__ = [
     "simulate",
     "stats",
     "tracks",
+    "validate",
+    "video",
     "view",
 ]
 # The others are in a module named by their first word.
@@ -63,6 +66,19 @@ _HOMES = {"simulate": "demo", "pergola": "pergola.command"}
 for _name in ("simulate", "view"):
     import_module(f"behavgenome.{_name}")
     del globals()[_name]
+
+# `video` stays the subpackage. Its steps join layers above it, so it gets them from here, on first use too.
+_VIDEO_STEPS = ["frames", "overlay", "prepare", "record", "track", "train"]
+video: Any = import_module("behavgenome.video")
+
+
+def _video_step(name: str) -> Any:
+    if name not in _VIDEO_STEPS:
+        raise AttributeError(f"module 'behavgenome.video' has no attribute {name!r}")
+    return getattr(import_module(f"behavgenome.pipeline.video.{name}"), name)
+
+
+vars(video).update(__getattr__=_video_step, __dir__=lambda: _VIDEO_STEPS, __all__=_VIDEO_STEPS)
 
 
 def __getattr__(name: str) -> Any:

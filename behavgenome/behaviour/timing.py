@@ -95,7 +95,16 @@ def _from_stamps(clip: Clip, times: Ints, start: int | None, seconds: float | No
 
 
 def timing(clip: Clip, facts: ClipFacts, recording: Recording, start: int | None, bin_ms: int) -> Timing:
-    """A file's own stamps win over any frame rate."""
+    """A file's own stamps win over any frame rate. Our own tracker also says how often it looked, and when not."""
+    found = _timing(clip, facts, recording, start, bin_ms)
+    if not clip.footage:
+        return found
+    gaps = found.start + (np.reshape(clip.footage.gaps, (-1, 2)) * SECOND).round()
+    spans = intervals.subtract(intervals.spans(*found.spans), intervals.spans(*gaps.T))
+    return found._replace(spans=intervals.bounds(spans), step=clip.footage.step * SECOND)
+
+
+def _timing(clip: Clip, facts: ClipFacts, recording: Recording, start: int | None, bin_ms: int) -> Timing:
     seconds = facts.seconds or clip.seconds or recording.clip_seconds or clip.usual_seconds
     if "instant" in clip.rows:
         return _from_stamps(clip, clip.rows["instant"].to_numpy(), start, seconds, bin_ms)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from behavgenome.cli import asking, making, stats
+from behavgenome.cli import asking, making, stats, video
 from behavgenome.cli.pergola import pergola
 from behavgenome.core.errors import InputError
 from behavgenome.core.version import VERSION
@@ -24,9 +24,11 @@ for command in (
     making.report,
     asking.locus,
     asking.read,
+    video.validate,
     making.simulate,
 ):
     app.command()(command)
+app.add_typer(video.app)
 app.command(add_help_option=False, context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(pergola)
 app.add_typer(stats.app, name="stats")
 
@@ -50,6 +52,7 @@ def behavgenome(
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and take cores from the readers
     gc.set_threshold(200_000)  # importing the libraries makes many objects and little garbage
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]  # as our files, whatever the locale
     try:
         app(prog_name="behavgenome")
     except InputError as error:

@@ -124,17 +124,34 @@ def convert(
 
 def simulate(
     folder: Annotated[Path, Argument(metavar="DIR")],
-    days: int = 3,
+    days: Annotated[int | None, Option(help="[default: 3; with --video, 1]")] = None,
     cages: Annotated[int, Option(help="Each has two animals and two cameras.")] = 1,
-    clips: Annotated[int, Option(help="Ten-minute clips a day; 81 run from 05:30 to 19:00.")] = 12,
+    clips: Annotated[int | None, Option(help="A day; 81 run from 05:30 to 19:00.  [default: 12; video, 4]")] = None,
     fps: float = 36.5,
     effect: Annotated[float, Option(help="Of cleaning on time on the top balcony: 1 doubles it, 0 is none.")] = 1.0,
     seed: int = 0,
     start: Annotated[str, Option(metavar="DATE", help="The first day.")] = "2022-05-12",
+    video: Annotated[bool, Option("--video", help="Render clips, and labelled frames to train on.")] = False,
+    seconds: Annotated[int, Option(help="Of each rendered clip. Other clips last ten minutes.")] = 30,
 ) -> None:
     """Write a made-up study with a known truth."""
     study = api.simulate(
-        folder, days=days, cages=cages, clips=clips, fps=fps, effect=effect, seed=seed, start=start, progress=progress
+        folder,
+        days=days,
+        cages=cages,
+        clips=clips,
+        fps=fps,
+        effect=effect,
+        seed=seed,
+        start=start,
+        video=video,
+        seconds=seconds,
+        progress=progress,
     )
     print(f"Wrote {study}. The truth is in {folder / 'truth'}.")
-    _next(study)
+    if video:
+        print(
+            "\nNext: behavgenome video train", shlex.join([f"{folder}/training/labels.json", "-o", f"{folder}/model"])
+        )
+    else:
+        _next(study)

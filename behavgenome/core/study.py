@@ -22,6 +22,7 @@ from behavgenome.core.settings import (
     Timezone,
 )
 from behavgenome.core.timeline import HOUR
+from behavgenome.core.video_settings import Video
 
 DEFAULT_MOVING_SPEED = {"px": 20.0, "cm": 2.0}
 
@@ -169,6 +170,7 @@ class Study(Section):
     exclude: list[Exclude] = []
     ratings: list[Ratings] = []
     analysis: Analysis = Analysis()
+    video: Video = Field(default_factory=Video)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -185,7 +187,7 @@ class Study(Section):
             raise InputError(
                 "a gap or an [[exclude]] lacks from or until", "Give both, so that no more is lost than meant"
             )
-        if any(not recording.files for recording in self.recordings):
+        if any(not (recording.files or recording.videos) for recording in self.recordings):
             raise InputError("a [[recordings]] names no files", 'Add a line such as files = "predictions/*.csv"')
         if self.lights and self.lights.on == self.lights.off:
             raise InputError("the lights go on and off at the same time", "Correct one of the two times")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import polars as pl
 
+from behavgenome.core.footage import Footage
 from behavgenome.core.names import respellings
 
 if TYPE_CHECKING:
@@ -83,6 +84,7 @@ class Clip:
     camera: str | None = None
     cage: str | None = None
     animal: str | None = None  # where the file is about one
+    footage: Footage | None = None  # from our own tracker
     frames: int | None = None  # known only where the file holds empty frames too
     first_frame: int = 0
     fps: float | None = None

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from behavgenome.behaviour import naming, tallies, timing, zones
+from behavgenome.behaviour import between_looks, identity, naming, tallies, timing, zones
 from behavgenome.behaviour.tallies import Points
 from behavgenome.core import clock, limits, timeline
 from behavgenome.core.errors import CoarseError, InputError, quote
@@ -149,6 +149,10 @@ def _clip(job: ClipJob, clip: Clip, prefix: Path, alone: bool) -> ClipResult | N
     about, recording = describe(clip, job), job.recording
     if about.facts.failed:
         return failed(job, "marked as failed in the clips table", clip)
+    if clip.footage and clip.footage.failure:
+        return failed(job, clip.footage.failure, clip)
+    contrast = identity.identify(clip, recording.animals, job.identity)
+    between_looks.fill(clip)
     times = timing.timing(clip, about.facts, recording, about.start, job.bin_ms)
     _check_rate(times.step, job.bin_ms)
     if not times.dated and job.period != (-ENDLESS, ENDLESS):
@@ -179,6 +183,7 @@ def _clip(job: ClipJob, clip: Clip, prefix: Path, alone: bool) -> ClipResult | N
         "stand_ins": named.stand_ins,
         "keypoints": clip.keypoints,
         "landmarks": clip.landmarks,
+        "contrast": contrast,
     }
     return _result(job, about, clip, spans, genome).model_copy(update=found)
 

@@ -7,6 +7,7 @@ from behavgenome.core import clock, timeline
 from behavgenome.core.progress import Progress, silent
 from behavgenome.pipeline.account import Account
 from behavgenome.pipeline.run import run
+from behavgenome.pipeline.video import simulate as rendered
 from behavgenome.simulate import study
 from behavgenome.store.build import building
 from behavgenome.store.output import Location
@@ -15,21 +16,29 @@ from behavgenome.store.output import Location
 def simulate(
     folder: Location,
     *,
-    days: int = 3,
+    days: int | None = None,
     cages: int = 1,
-    clips: int = 12,
+    clips: int | None = None,
     fps: float = 36.5,
     effect: float = 1.0,
     seed: int = 0,
     start: str | date = "2022-05-12",
+    video: bool = False,
+    seconds: int = 30,
     progress: Progress = silent,
 ) -> Path:
     """Write a study with a known truth, and return its study file.
 
     Each cage has two animals, two cameras, and `clips` of ten minutes a day. Cleaning raises the share of time
-    on the top balcony by `effect`: 1 doubles it, and 0 leaves it alone.
+    on the top balcony by `effect`: 1 doubles it, and 0 leaves it alone. There are 3 days of 12 clips unless stated.
+
+    With `video`, it renders one cage's clips of `seconds` (1 day of 4 unless stated), and frames to train on.
     """
     first = timeline.local(clock.moment(str(start), study.TIMEZONE), study.TIMEZONE).date()
+    usual = (1, 4) if video else (3, 12)
+    days, clips = usual[0] if days is None else days, usual[1] if clips is None else clips
+    if video:
+        return rendered.simulate(Path(folder), days, clips, seconds, fps, seed, first, progress)
     design = study.Design(days, cages, clips, fps, effect, seed, first)
     with building(Path(folder), study.RECORD) as build:
         return study.write(build, design, progress)

@@ -2,9 +2,11 @@
 
 from pydantic import BaseModel, ConfigDict
 
+from behavgenome.behaviour.identity import Contrast
 from behavgenome.behaviour.zones import ZoneMap
 from behavgenome.core.study import Recording
 from behavgenome.core.tables import ClipFacts
+from behavgenome.core.video_settings import Identity
 
 
 class Record(BaseModel):
@@ -18,6 +20,7 @@ class ClipJob(Record):
     source: str
     recording: Recording
     alone: bool  # the only file of its recording
+    identity: Identity
     timezone: str
     bin_ms: int
     period: tuple[int, int]
@@ -56,6 +59,7 @@ class ClipResult(Record):
     stand_ins: list[str] = []
     keypoints: list[str] = []
     landmarks: list[str] = []
+    contrast: Contrast | None = None  # where a headpiece names the animals
 
     @property
     def present(self) -> list[str]:

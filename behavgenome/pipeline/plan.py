@@ -12,6 +12,7 @@ from behavgenome.core.intervals import ENDLESS
 from behavgenome.core.names import key, pick
 from behavgenome.core.study import Recording, Study, Zones
 from behavgenome.core.timeline import SECOND
+from behavgenome.core.video_settings import Identity
 from behavgenome.pipeline.jobs import ClipJob
 from behavgenome.readers import clips_table, trackers, yolo
 from behavgenome.readers import mapping as mappings
@@ -93,6 +94,7 @@ def _jobs(study: Study, source: str, recording: Recording, base: Path, maps: Seq
             source=source,
             recording=settings,
             alone=len(groups) == 1 and len(study.recordings) == 1,
+            identity=study.video.only(Identity),
             timezone=study.timezone,
             bin_ms=study.bin_ms,
             period=recording.period(study.timezone),

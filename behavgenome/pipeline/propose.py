@@ -59,6 +59,7 @@ def _sample(series: Series) -> list[list[Path]]:
 def _labels(clips: Sequence[Clip]) -> list[str]:
     columns = (clip.rows.get_column("track" if clip.labels == "tracks" else "animal", default=None) for clip in clips)
     found = {str(label) for column in columns if column is not None for label in column.drop_nulls().unique()}
+    found |= {label for clip in clips if clip.footage for label in clip.individuals}  # named only by the clip stage
     return sorted(found, key=natural)
 
 

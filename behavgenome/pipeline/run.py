@@ -7,6 +7,7 @@ from behavgenome.pipeline.account import Account
 from behavgenome.pipeline.analyses import quick
 from behavgenome.pipeline.report import report
 from behavgenome.pipeline.tracks import tracks
+from behavgenome.pipeline.video.track import track_study
 from behavgenome.store.output import Location
 
 
@@ -19,7 +20,8 @@ def run(
     keep_going: bool = False,
     progress: Progress = silent,
 ) -> Account:
-    """Make the tracks, as `tracks` does, then the analyses that the study allows, and the report."""
+    """Track any videos, make the tracks as `tracks` does, then the analyses that the study allows, and the report."""
+    track_study(study, out, progress=progress)
     account = tracks(study, out, bgzip=bgzip, gff=gff, keep_going=keep_going, progress=progress)
     findings = quick.run(out, progress)
     return replace(account, findings=findings, report=report(out))

@@ -29,6 +29,8 @@ from behavgenome.pipeline import (
 )
 from behavgenome.pipeline.account import Account, clip_notes
 from behavgenome.pipeline.jobs import ClipJob, ClipResult, ClipResults, DayResult
+from behavgenome.pipeline.video import marker_days
+from behavgenome.pipeline.video import track as tracking
 from behavgenome.readers import ratings, study_file
 from behavgenome.readers.files import read_bytes
 from behavgenome.store.build import Build, building
@@ -147,6 +149,7 @@ def make(
         problem = "the study has no [[recordings]] and no [[behaviours]]"
         raise InputError(problem, "Add one, or let behavgenome init write the file")
     notes = list(notes)
+    study = tracking.with_detections(study, base, out, notes)
     events, phases, factors = (
         logs.events(study, base, notes),
         logs.phases(study, base, notes),
@@ -160,7 +163,7 @@ def make(
         clips = reconcile.with_cage_mates(_read_clips(jobs, base, cache, keep_going, progress))
         reconcile.check(study, clips)
         zones = zone_table.build(study, maps, clips, notes)
-        coverage, quality = _sample_days(study, clips, build, cache, progress)
+        coverage, quality = _sample_days(study, marker_days.screened(study, clips, notes), build, cache, progress)
 
         named = {animal for table in coverage for animal in table["animal"].drop_nulls().unique()}
         watched = sources.read(study, base, [*sorted(named), *factors], guess)
