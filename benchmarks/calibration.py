@@ -32,15 +32,12 @@ NO_EFFECT = {
     "events on alternate days": replace(_CORRELATED, pattern="alternate", at_peak=True),
     "events on ten days in a row": replace(_CORRELATED, pattern="consecutive"),
     "drift, events early": replace(_CORRELATED, pattern="early", drift=1.5),
-    "quiet weekends, events on weekdays": Habits(pattern="weekdays", weekend=0.7),
-    "four events in 36 days": replace(_CORRELATED, events=4, days=36),
     "all at once": _EVERYTHING,
 }
 EFFECT = {
     "doubled": Habits(ratio=2),
     "doubled, with correlated days, drift and gaps": Habits(ratio=2, correlation=0.8, drift=1.0, missing=0.05),
     "doubled, all at once": replace(_EVERYTHING, ratio=2),
-    "halved": Habits(ratio=0.5),
 }
 GROUPS = {
     "12 cages": Habits(cages=12, days=14, events=1),

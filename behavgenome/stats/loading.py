@@ -21,6 +21,7 @@ from behavgenome.stats.observations import EVENTS, HOMES, MAPS, PAIRS, PHASES, A
 from behavgenome.store.output import Output
 
 GRAIN = 10 * SECOND
+_PLACES = ("location:", "tag:", "visible")  # measures that need no speeds and no pairs
 _THREADS = min(os.cpu_count() or 1, 8)
 Item = TypeVar("Item")
 
@@ -40,12 +41,14 @@ def _grain(study: Observations, grain: int) -> int:
     return int(np.gcd.reduce(np.array([GRAIN, grain, *start, *end[end - start > 1], *lengths], np.int64)))
 
 
-def _add_tracked(output: Output, study: Observations, grain: int, whole: bool, progress: Progress) -> list[coded.Pair]:
-    chroms = sorted({chrom for own in output.recorded.values() for chrom in output.genome.place(own)["chrom"].unique()})
+def _add_tracked(
+    output: Output, study: Observations, grain: int, whole: bool, places_of: list[str] | None, progress: Progress
+) -> list[coded.Pair]:
+    chroms = output.recorded_chroms if output.recorded else []  # which also fills that cache before the threads start
     if whole:
         counts = _each_day(lambda chrom: positions.speed_counts(output, chrom), chroms, silent)
         study.fast = positions.third_quartiles(counts)
-    reader = tracked.Reader(output, _grain(study, grain), study.fast if whole else None)
+    reader = tracked.Reader(output, _grain(study, grain), study.fast if whole else None, None if whole else places_of)
     runs: tracked.Runs = defaultdict(list)
     pairs = []
     for day, totals in _each_day(reader.day, chroms, progress):
@@ -81,12 +84,14 @@ def load(
     output: Output,
     *,
     measures: Names = None,
+    animals: Names = None,
     whole: bool = False,
     grain: int = GRAIN,
     progress: Progress = silent,
 ) -> Observations:
     """`whole` adds what needs the whole study first: the measure `fast`, and occupancy.
 
+    Only the `measures` and `animals` that are named, if any are, are sure to be read.
     Speed is exact over windows whose edges are multiples of `grain` ms, or those of events.
     """
     settings, factors = output.study, {row.pop("animal"): row for row in output.table("animals").to_dicts()}
@@ -102,8 +107,11 @@ def load(
         bin_ms=settings.bin_ms,
         max_gap_ms=round(settings.max_gap * SECOND),
     )
-    measures = [*as_list(measures), *settings.analysis.primary_measures]
-    pairs = _add_tracked(output, study, grain, whole or tracked.FAST in map(key, measures), progress)
+    primary = settings.analysis.primary_measures
+    places_only = all(key(name).startswith(_PLACES) for name in [*(as_list(measures) or ["*"]), *primary])
+    places_of = [animal.name for animal in study.choose_animals(animals)] if places_only else None
+    measures = [*as_list(measures), *primary]
+    pairs = _add_tracked(output, study, grain, whole or tracked.FAST in map(key, measures), places_of, progress)
     sources = coded.Sources(output.observers)
     pairs += coded.add_contacts(output.whole("contact"), sources, study.animals, "contact" if pairs else "proximity")
     pairs += coded.add_behaviours(_bouts(output), sources, study.animals, _pools(output, measures))

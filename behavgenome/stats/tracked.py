@@ -11,6 +11,7 @@ import polars as pl
 from behavgenome.behaviour import tracks as tracking
 from behavgenome.core import intervals
 from behavgenome.core.tables import OTHER, split
+from behavgenome.core.tracks import Track
 from behavgenome.stats import positions
 from behavgenome.stats.observations import Animal
 from behavgenome.stats.signals import SHARE, Basis, Measure, Signal, Watch
@@ -53,6 +54,7 @@ class Reader:
     output: Output
     grain: int
     fast: Mapping[str, float] | None
+    places_of: Sequence[str] | None = None  # read these animals' places and nothing else, which is much quicker
 
     @cached_property
     def pairs(self) -> list[tuple[str, ...]]:
@@ -72,14 +74,17 @@ class Reader:
 
     def day(self, chrom: str) -> tuple[Runs, list[tuple[str, str, int, int]]]:
         """A day's runs, and each pair's time near each other and in view together."""
-        seen, runs, totals = self.output.observed(self.output.stored_samples(chrom)), defaultdict(list), []
+        stored, runs, totals = self.output.stored_samples(chrom), defaultdict(list), []
+        if self.places_of is not None:
+            stored = stored.drop("x", "y", "area", "rows").filter(pl.col("animal").is_in(self.places_of))
+        seen = self.output.observed(stored)
         for animal, samples in seen.items():
             runs[animal, "stays"].append(_joined(samples, _PLACE)[0])
-            for kind, table in self._speeds(samples):
+            for kind, table in () if self.places_of else self._speeds(samples):
                 runs[animal, kind].append(table)
             if self.fast is not None:
                 runs[animal, "cells"].append(positions.cells(chrom, animal, samples))
-        for a, b in (pair for pair in self.pairs if pair[0] in seen and pair[1] in seen):
+        for a, b in (pair for pair in self.pairs if seen.keys() >= set(pair) and not self.places_of):
             both = tracking.together(seen[a], seen[b], self.output.study.proximity_distance)
             near, together = intervals.union(both.filter("near")), intervals.union(both)
             totals.append((a, b, intervals.length(near), intervals.length(together)))
@@ -116,8 +121,7 @@ def changes(stays: pl.DataFrame, max_gap: int) -> pl.DataFrame:
 
 
 def _motion(runs: Mapping[str, pl.DataFrame], watched: Watch) -> Iterator[Measure]:
-    pieces = runs["speed"]
-    if pieces.is_empty():
+    if (pieces := runs.get("speed")) is None or pieces.is_empty():
         return
     unit = pieces["unit"].mode().min()  # pixels and centimetres have no common mean
     timed, own = Basis("speed", Signal.time(pieces), watched), pieces.filter(unit=unit)
@@ -132,7 +136,6 @@ def add_measures(output: Output, animals: Mapping[str, Animal], runs: Runs, max_
     tables: dict[str, dict[str, pl.DataFrame]] = defaultdict(dict)
     for (name, kind), days in runs.items():
         tables[name][kind] = pl.concat(days)
-    places = [own["stays"].select("cage", "label").unique() for own in tables.values()]
     for name, recorded in output.recorded.items():
         animal, watched, own = animals[name], watch(recorded), tables.get(name, {})
         visible = Basis("visible", Signal.time(own.get("stays", recorded.clear())), watched)
@@ -144,7 +147,7 @@ def add_measures(output: Output, animals: Mapping[str, Animal], runs: Runs, max_
             together = Basis("together", Signal.time(own["together"]), watched)
             animal.add(Measure("proximity", Signal.time(own["near"]), together))
         cages = recorded["cage"].unique().to_list()
-        labels = sorted(set(pl.concat(places).filter(pl.col("cage").is_in(cages))["label"]))
+        labels = sorted({*output.tracks[Track((name,), "location")], *own["stays"]["label"].unique()})
         if set(labels) - {OTHER}:
             animal.stays = own["stays"].select("start", "end", "label")
             zones = output.table("zones").filter(pl.col("cage").is_in(cages).fill_null(True))

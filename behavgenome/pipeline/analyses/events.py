@@ -62,7 +62,7 @@ def overlap(
     `observed` is the value in the windows, and `expected` that of the same clock times on control days. `q` allows
     for the tests of this call. The table `overlap_events` has each single event against the usual range.
     """
-    study = loading.load(Output.open(out), measures=measures, progress=progress)
+    study = loading.load(Output.open(out), measures=measures, animals=animals, progress=progress)
     table, singles = effects.overlap(
         study,
         events=events,
@@ -203,7 +203,7 @@ def profile(
     if sum(choice is not None for choice in (event, by, against)) > 1:
         raise InputError("event, by and against each ask for another profile", "Give one at a time")
     width = length(bin, "bin") if bin is not None else 5 * MINUTE if event else MINUTE if against else HOUR // 2
-    asked = [*as_list(measure), *as_list(against)]
+    asked = [measure or "*", *as_list(against)]
     study = loading.load(Output.open(out), measures=asked, grain=1 if by else width, progress=progress)
     name = _one(study.choose_measures(measure), "measure") if measure else profiles.usual_measure(study)
     chosen = study.choose_animals(animals)
