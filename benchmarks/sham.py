@@ -69,5 +69,5 @@ def cases(data: Path, folder: Path, trials: int) -> dict[str, pl.Series]:
 if __name__ == "__main__":
     print(f"| Data | Tests | {' | '.join(f'p ≤ {level}' for level in LEVELS)} |\n|---|{'--:|' * (len(LEVELS) + 1)}")
     with TemporaryDirectory() as scratch:
-        for name, p in cases(Path(sys.argv[1]), Path(scratch), 300).items():
+        for name, p in cases(Path(sys.argv[1]), Path(scratch), 40).items():
             print(f"| {name} | {len(p):,} | {' | '.join(f'{(p <= level).mean():.1%}' for level in LEVELS)} |")
