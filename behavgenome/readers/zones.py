@@ -80,13 +80,15 @@ def _via_shape(shape: dict[str, Any]) -> Any:
     raise ValueError(f"VIA has no shape {quote(shape['name'])}")
 
 
-def _attribute(found: list[Region], wanted: str | None, path: Path) -> str | None:
+def naming_attribute(
+    found: list[Region], wanted: str | None, path: Path, likely: tuple[str, ...], remedy: str
+) -> str | None:
     names = sorted({name for region in found for name in region.attributes})
     if wanted:
         return pick(wanted, names, "attribute")
-    usual = [name for naming in _NAMING for name in names if key(name) == naming]
+    usual = [name for naming in likely for name in names if key(name) == naming]
     if not usual and len(names) > 1:
-        raise InputError(f"the regions have the attributes {listing(names)}", 'Choose one: attribute = "NAME"', path)
+        raise InputError(f"the regions have the attributes {listing(names)}", remedy, path)
     return next(iter(usual or names), None)
 
 
@@ -100,7 +102,7 @@ def read(path: Path, attribute: str | None = None) -> dict[str, dict[str, Any]]:
     """For each image, each zone's shape. Regions of one name are one zone; those with none are numbered."""
     found = regions(path)
     try:
-        attribute = _attribute(found, attribute, path)
+        attribute = naming_attribute(found, attribute, path, _NAMING, 'Choose one: attribute = "NAME"')
     except InputError as error:
         raise error.within(path) from None
     images: dict[str, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))

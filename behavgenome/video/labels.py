@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
-from behavgenome.core.errors import InputError, listing, quote
+from behavgenome.core.errors import InputError, quote
 from behavgenome.core.footage import BODY
 from behavgenome.core.names import key, pick
 from behavgenome.readers import sheet as sheets
@@ -21,6 +21,7 @@ from behavgenome.readers.poses import Poses
 
 Shape = tuple[str, Any]  # a class, and a shapely polygon
 _NAMING = ("class", "label", "name", "part", "type")
+_CHOOSE = "Choose one with --attribute"
 _NUMBERED = re.compile(r"(.*?)[-_ ]*(?:frame[-_ ]?)?(\d+)")
 
 
@@ -63,19 +64,9 @@ def _class(region: zones.Region, attribute: str | None, path: Path) -> str:
     return name
 
 
-def _attribute(regions: Sequence[zones.Region], wanted: str | None, path: Path) -> str | None:
-    names = sorted({name for region in regions for name in region.attributes})
-    if wanted:
-        return pick(wanted, names, "attribute")
-    usual = [name for naming in _NAMING for name in names if key(name) == naming]
-    if not usual and len(names) > 1:
-        raise InputError(f"the regions have the attributes {listing(names)}", "Choose one with --attribute", path)
-    return next(iter(usual or names), None)
-
-
 def from_via(path: Path, images: Path | None, attribute: str | None) -> list[Example]:
     regions = [region for region in zones.regions(path) if region.shape.convex_hull.area > 0]
-    attribute, shapes = _attribute(regions, attribute, path), defaultdict(list)
+    attribute, shapes = zones.naming_attribute(regions, attribute, path, _NAMING, _CHOOSE), defaultdict(list)
     for region in regions:
         shapes[region.image].append((_class(region, attribute, path), region.shape))
     examples = []
