@@ -71,4 +71,4 @@ def visit(chromium):
 
     yield open_page
     context.close()
-    assert faults == []
+    assert not faults, "\n".join(faults)

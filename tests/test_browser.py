@@ -38,7 +38,9 @@ def browse(visit):
     with ExitStack() as stack:
 
         def open_view(out="out", address=""):
-            return settled(visit(stack.enter_context(behavgenome.view(out)).url + address))
+            page = visit(stack.enter_context(behavgenome.view(out)).url + address)
+            stack.callback(page.close)  # before its server stops, or a late request would fail
+            return settled(page)
 
         yield open_view
 

@@ -64,7 +64,7 @@ def read(
     fps: Fps = None,
     times: Times = None,
 ) -> None:
-    """Print a track or a behavioural file as a table with clock times."""
+    """Print a track or behavioural file with clock times."""
     from behavgenome.formats import tsv
     from behavgenome.pipeline.read import rows
 

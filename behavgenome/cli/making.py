@@ -50,7 +50,7 @@ def init(
 
 
 def run(study: Study, out: Out, bgzip: Bgzip = False, gff: Gff = False, keep_going: KeepGoing = False) -> None:
-    """Do everything that a study allows: tracks, statistics and a report."""
+    """Make a study's tracks, statistics and report."""
     print(api.run(study, out, bgzip=bgzip, gff=gff, keep_going=keep_going, progress=progress))
 
 
