@@ -132,3 +132,8 @@ def run(job: DayJob, folder: Path, prefix: Path) -> DayResult:
     for name, table in tables.items():
         table.write_parquet(prefix.with_suffix(f".{name}"), metadata={"behavgenome": str(FORMAT_VERSION)})
     return DayResult(**{name: f"{prefix.name}.{name}" for name in tables})
+
+
+def located(day: DayResult, folder: Path) -> DayResult:
+    """The result with the whole paths of its files, which lie in `folder`."""
+    return DayResult(**{name: str(folder / file) for name, file in day})

@@ -1,0 +1,107 @@
+"""The study-wide end of a run: from the days and the study's own tables to the files of the output folder."""
+
+import shutil
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import polars as pl
+
+from behavgenome.core.errors import InputError, counted, listing
+from behavgenome.core.progress import Progress, silent
+from behavgenome.core.study import Study
+from behavgenome.core.tables import QUALITY, stack
+from behavgenome.pipeline import export_stage, logs, merge_stage, sources, videos, zone_table
+from behavgenome.pipeline.account import clip_notes
+from behavgenome.pipeline.jobs import ClipResult, DayResult
+from behavgenome.readers import ratings
+from behavgenome.store.build import Build
+from behavgenome.store.exports import Extras
+from behavgenome.store.output import STUDY, Output, samples_file, table_file
+from behavgenome.view import igv
+
+
+class Given(NamedTuple):
+    """A study, the folder that its paths start from, and its small tables."""
+
+    study: Study
+    base: Path
+    events: pl.DataFrame
+    phases: pl.DataFrame
+    factors: dict[str, dict[str, str]]
+    ratings: pl.DataFrame
+
+
+class Tracked(NamedTuple):
+    """What the clips and days came to."""
+
+    clips: Sequence[ClipResult]
+    zones: pl.DataFrame
+    days: Mapping[str, DayResult]  # with whole paths
+    found: Collection[str]  # the tracker files, whether or not they fall within from and until
+
+
+class Whole(NamedTuple):
+    study: Study  # with its mappings' defaults
+    tables: dict[str, pl.DataFrame]
+    files: list[str]  # of behaviour
+
+
+def read(study: Study, base: Path, notes: list[str]) -> Given:
+    """It comes first, so that a fault in a small table stops a run before any long work."""
+    if not (study.recordings or study.behaviours):
+        problem = "the study has no [[recordings]] and no [[behaviours]]"
+        raise InputError(problem, "Add one, or let behavgenome init write the file")
+    logged = logs.events(study, base, notes), logs.phases(study, base, notes), logs.factors(study, base)
+    return Given(study, base, *logged, ratings.read_all(study.ratings, base))
+
+
+def _add_days(build: Build, tracked: Tracked) -> tuple[list[pl.DataFrame], list[pl.DataFrame]]:
+    """Put each day's samples in place. Returns the days' coverage and quality tables."""
+    coverage, quality = [], []
+    for chrom, day in tracked.days.items():
+        shutil.copyfile(day.samples, build.path(samples_file(chrom)))
+        coverage.append(pl.read_parquet(day.coverage, glob=False))
+        quality.append(pl.read_parquet(day.quality, glob=False))
+    counts = [(c.source, c.name, None, None, why, rows) for c in tracked.clips for why, rows in c.set_aside.items()]
+    return coverage, [*quality, pl.DataFrame(counts, schema=QUALITY, orient="row")]
+
+
+def _store(build: Build, tables: Mapping[str, pl.DataFrame]) -> None:
+    for name, table in tables.items():
+        table.write_parquet(build.path(table_file(name)))
+
+
+def write(
+    build: Build,
+    given: Given,
+    tracked: Tracked,
+    out: Path,
+    extras: Extras,
+    notes: list[str],
+    progress: Progress = silent,
+    guess: bool = False,
+) -> Whole:
+    """Merge and export into `build`, for a folder that will lie at `out`. The caller commits it."""
+    study, base, clips = given.study, given.base, tracked.clips
+    coverage, quality = _add_days(build, tracked)
+    named = {animal for table in coverage for animal in table["animal"].drop_nulls().unique()}
+    watched = sources.read(study, base, [*sorted(named), *given.factors], guess)
+    study = study.model_copy(update={"behaviours": [source.settings for source in watched]})
+    logged = merge_stage.Logged(given.events, given.phases, given.factors, watched)
+    tables = merge_stage.merge(study, coverage, logged, notes)
+    build.path(STUDY).write_text(study.model_dump_json(by_alias=True, indent=1), encoding="utf-8")
+    quality.append(tables.pop("quality"))
+    filmed = videos.table(study, base, out, clips, notes)
+    _store(build, {**tables, "zones": tracked.zones, "ratings": given.ratings, "videos": filmed})
+
+    staged = Output(build.aside, tables)
+    exported = export_stage.run(build, staged, zone_table.by_cage(tracked.zones, clips), extras, progress)
+    counts = stack([*quality, exported["quality"]], QUALITY).sort(pl.all())
+    _store(build, exported | {"quality": counts})
+    igv.write(build, staged)
+
+    notes += [*clip_notes(study, clips), *(note for source in watched for note in source.coded.notes)]
+    if unused := sorted(set(tracked.found) - {clip.file for clip in clips}):
+        notes.append(f"{counted(len(unused), 'file')} held nothing within from and until: {listing(unused, 3)}.")
+    return Whole(study, tables, [str(file) for source in watched for file in source.files])

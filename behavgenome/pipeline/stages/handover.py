@@ -1,0 +1,101 @@
+"""Getting the user's files to a task that cannot see the user's folders."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from behavgenome.core.errors import InputError
+from behavgenome.core.study import Study, Table
+from behavgenome.pipeline import plan
+from behavgenome.pipeline.stages.tasks import digest
+from behavgenome.readers import isatab, jaaba, sources
+from behavgenome.readers.files import read_bytes
+
+_UNESCAPED = re.compile(r"[$*?\[\]{}\x00-\x1f]")  # Nextflow writes these into its staging scripts as they are
+_PATH_KEYS = ("file", "mapping", "observed", "videos")
+
+
+def stageable(file: Path, links: Path) -> str:
+    """A path that Nextflow can stage: the file's own, or else that of a hard link or copy in the folder `links`."""
+    if not file.is_file():
+        read_bytes(file)  # a broken link gets the message of any missing file
+    file = file.resolve()
+    if not _UNESCAPED.search(str(file)):
+        return str(file)
+    link = links / digest(str(file))
+    if not link.exists() or _stamp(link) != _stamp(file):
+        links.mkdir(parents=True, exist_ok=True)
+        link.unlink(missing_ok=True)
+        try:
+            link.hardlink_to(file)
+        except OSError:  # another file system
+            shutil.copy2(file, link)
+    return str(link)
+
+
+def _stamp(path: Path) -> tuple[int, int]:
+    return path.stat().st_size, path.stat().st_mtime_ns
+
+
+def from_base(study: Study, base: Path) -> Study:
+    """The study with the paths of its tables and videos all starting from `base`."""
+
+    def relative(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(relative, value))
+        path = os.path.expanduser(value) if isinstance(value, str) else ""  # noqa: PTH111
+        return os.path.relpath(path, base) if Path(path).is_absolute() else value
+
+    def moved(section: Any) -> Any:
+        return section.model_copy(
+            update={name: relative(getattr(section, name)) for name in section.model_fields_set & {*_PATH_KEYS}}
+        )
+
+    kinds = ("recordings", "events", "phases", "behaviours", "ratings", "zones")
+    changes = {kind: [moved(section) for section in getattr(study, kind)] for kind in kinds}
+    return study.model_copy(update={**changes, "animals": relative(study.animals)})
+
+
+def _companions(path: Path) -> list[Path]:
+    """The files that a reader opens beside the one that the study names."""
+    kind = sources.recognise(path, exports=False)
+    return isatab.files(path) if kind == "isatab" else jaaba.trx_files(path) if kind == "jaaba" else []
+
+
+def _named(study: Study, base: Path) -> Iterator[object]:
+    tables: list[Table] = [*study.events, *study.phases, *study.behaviours]
+    for table in tables:
+        yield from (*plan.expand(table.file, base), table.mapping)
+    for source in study.behaviours:
+        yield source.observed
+        for file in plan.expand(source.file, base):
+            yield from (path.relative_to(base) for path in _companions(base / file))
+    yield from (*(ratings.file for ratings in study.ratings), study.animals)
+
+
+def tables(study: Study, base: Path) -> list[str]:
+    """Every file that merging reads, from `base`."""
+    return sorted(
+        {str(name) for name in _named(study, base) if isinstance(name, str | Path) and (base / name).is_file()}
+    )
+
+
+def mirror(root: Path, base: Path, files: Sequence[tuple[str, Path | None]]) -> Path:
+    """Lay staged files out under `root` as they lay around `base`, and return what stands for `base`.
+
+    A name with no file gets an empty one, for patterns to find.
+    """
+    inner = root / base.relative_to(base.anchor)
+    inner.mkdir(parents=True)
+    for name, file in files:
+        if not (inner / name).resolve().is_relative_to(root):
+            raise InputError("climbs above the top folder", "Remove the spare ../", name)
+        (inner / name).parent.mkdir(parents=True, exist_ok=True)
+        if file:
+            shutil.copyfile(file, inner / name)
+        else:
+            (inner / name).touch()
+    return inner

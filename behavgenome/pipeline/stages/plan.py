@@ -1,0 +1,125 @@
+"""Check every study, and list its tasks. It runs where Nextflow does, as only that machine need see the files."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from behavgenome.core import timeline
+from behavgenome.core.errors import InputError
+from behavgenome.core.names import file_name
+from behavgenome.core.study import Study
+from behavgenome.pipeline import assembly, plan, provenance, sources
+from behavgenome.pipeline.jobs import ClipJob
+from behavgenome.pipeline.stages import handover, parameters, tasks
+from behavgenome.pipeline.stages.parameters import Parameters
+from behavgenome.readers import clips_table
+from behavgenome.readers.clip_names import name_facts, name_start
+from behavgenome.store.build import read_provenance
+from behavgenome.store.exports import Extras
+
+# Places in the list of `quick.run`. Each task reads the samples anew, so the light analyses share one.
+_SHARES = {"events": (0, 2), "animals": (2, None)}
+
+
+def _code() -> str:
+    files = sorted(Path(__file__).parents[2].rglob("*.py"))
+    return tasks.digest(pl.__version__ + "".join(file.read_text(encoding="utf-8") for file in files))
+
+
+def _batch(job: ClipJob) -> str:
+    """A recording's clips go by the day on which they start, where that shows without reading them."""
+    with suppress(InputError):  # the clip's own task reports it
+        named = name_facts(job.long_name, job.recording.name_pattern)
+        if start := clips_table.lookup(job.facts, job.name).start or name_start(named, job.recording.clock):
+            return f"{job.source} d{timeline.local(start, job.timezone):%Y%m%d}"
+    return f"{job.source} {file_name(job.name)}"
+
+
+def _batches(jobs: Sequence[ClipJob]) -> tuple[dict[str, list[ClipJob]], list[int]]:
+    """The jobs of each batch, and each job's batch by number."""
+    names = [_batch(job) for job in jobs]
+    batches: dict[str, list[ClipJob]] = {}
+    for name, job in zip(names, jobs, strict=True):
+        batches.setdefault(name, []).append(job)
+    numbers = {name: number for number, name in enumerate(batches)}
+    return batches, [numbers[name] for name in names]
+
+
+def _videos(study: Study, base: Path) -> list[str]:
+    found: set[Path] = set()
+    for recording in study.recordings:
+        with suppress(InputError):  # merging notes that they are missing
+            found.update(plan.expand(recording.videos, base))
+    return sorted(map(str, found))
+
+
+def _study(study: Study, base: Path, out: Path, given: Parameters, links: Path) -> dict[str, Any]:
+    code, extras, notes = _code(), Extras(given.bgzip, given.gff), list[str]()
+    read_provenance(out)
+    factors = assembly.read(study, base, []).factors
+    watched = [str(file) for source in sources.read(study, base, list(factors)) for file in source.files]
+    maps = plan.zone_maps(study, base)
+    jobs, found = plan.clip_jobs(study, base, maps)
+    batches, order = _batches(jobs)
+    about = provenance.describe(study, base, [*(file for job in jobs for file in job.files), *watched], extras)
+    study = handover.from_base(study, base)
+    tables = handover.tables(study, base)
+
+    def files(names: Sequence[str]) -> list[str]:
+        return [handover.stageable(base / name, links) for name in names]
+
+    clips = [
+        {"id": name, "job": tasks.Clips.of(code, own).text(), "files": files([f for job in own for f in job.files])}
+        for name, own in batches.items()
+    ]
+    schedule = tasks.Schedule(
+        code=code, study=study, maps=maps, batches=list(batches), order=order, keep_going=given.keep_going
+    )
+    merge = tasks.Merge(
+        code=code,
+        study=study,
+        base=str(base),
+        out=str(out),
+        files=tables,
+        videos=_videos(study, base),
+        found=sorted(found),
+        inputs=about["inputs"],
+        notes=notes,
+        extras=extras,
+    )
+    return {
+        "id": file_name(study.name),
+        "versions": about["versions"],
+        "clips": clips,
+        "schedule": {"job": schedule.text(), "needs": list(batches)},
+        "merge": {"job": merge.text(), "files": files(tables)},
+        "analyses": [{"id": n, "job": tasks.Analyse(code=code, share=s).text()} for n, s in _SHARES.items()],
+        "intersect": {"job": tasks.Intersect(code=code, tracks=given.intersect).text()},
+        "report": {"job": tasks.Job(code=code).text()},
+        "publish": {"job": json.dumps(tasks.Publish(out=str(out)).model_dump())},
+    }
+
+
+def _studies(request: dict[str, Any]) -> list[dict[str, Any]]:
+    given, found = parameters.read(request["params"]), []
+    for path, study, out in parameters.studies(given, Path(request["launch"])):
+        try:
+            found.append(_study(study, path.parent.resolve(), out, given, Path(request["work"], "links")))
+        except InputError as error:
+            raise error.within(path) from None
+    return found
+
+
+def run(job: bytes) -> None:
+    """A fault goes into the list, for Nextflow to print alone and not among a failed task's details."""
+    try:
+        studies = _studies(json.loads(job))
+    except InputError as error:
+        tasks.announce(error=str(error))
+        return
+    tasks.announce(studies=studies)
+    Path("versions.json").write_text(json.dumps(studies[0]["versions"], indent=1) + "\n", encoding="utf-8")

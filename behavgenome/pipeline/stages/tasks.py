@@ -1,0 +1,126 @@
+"""The jobs and results that pass between tasks."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel
+
+from behavgenome.behaviour.zones import ZoneMap
+from behavgenome.core.study import Study
+from behavgenome.pipeline.jobs import ClipJob, ClipResult, DayJob, Record
+from behavgenome.store.exports import Extras
+
+OUT = Path("out")
+RESULT = "result.json"  # in OUT
+TASKS = Path("tasks.json")  # what Nextflow is to start next
+
+
+class Job(Record):
+    code: str  # a digest of our source, so that -resume keeps nothing that another version made
+
+    def text(self) -> str:
+        """Nextflow hashes it to see whether the task has been done. A mapping fills in the settings left unset."""
+        return json.dumps(self.model_dump(mode="json", by_alias=True, exclude_unset=True))
+
+
+class Clips(Job):
+    """The clips of one recording and day. A process for each would spend most of its time starting."""
+
+    first: ClipJob
+    mapping: str | None  # its text, which may be longer than a setting
+    others: list[dict[str, Any]]  # how each clip's job differs from the first
+
+    @classmethod
+    def of(cls, code: str, jobs: Sequence[ClipJob]) -> Self:
+        first = jobs[0]
+        others = [job.model_dump(mode="json", include={n for n, v in job if v != getattr(first, n)}) for job in jobs]
+        bare = first.model_copy(update={"recording": first.recording.model_copy(update={"mapping": None})})
+        return cls(code=code, first=bare, mapping=first.recording.mapping, others=others)
+
+    @property
+    def jobs(self) -> list[ClipJob]:
+        recording = self.first.recording.model_copy(update={"mapping": self.mapping})
+        jobs = (ClipJob.model_validate(dict(self.first) | own) for own in self.others)
+        return [job.model_copy(update={"recording": recording}) for job in jobs]
+
+
+class Fault(Record):
+    problem: str
+    remedy: str
+    file: str
+    row: int | None
+
+
+class Read(Record):
+    """For each job of a `Clips`, its clips."""
+
+    clips: list[list[ClipResult]]
+    faults: list[Fault]
+
+
+class Schedule(Job):
+    study: Study
+    maps: list[ZoneMap]
+    batches: list[str]  # the ids of the study's `Clips`, as they are staged
+    order: list[int]  # for each job in the plan's order, its batch
+    keep_going: bool
+
+
+class Day(Job):
+    day: DayJob
+
+
+class Settled(Record):
+    """A study's clips, and what the user should know of them."""
+
+    clips: list[ClipResult]
+    notes: list[str]
+
+
+class Merge(Job):
+    study: Study
+    base: str
+    out: str
+    files: list[str]  # the study's tables, from `base`, as they are staged
+    videos: list[str]
+    found: list[str]
+    inputs: dict[str, Any]  # for provenance.json
+    notes: list[str]
+    extras: Extras
+
+
+class Analyse(Job):
+    share: tuple[int, int | None]
+
+
+class Intersect(Job):
+    tracks: list[str] | None
+
+
+class Publish(Record):
+    out: str
+
+
+class Found(Record):
+    lines: list[str]
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def staged(folder: str) -> list[Path]:
+    """The inputs of one kind, in the order in which they were listed."""
+    return sorted(Path(folder).glob("*"), key=lambda path: int(path.name))
+
+
+def save(result: BaseModel) -> None:
+    OUT.mkdir(exist_ok=True)
+    (OUT / RESULT).write_text(result.model_dump_json(), encoding="utf-8")
+
+
+def announce(**tasks: object) -> None:
+    TASKS.write_text(json.dumps(tasks), encoding="ascii")

@@ -1,0 +1,145 @@
+"""The pipeline on the real engine, offline. Each start of it costs seconds, so a test checks several things."""
+
+import csv
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import behavgenome
+from behavgenome.core.resources import shipped
+from behavgenome.pipeline.stages.parameters import Parameters
+from tests.helpers import NINE, contents, records, table, write
+
+PIPELINE = shipped("nextflow")
+ODD = """it's "$HOME" (a&b; `c`) é"""
+STUDY_WIDE = ["MERGE", "ANALYSE", "ANALYSE", "INTERSECT", "REPORT"]
+pytestmark = pytest.mark.usefixtures("here")
+
+
+@pytest.fixture
+def nextflow(need, here):
+    need("nextflow", "bedtools")
+    env = os.environ | {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "NXF_HOME": str(here / ".home"),
+        "NXF_OFFLINE": "true",
+        "NXF_ANSI_LOG": "false",
+    }
+
+    def start(*arguments, verb="run", status=0):
+        words = ["nextflow", verb, PIPELINE / "main.nf", *arguments]
+        done = subprocess.run(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=env, timeout=900)
+        assert done.returncode == status, done.stdout
+        return done.stdout
+
+    return start
+
+
+def done_again(out="results"):
+    """The tasks that ran, besides the two that always do. A task of one day is given with its day."""
+    with Path(out, "pipeline_info/trace.tsv").open() as file:
+        rows = [row for row in csv.DictReader(file, delimiter="\t") if row["status"] != "CACHED"]
+    named = [(row["process"].partition(":")[2], row["tag"].split()[-1]) for row in rows]
+    tasks = (f"{name} {last}" if name in ("TRACK", "CLIPS", "DAY") else name for name, last in named)
+    return Counter(tasks) - Counter(["PLAN", "PUBLISH"])
+
+
+def assert_as_run(study, out, **options):
+    """Every file of `run` is there, with the same bytes. provenance.json also lists the intersections."""
+    own = Path(out).with_name(f"{Path(out).name}-run")
+    behavgenome.run(study, own, keep_going=True, **options)
+    ours, theirs = contents(out), contents(own)
+    assert any(name.startswith("tracks/") for name in theirs) and any(name.startswith("stats/") for name in theirs)
+    assert {name for name in ours if not name.startswith(("intersections/", "pipeline_info/"))} == theirs.keys()
+    assert [name for name in theirs if ours[name] != theirs[name]] == ["provenance.json"]
+    mine, other = (json.loads(files["provenance.json"]) for files in (ours, theirs))
+    assert (mine["inputs"], mine["settings"]) == (other["inputs"], other["settings"])
+
+
+def test_it_equals_run_and_resumes_only_what_changed(nextflow):
+    study = behavgenome.simulate("study", days=3, clips=2, fps=5)
+    Path("later").mkdir()
+    for file in Path("study/predictions").glob("*_20220514_*"):
+        file.rename(Path("later", file.name))
+    nextflow("--study", study)
+    assert json.loads(Path("results/pipeline_info/versions.json").read_text())["behavgenome"]
+    assert "nextflow" in Path("results/pipeline_info/timeline.html").read_text().lower()
+    mine = write("results/tracks/mine.bed", "")
+
+    shutil.copytree("later", "study/predictions", dirs_exist_ok=True)
+    nextflow("--study", study, "-resume")
+    assert done_again() == Counter(["CLIPS d20220514", "DAY d20220514", "SCHEDULE", *STUDY_WIDE])
+
+    log = Path("study/husbandry.csv")
+    log.write_text(log.read_text().replace("cleaning", "washing"))
+    nextflow("--study", study, "-resume")
+    assert done_again() == Counter(STUDY_WIDE)
+    mine.unlink()  # it is still there, and the figures of cleaning are not
+    assert_as_run(study, "results")
+    asked = behavgenome.intersect("results", "washing", "location", table=True)
+    with Path("results/intersections/location.tsv").open() as file:
+        rows = [row for row in csv.DictReader(file, delimiter="\t") if row["event"] == "washing"]
+    assert [float(row["seconds"] or 0) for row in rows] == asked["seconds"].fillna(0).tolist() and len(rows) > 1
+
+
+def test_two_studies_with_copied_inputs_odd_names_and_a_failed_clip(nextflow):
+    filmed = behavgenome.simulate(f"data/{ODD}", days=2, clips=2, fps=5)
+    text = filmed.read_text().replace('"simulated"', json.dumps(ODD)).replace('"BM"', json.dumps("B'$M"))
+    filmed.write_text(text)
+    log = filmed.with_name("husbandry.csv")
+    log.write_text(log.read_text().replace("BM", "B'$M").replace("cleaning", "$(touch cleaned)"))
+    broken = sorted(filmed.parent.glob("predictions/*_left.csv"))[0]
+    for camera in ("left", "right"):
+        broken.with_name(broken.name.replace("left", camera)).write_bytes(b"\0" * 100)
+    rows = [(f"2022-05-{day} 09:00:00", f"2022-05-{day} 09:00:{day}", who, "eat") for day in (12, 13) for who in "AB"]
+    table("data/tables 'x'/feeding.csv", "from,to,who,what", rows)
+    write("data/coded/map.txt", "from start\nto end\nwho animal\nwhat label\n")
+    source = """file = "../tables 'x'/*.csv"\nmapping = "map.txt"\nobserved = "continuous"\n"""
+    coded = write("data/coded/study.toml", f'timezone = "UTC"\n[[behaviours]]\n{source}')
+    write("copies.config", "process.stageInMode = 'copy'\nprocess.scratch = true\n")
+
+    said = nextflow("--study", "data/*/study.toml", "--outdir", "my results", "--gff", "-c", "copies.config")
+    (out,) = Path("my results").glob("it_s*")
+    assert_as_run(filmed, out, gff=True)
+    assert_as_run(coded, "my results/coded", gff=True)
+    assert f"{broken.stem.removeprefix('prediction_')} failed, so its time is not recorded" in said
+    first_day = [end - start for chrom, start, end, _ in records("BC/recorded.bed", out) if chrom == "d20220512"]
+    assert first_day == [600_000]
+    assert "$(touch cleaned)" in (out / "intersections/location.tsv").read_text()
+    scripts = {script.read_text().split()[-1] for script in Path("work").glob("*/*/.command.sh")}
+    assert scripts == {"plan", "clips", "schedule", "day", "merge", "intersect", "analyse", "report", "account.txt"}
+    staging = [line for run in Path("work").glob("*/*/.command.run") for line in run.read_text().splitlines()]
+    assert any("cp -fRL" in line and " files/1" in line for line in staging)
+
+
+def test_one_bad_study_stops_all_before_any_work(nextflow):
+    write("bad.toml", 'timezone = "UTC"\n[[recordings]]\nfile = "*.csv"\n')
+    said = nextflow("--study", f"{PIPELINE}/example,bad.toml", status=1)
+    assert "bad.toml: unknown key 'file' in [[recordings]] number 1. The nearest is files." in said
+    assert not done_again() and "Command error" not in said
+
+
+def test_the_test_profile(nextflow):
+    assert "2 days (2022-05-12 to 2022-05-13), 2 clips, 1 event" in nextflow("-profile", "test")
+    assert records("BM/recorded", "results")[0][:3] == ("d20220512", NINE, NINE + 90_000)
+    assert "cleaning" in Path("results/report.html").read_text()
+
+
+def test_help_schema_and_configuration_agree(nextflow):
+    schema = json.loads((PIPELINE / "nextflow_schema.json").read_text())["properties"]
+    said = nextflow("--help")
+    assert [name for name in schema if f"--{name} " not in said] == [] and not Path("results").exists()
+    settings = nextflow("-flat", "-profile", "slurm,apptainer,gpu", verb="config").splitlines()
+    assert {"process.executor = 'slurm'", "apptainer.enabled = true"} < set(settings)
+    params = dict(line.removeprefix("params.").split(" = ") for line in settings if line.startswith("params."))
+    assert {name: json.loads(value.replace("'", '"')) for name, value in params.items()} == {
+        name: about.get("default") for name, about in schema.items()
+    }
+    for name, field in Parameters.model_fields.items():
+        assert field.is_required() or field.default == schema[name].get("default")
