@@ -5,6 +5,7 @@
 // that it needs. This file only hands those on.
 
 include { PLAN ; PUBLISH } from './modules/local'
+include { PREPARE ; TRACK } from './modules/video'
 include { CLIPS ; DAY } from './modules/daily'
 include { SCHEDULE ; MERGE ; INTERSECT ; ANALYSE ; REPORT } from './modules/study'
 
@@ -25,7 +26,7 @@ def byId(results, tasks) {
 }
 
 def usage() {
-    def schema = readJson(projectDir.resolve('nextflow_schema.json'))
+    def schema = new groovy.json.JsonSlurper().parse(projectDir.resolve('nextflow_schema.json')) // it keeps the order
     def lines = schema.properties.collect { name, about ->
         "  --${name.padRight(12)}${about.description}" + (about.default ? " [${about.default}]" : '')
     }
@@ -40,7 +41,24 @@ workflow STUDIES {
         .map { path -> readJson(path) }
         .flatMap { listed -> listed.error ? error(listed.error) : listed.studies.collect { plan -> [plan.id, plan] } }
 
-    CLIPS(studies.flatMap { study, plan -> plan.clips.collect { task -> [study, task.id, task.job, inputs(task)] } })
+    videos = studies
+        .flatMap { study, plan -> plan.videos.collect { task -> [study, task.id, task] } }
+        .branch { _study, _id, task ->
+            raw: task.prepare
+            ready: true
+        }
+    PREPARE(videos.raw.map { study, id, task -> [study, id, task.prepare, inputs(task)] })
+
+    TRACK(videos.raw.join(PREPARE.out, by: [0, 1])
+        .mix(videos.ready.map { study, id, task -> [study, id, task, inputs(task)] })
+        .map { study, id, task, files -> [study, id, task.job, files, file(task.model, glob: false)] })
+    tracked = byId(TRACK.out, studies.map { study, plan -> [study, plan.videos] })
+
+    CLIPS(studies.join(tracked).flatMap { study, plan, done ->
+        plan.clips.collect { task ->
+            [study, task.id, task.job, inputs(task) + task.needs.collect { id, name -> done[id].resolve(name) }]
+        }
+    })
     clips = byId(CLIPS.out, studies.map { study, plan -> [study, plan.clips] })
 
     SCHEDULE(studies.join(clips).map { study, plan, done ->
@@ -67,9 +85,10 @@ workflow STUDIES {
 
     REPORT(analysed.map { study, plan, folder, parts -> [study, plan.report.job, folder, parts] })
 
-    PUBLISH(analysed.join(REPORT.out).join(INTERSECT.out).map { study, plan, folder, parts, report, intersections ->
-        [study, plan.publish.job, folder, parts + [report, intersections]]
-    })
+    PUBLISH(analysed.join(REPORT.out).join(INTERSECT.out).join(tracked)
+        .map { study, plan, folder, parts, report, intersections, done ->
+            [study, plan.publish.job, folder, parts + [report, intersections], plan.videos.collect { task -> done[task.id] }]
+        })
     PUBLISH.out.view { study, account -> "\n${study}: ${account.text}" }
 }
 

@@ -2,64 +2,24 @@
 
 import csv
 import json
-import os
 import shutil
-import subprocess
-import sys
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
 import behavgenome
-from behavgenome.core.resources import shipped
 from behavgenome.pipeline.stages.parameters import Parameters
-from tests.helpers import NINE, contents, records, table, write
+from tests.helpers import NINE, records, table, write
+from tests.nextflow import PIPELINE, STUDY_WIDE, assert_as_run, done_again, engine
 
-PIPELINE = shipped("nextflow")
 ODD = """it's "$HOME" (a&b; `c`) é"""
-STUDY_WIDE = ["MERGE", "ANALYSE", "ANALYSE", "INTERSECT", "REPORT"]
 pytestmark = pytest.mark.usefixtures("here")
 
 
 @pytest.fixture
 def nextflow(need, here):
-    need("nextflow", "bedtools")
-    env = os.environ | {
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-        "NXF_HOME": str(here / ".home"),
-        "NXF_OFFLINE": "true",
-        "NXF_ANSI_LOG": "false",
-    }
-
-    def start(*arguments, verb="run", status=0):
-        words = ["nextflow", verb, PIPELINE / "main.nf", *arguments]
-        done = subprocess.run(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=env, timeout=900)
-        assert done.returncode == status, done.stdout
-        return done.stdout
-
-    return start
-
-
-def done_again(out="results"):
-    """The tasks that ran, besides the two that always do. A task of one day is given with its day."""
-    with Path(out, "pipeline_info/trace.tsv").open() as file:
-        rows = [row for row in csv.DictReader(file, delimiter="\t") if row["status"] != "CACHED"]
-    named = [(row["process"].partition(":")[2], row["tag"].split()[-1]) for row in rows]
-    tasks = (f"{name} {last}" if name in ("TRACK", "CLIPS", "DAY") else name for name, last in named)
-    return Counter(tasks) - Counter(["PLAN", "PUBLISH"])
-
-
-def assert_as_run(study, out, **options):
-    """Every file of `run` is there, with the same bytes. provenance.json also lists the intersections."""
-    own = Path(out).with_name(f"{Path(out).name}-run")
-    behavgenome.run(study, own, keep_going=True, **options)
-    ours, theirs = contents(out), contents(own)
-    assert any(name.startswith("tracks/") for name in theirs) and any(name.startswith("stats/") for name in theirs)
-    assert {name for name in ours if not name.startswith(("intersections/", "pipeline_info/"))} == theirs.keys()
-    assert [name for name in theirs if ours[name] != theirs[name]] == ["provenance.json"]
-    mine, other = (json.loads(files["provenance.json"]) for files in (ours, theirs))
-    assert (mine["inputs"], mine["settings"]) == (other["inputs"], other["settings"])
+    return engine(need, here)
 
 
 def test_it_equals_run_and_resumes_only_what_changed(nextflow):
@@ -115,7 +75,7 @@ def test_two_studies_with_copied_inputs_odd_names_and_a_failed_clip(nextflow):
     scripts = {script.read_text().split()[-1] for script in Path("work").glob("*/*/.command.sh")}
     assert scripts == {"plan", "clips", "schedule", "day", "merge", "intersect", "analyse", "report", "account.txt"}
     staging = [line for run in Path("work").glob("*/*/.command.run") for line in run.read_text().splitlines()]
-    assert any("cp -fRL" in line and " files/1" in line for line in staging)
+    assert any("cp -fRL" in line and " files1" in line for line in staging)
 
 
 def test_one_bad_study_stops_all_before_any_work(nextflow):

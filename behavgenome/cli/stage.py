@@ -4,7 +4,9 @@ import sys
 from importlib import import_module
 from typing import Literal
 
-Name = Literal["plan", "clips", "schedule", "day", "merge", "intersect", "analyse", "report", "publish"]
+Name = Literal[
+    "plan", "prepare", "track", "clips", "schedule", "day", "merge", "intersect", "analyse", "report", "publish"
+]
 
 
 def stage(name: Name) -> None:

@@ -7,7 +7,7 @@ process CLIPS {
     label 'small'
 
     input:
-    tuple val(study), val(id), stdin, path('files/?')
+    tuple val(study), val(id), stdin, path('files?')
 
     output:
     tuple val(study), val(id), path('out')
@@ -24,7 +24,7 @@ process DAY {
     label 'small'
 
     input:
-    tuple val(study), val(id), stdin, path('clips/?')
+    tuple val(study), val(id), stdin, path('clips?')
 
     output:
     tuple val(study), val(id), path('out')

@@ -25,7 +25,7 @@ process PUBLISH {
     publishDir "${params.outdir}/pipeline_info", mode: 'copy', overwrite: true, pattern: 'account.txt', saveAs: { _name -> "${study}.txt" }
 
     input:
-    tuple val(study), stdin, path('merged'), path('parts/?')
+    tuple val(study), stdin, path('merged'), path('parts?'), path('tracked?')
 
     output:
     tuple val(study), path('account.txt')

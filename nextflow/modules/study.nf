@@ -6,7 +6,7 @@ process SCHEDULE {
     label 'whole'
 
     input:
-    tuple val(study), stdin, path('clips/?')
+    tuple val(study), stdin, path('clips?')
 
     output:
     tuple val(study), path('tasks.json'), emit: tasks
@@ -25,7 +25,7 @@ process MERGE {
     label 'threaded'
 
     input:
-    tuple val(study), stdin, path('files/?'), path('settled'), path('days/?')
+    tuple val(study), stdin, path('files?'), path('settled'), path('days?')
 
     output:
     tuple val(study), path('out')
@@ -76,7 +76,7 @@ process REPORT {
     label 'whole'
 
     input:
-    tuple val(study), stdin, path('merged'), path('parts/?')
+    tuple val(study), stdin, path('merged'), path('parts?')
 
     output:
     tuple val(study), path('out')

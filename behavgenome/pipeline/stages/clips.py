@@ -10,16 +10,9 @@ from behavgenome.pipeline.stages import tasks
 from behavgenome.pipeline.stages.tasks import OUT, Fault
 from behavgenome.pipeline.tracks import is_own_fault
 
-_NAMED = Path("named")
-
 
 def _under_own_names(job: ClipJob, number: int, files: Iterator[Path]) -> ClipJob:
-    """Readers go by a file's name, which it lost in staging."""
-    paths = [_NAMED / str(number) / Path(name).name for name in job.files]
-    paths[0].parent.mkdir(parents=True)
-    for path in paths:
-        path.symlink_to(next(files).absolute())
-    return job.model_copy(update={"files": list(map(str, paths))})
+    return job.model_copy(update={"files": list(map(str, tasks.named(job.files, files, Path("named", str(number)))))})
 
 
 def _read(job: ClipJob, here: ClipJob, prefix: Path, faults: list[Fault]) -> list[ClipResult]:

@@ -10,4 +10,4 @@ from behavgenome.pipeline.stages.tasks import OUT
 def run(job: bytes) -> None:
     day = tasks.Day.model_validate_json(job).day
     OUT.mkdir()
-    tasks.save(day_stage.run(day, Path("clips"), OUT / day.chrom))
+    tasks.save(day_stage.run(day, Path(), OUT / day.chrom))

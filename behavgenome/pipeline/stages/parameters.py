@@ -20,6 +20,7 @@ class Parameters(Section):
     study: Names
     outdir: Name = "results"
     keep_going: bool = True
+    split: bool = False
     bgzip: bool = False
     gff: bool = False
     intersect: Annotated[list[Name] | None, _Words] = None

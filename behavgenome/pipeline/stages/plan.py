@@ -14,7 +14,7 @@ from behavgenome.core.names import file_name
 from behavgenome.core.study import Study
 from behavgenome.pipeline import assembly, plan, provenance, sources
 from behavgenome.pipeline.jobs import ClipJob
-from behavgenome.pipeline.stages import handover, parameters, tasks
+from behavgenome.pipeline.stages import footage, handover, parameters, tasks
 from behavgenome.pipeline.stages.parameters import Parameters
 from behavgenome.readers import clips_table
 from behavgenome.readers.clip_names import name_facts, name_start
@@ -58,24 +58,34 @@ def _videos(study: Study, base: Path) -> list[str]:
 
 
 def _study(study: Study, base: Path, out: Path, given: Parameters, links: Path) -> dict[str, Any]:
-    code, extras, notes = _code(), Extras(given.bgzip, given.gff), list[str]()
-    read_provenance(out)
+    def files(names: Sequence[str | Path]) -> list[str]:
+        return [handover.stageable(base / name, links) for name in names]
+
+    code, extras = _code(), Extras(given.bgzip, given.gff)
+    if out.is_file():
+        raise InputError("is a file, not a folder", "Choose another output folder", out)
+    read_provenance(out)  # it refuses a folder that we could not publish to
     factors = assembly.read(study, base, []).factors
     watched = [str(file) for source in sources.read(study, base, list(factors)) for file in source.files]
+    study, videos, coming, detections = footage.plan(study, base, out, given.split, files)
     maps = plan.zone_maps(study, base)
-    jobs, found = plan.clip_jobs(study, base, maps)
+    jobs, found = plan.clip_jobs(study, base, maps, coming)
     batches, order = _batches(jobs)
-    about = provenance.describe(study, base, [*(file for job in jobs for file in job.files), *watched], extras)
+    present = [file for job in jobs for file in job.files if file not in coming]
+    about = provenance.describe(study, base, [*present, *watched], extras)
     study = handover.from_base(study, base)
     tables = handover.tables(study, base)
 
-    def files(names: Sequence[str]) -> list[str]:
-        return [handover.stageable(base / name, links) for name in names]
+    def reading(name: str, own: Sequence[ClipJob]) -> dict[str, Any]:
+        names = [file for job in own for file in job.files]
+        needs = [coming[file] for file in names if file in coming]
+        return {
+            "id": name,
+            "job": tasks.Clips.of(code, own).text(),
+            "files": [] if needs else files(names),
+            "needs": needs,
+        }
 
-    clips = [
-        {"id": name, "job": tasks.Clips.of(code, own).text(), "files": files([f for job in own for f in job.files])}
-        for name, own in batches.items()
-    ]
     schedule = tasks.Schedule(
         code=code, study=study, maps=maps, batches=list(batches), order=order, keep_going=given.keep_going
     )
@@ -88,19 +98,19 @@ def _study(study: Study, base: Path, out: Path, given: Parameters, links: Path) 
         videos=_videos(study, base),
         found=sorted(found),
         inputs=about["inputs"],
-        notes=notes,
         extras=extras,
     )
     return {
         "id": file_name(study.name),
         "versions": about["versions"],
-        "clips": clips,
+        "videos": videos,
+        "clips": [reading(name, own) for name, own in batches.items()],
         "schedule": {"job": schedule.text(), "needs": list(batches)},
         "merge": {"job": merge.text(), "files": files(tables)},
         "analyses": [{"id": n, "job": tasks.Analyse(code=code, share=s).text()} for n, s in _SHARES.items()],
         "intersect": {"job": tasks.Intersect(code=code, tracks=given.intersect).text()},
         "report": {"job": tasks.Job(code=code).text()},
-        "publish": {"job": json.dumps(tasks.Publish(out=str(out)).model_dump())},
+        "publish": {"job": tasks.Publish(out=str(out), detections=detections).text()},
     }
 
 

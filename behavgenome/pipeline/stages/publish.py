@@ -3,32 +3,54 @@
 Nextflow's own publishing would overwrite a user's files, and leave those that a rerun has made stale.
 """
 
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from behavgenome.core.errors import listing
+from behavgenome.core.errors import InputError, listing
 from behavgenome.pipeline.account import Account
 from behavgenome.pipeline.stages import parts, tasks
 from behavgenome.pipeline.stages.parts import MERGED
 from behavgenome.pipeline.stages.tasks import RESULT
+from behavgenome.pipeline.video.track import fault_notes
+from behavgenome.readers import detections
 from behavgenome.store.build import building
-from behavgenome.store.output import Output
+from behavgenome.store.output import REPORT, Output
+from behavgenome.video.files import aside, in_the_way
+from behavgenome.video.resuming import Tracked
+
+
+def _is_ours(path: Path) -> bool:
+    try:
+        return "origin" in detections.read_about(path)
+    except InputError:
+        return False
+
+
+def _detections(task: tasks.Publish) -> list[str]:
+    """Copy them to where `run` keeps its own. Returns notes on the videos that are damaged in part."""
+    clips = []
+    for folder, files in zip(tasks.staged("tracked"), task.detections, strict=True):
+        for number, (video, name) in enumerate(files):
+            made, place = folder / f"{number}.parquet", Path(task.out, name)
+            if place.exists() and not _is_ours(place):
+                raise in_the_way(place)
+            with aside(place) as draft:
+                shutil.copyfile(made, draft)
+            clips.append(Tracked.of(Path(video), place, detections.read_about(made), reused=False))
+    return fault_notes([clip for clip in clips if clip.seconds])
 
 
 def run(job: bytes) -> None:
-    out, about = Path(tasks.Publish.model_validate_json(job).out), parts.record(MERGED)
+    task, about = tasks.Publish.model_validate_json(job), parts.record(MERGED)
+    out, notes, lines = Path(task.out), _detections(task), list[str]()
     with building(out) as build:
         parts.copy(MERGED, about.pop("files"), build)
         kept = build.commit(about)
-    lines = []
     for folder in tasks.staged("parts"):
         kept += parts.add(folder, out)
         lines += tasks.Found.model_validate_json((folder / RESULT).read_bytes()).lines
+    lines.sort(key=lambda line: line.startswith("Skipped"))
     settled = tasks.Settled.model_validate_json((MERGED / RESULT).read_bytes())
-    notes = settled.notes + [f"Outputs that were changed by hand are kept as {listing(kept)}."] * bool(kept)
-    account = Account.of(Output(out), settled.clips, notes)
-    print(
-        replace(
-            account, findings=sorted(lines, key=lambda line: line.startswith("Skipped")), report=out / "report.html"
-        )
-    )
+    notes += settled.notes + [f"Outputs that were changed by hand are kept as {listing(kept)}."] * bool(kept)
+    print(replace(Account.of(Output(out), settled.clips, notes), findings=lines, report=out / REPORT))

@@ -8,6 +8,7 @@ from behavgenome.pipeline.jobs import ClipResult, DayJob
 from behavgenome.pipeline.stages import tasks
 from behavgenome.pipeline.stages.tasks import OUT, Schedule
 from behavgenome.pipeline.tracks import all_faults
+from behavgenome.pipeline.video import marker_days
 
 ZONES = "zones.parquet"
 
@@ -17,7 +18,11 @@ def _clips(job: Schedule) -> list[ClipResult]:
     batches = [tasks.Read.model_validate_json(path.read_bytes()) for path in tasks.staged("clips")]
     faults = [InputError(**dict(fault)) for batch in batches for fault in batch.faults]
     if faults and not (job.keep_going and len(faults) < len(job.order)):
-        raise all_faults(faults, others_read=False)
+        error = all_faults(faults, others_read=False)
+        error.remedy += ". To count their time as not recorded, leave --keep_going true" * (
+            len(faults) < len(job.order)
+        )
+        raise error
     waiting = [iter(batch.clips) for batch in batches]
     return [
         clip.model_copy(update={"tallies": {chrom: f"{number}/{name}" for chrom, name in clip.tallies.items()}})
@@ -32,7 +37,7 @@ def _day(job: Schedule, day: DayJob) -> dict[str, Any]:
 
     def renumbered(clip: ClipResult) -> ClipResult:
         batch, _, name = clip.tallies.get(day.chrom, "").partition("/")
-        tallies = {day.chrom: f"{places.setdefault(batch, len(places) + 1)}/{name}"} if name else {}
+        tallies = {day.chrom: f"clips{places.setdefault(batch, len(places) + 1)}/{name}"} if name else {}
         return clip.model_copy(update={"tallies": tallies})
 
     own = tasks.Day(code=job.code, day=day.model_copy(update={"clips": list(map(renumbered, day.clips))}))
@@ -44,7 +49,8 @@ def _schedule(job: Schedule) -> list[dict[str, Any]]:
     clips = reconcile.with_cage_mates(_clips(job))
     reconcile.check(study, clips)
     zones = zone_table.build(study, job.maps, clips, notes)
-    days = day_stage.jobs(clips, reconcile.spelling(study, clips))
+    screened = marker_days.screened(study, clips, notes)
+    days = day_stage.jobs(screened, reconcile.spelling(study, screened))
     tasks.save(tasks.Settled(clips=clips, notes=notes))
     zones.write_parquet(OUT / ZONES)
     return [_day(job, day) for day in days]

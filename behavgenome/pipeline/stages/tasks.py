@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from behavgenome.behaviour.zones import ZoneMap
 from behavgenome.core.study import Study
+from behavgenome.core.video_settings import Tracking
 from behavgenome.pipeline.jobs import ClipJob, ClipResult, DayJob, Record
 from behavgenome.store.exports import Extras
 
@@ -18,12 +19,29 @@ RESULT = "result.json"  # in OUT
 TASKS = Path("tasks.json")  # what Nextflow is to start next
 
 
-class Job(Record):
-    code: str  # a digest of our source, so that -resume keeps nothing that another version made
-
+class Task(Record):
     def text(self) -> str:
         """Nextflow hashes it to see whether the task has been done. A mapping fills in the settings left unset."""
         return json.dumps(self.model_dump(mode="json", by_alias=True, exclude_unset=True))
+
+
+class Prepare(Task):
+    names: list[str]  # of the video, and of its frame times if it has them
+    seconds: float | None
+    fps: float | None
+    split: bool
+
+
+class Track(Task):
+    """Like `run`, it is not repeated for another version of ours: that could cost months."""
+
+    names: list[str]
+    settings: Tracking
+    device: str
+
+
+class Job(Task):
+    code: str  # a digest of our source, so that -resume keeps nothing that another version made
 
 
 class Clips(Job):
@@ -88,7 +106,6 @@ class Merge(Job):
     videos: list[str]
     found: list[str]
     inputs: dict[str, Any]  # for provenance.json
-    notes: list[str]
     extras: Extras
 
 
@@ -100,8 +117,9 @@ class Intersect(Job):
     tracks: list[str] | None
 
 
-class Publish(Record):
+class Publish(Task):
     out: str
+    detections: list[list[tuple[str, str]]]  # for each staged result of tracking: its video, and each file's place
 
 
 class Found(Record):
@@ -112,9 +130,18 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def staged(folder: str) -> list[Path]:
+def staged(kind: str) -> list[Path]:
     """The inputs of one kind, in the order in which they were listed."""
-    return sorted(Path(folder).glob("*"), key=lambda path: int(path.name))
+    return sorted(Path().glob(f"{kind}[0-9]*"), key=lambda path: int(path.name.removeprefix(kind)))
+
+
+def named(names: Iterable[str], files: Iterable[Path], folder: Path) -> list[Path]:
+    """Links to staged files under their own names, by which readers go. It takes a file for each name."""
+    folder.mkdir(parents=True)
+    links = [folder / Path(name).name for name in names]
+    for link, file in zip(links, files, strict=False):
+        link.symlink_to(file.absolute())
+    return links
 
 
 def save(result: BaseModel) -> None:
