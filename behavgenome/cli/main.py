@@ -9,6 +9,7 @@ import typer
 
 from behavgenome.cli import asking, making, stats, video
 from behavgenome.cli.pergola import pergola
+from behavgenome.cli.stage import stage
 from behavgenome.core.errors import InputError
 from behavgenome.core.version import VERSION
 
@@ -31,6 +32,7 @@ for command in (
 app.add_typer(video.app)
 app.command(add_help_option=False, context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(pergola)
 app.add_typer(stats.app, name="stats")
+app.command(hidden=True)(stage)
 
 
 def _version(asked: bool) -> None:

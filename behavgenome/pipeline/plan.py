@@ -2,7 +2,7 @@
 
 import glob
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from behavgenome.behaviour.timing import DRIFT
@@ -71,8 +71,10 @@ def _window(job: ClipJob) -> tuple[int, int]:
     return (start, start + int(seconds * SECOND * DRIFT) + 1) if start else (-ENDLESS, ENDLESS)
 
 
-def _jobs(study: Study, source: str, recording: Recording, base: Path, maps: Sequence[ZoneMap]) -> Iterator[ClipJob]:
-    files = expand(recording.files, base)
+def _jobs(
+    study: Study, source: str, recording: Recording, base: Path, maps: Sequence[ZoneMap], coming: Collection[str]
+) -> Iterator[ClipJob]:
+    files = sorted(map(Path, recording.files)) if recording.files[0] in coming else expand(recording.files, base)
     mapping = mappings.text(recording.mapping, base) if recording.mapping else None
     kind = recording.format or ("table" if mapping else None) or trackers.require_format(base / files[0])
     groups = yolo.gather(files) if kind == "yolo" else {file: [file] for file in files}
@@ -104,11 +106,16 @@ def _jobs(study: Study, source: str, recording: Recording, base: Path, maps: Seq
         )
 
 
-def clip_jobs(study: Study, base: Path, maps: Sequence[ZoneMap]) -> tuple[list[ClipJob], set[str]]:
-    """A job for each file and recording that it may fall in, and all the files that were found."""
+def clip_jobs(
+    study: Study, base: Path, maps: Sequence[ZoneMap], coming: Collection[str] = ()
+) -> tuple[list[ClipJob], set[str]]:
+    """A job for each file and recording that it may fall in, and all the files that were found.
+
+    `coming` are detections files that tracking has yet to write.
+    """
     jobs, found = [], set()
     for source, recording in study.sources.items():
-        for job in _jobs(study, source, recording, base, maps):
+        for job in _jobs(study, source, recording, base, maps, coming):
             found.add(job.files[0])
             start, end = _window(job)
             if start < job.period[1] and job.period[0] < end:

@@ -59,3 +59,9 @@ def data_files(investigation: Path) -> list[DataFile]:
     if not found:
         raise InputError("no assay names a Raw Data File", "Check the assay files", investigation)
     return list(found.values())
+
+
+def files(investigation: Path) -> list[Path]:
+    """Every file that reading an investigation opens, besides itself."""
+    tables = (path for kind in ("study", "study assay") for path in _listed(investigation, f"{kind} file name"))
+    return [*tables, *(file.path for file in data_files(investigation))]

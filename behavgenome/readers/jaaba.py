@@ -66,11 +66,17 @@ def _bouts(content: dict[str, Any], path: Path) -> Iterator[tuple[pl.DataFrame, 
         yield table.with_columns(label=pl.lit("".join(name))), int(scores["tStart"][fly]) - 1, int(scores["tEnd"][fly])
 
 
+def trx_files(path: Path) -> list[Path]:
+    found = (
+        folder / name for folder in (path.parent, path.parent.parent) for name in ("trx.mat", "registered_trx.mat")
+    )
+    return [trx for trx in found if trx.exists()]
+
+
 def _first_frames(path: Path, flies: int) -> list[int]:
     """Each fly's values begin with its own first frame, which only the experiment's trx.mat gives."""
-    for folder in (path.parent, path.parent.parent):
-        for trx in (folder / name for name in ("trx.mat", "registered_trx.mat") if (folder / name).exists()):
-            return [int(first) - 1 for first in np.ravel(_load(trx)["trx"]["firstframe"])]
+    for trx in trx_files(path):
+        return [int(first) - 1 for first in np.ravel(_load(trx)["trx"]["firstframe"])]
     return [0] * flies
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,11 @@ def load(path: Path) -> Any:
         remedy = "Name a .pt file from behavgenome video train or ultralytics. Nothing is downloaded"
         raise InputError("there are no such weights", remedy, path)
     try:
-        model = libraries.ultralytics().YOLO(str(path.absolute()))
+        with TemporaryDirectory() as folder:
+            # ultralytics drops apostrophes from a path, and would then look for another file.
+            plain = Path(folder, "model.pt")
+            plain.symlink_to(path.absolute())
+            model = libraries.ultralytics().YOLO(str(plain if "'" in str(path.absolute()) else path.absolute()))
     except Exception as error:  # unpickling can raise anything
         problem = f"cannot be loaded as YOLO weights ({type(error).__name__})"
         raise InputError(problem, f"It is damaged, or holds more than a network. {RECOPY}", path) from None

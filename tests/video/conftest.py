@@ -1,9 +1,26 @@
 import os
+import subprocess
+import sys
 from importlib.util import find_spec
 
 import pytest
 
 from behavgenome.video import libraries
+from tests.helpers import write
+
+WATCH = """
+import os, sys
+
+def watch(event, arguments):
+    words = str(arguments[1]).replace("'", " ").split() if event == "subprocess.Popen" else []
+    fetching = {"pip", "uv", "curl", "wget"} & set(words)
+    if fetching or event in ("socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto"):
+        with open(os.environ["ATTEMPTS"], "a") as log:
+            print(event, arguments, file=log)
+        raise OSError("the network is unreachable")
+
+sys.addaudithook(watch)
+"""
 
 
 def _needs(names):
@@ -23,3 +40,30 @@ def networks(tmp_path_factory):
         for name in ("XDG_CACHE_HOME", "YOLO_CONFIG_DIR"):
             patch.setenv(name, str(tmp_path_factory.mktemp("home")))
         yield
+
+
+@pytest.fixture(scope="session")
+def watched(networks, tmp_path_factory):
+    """An environment that stops and logs each attempt. Libraries hold back in CI, so it does not say that it is."""
+    folder = tmp_path_factory.mktemp("watch")
+    write(folder / "sitecustomize.py", WATCH)
+    kept = {k: v for k, v in os.environ.items() if k not in ("CI", "PYTEST_CURRENT_TEST", "YOLO_OFFLINE")}
+    return kept | {"PYTHONPATH": str(folder), "ATTEMPTS": str(write(folder / "attempts", "")), "HOME": str(folder)}
+
+
+@pytest.fixture(scope="session")
+def study(watched, tmp_path_factory):
+    """A rendered study, trained and run. Tests must not change it."""
+    folder = tmp_path_factory.mktemp("video")
+    for words in (
+        "simulate . --video --clips 3 --seconds 20 --fps 6",
+        "video train training/labels.json -o model --size 256 --epochs 12 --batch 4 --confidence 0.25",
+        "run study.toml -o out",
+    ):
+        done = subprocess.run(
+            [sys.executable, "-m", "behavgenome", *words.split()], cwd=folder, env=watched, capture_output=True
+        )
+        assert (done.returncode, done.stderr.decode()) == (0, "")
+        text = (folder / "study.toml").read_text().replace('.pt"\n\n', '.pt"\nconfidence = 0.25\n\n')
+        write(folder / "study.toml", text)
+    return folder

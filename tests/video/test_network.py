@@ -1,6 +1,5 @@
 """From nothing to scores with real networks, kept small. The commands run where any use of the network is caught."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -15,47 +14,6 @@ import behavgenome
 from behavgenome import InputError
 from tests.helpers import command, spans, write
 from tests.video.made import encode, played
-
-WATCH = """
-import os, sys
-
-def watch(event, arguments):
-    words = str(arguments[1]).replace("'", " ").split() if event == "subprocess.Popen" else []
-    fetching = {"pip", "uv", "curl", "wget"} & set(words)
-    if fetching or event in ("socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto"):
-        with open(os.environ["ATTEMPTS"], "a") as log:
-            print(event, arguments, file=log)
-        raise OSError("the network is unreachable")
-
-sys.addaudithook(watch)
-"""
-
-
-@pytest.fixture(scope="module")
-def watched(networks, tmp_path_factory):
-    """An environment that stops and logs each attempt. Libraries hold back in CI, so it does not say that it is."""
-    folder = tmp_path_factory.mktemp("watch")
-    write(folder / "sitecustomize.py", WATCH)
-    kept = {k: v for k, v in os.environ.items() if k not in ("CI", "PYTEST_CURRENT_TEST", "YOLO_OFFLINE")}
-    return kept | {"PYTHONPATH": str(folder), "ATTEMPTS": str(write(folder / "attempts", "")), "HOME": str(folder)}
-
-
-@pytest.fixture(scope="module")
-def study(watched, tmp_path_factory):
-    """A rendered study, trained and run. Tests must not change it."""
-    folder = tmp_path_factory.mktemp("video")
-    for words in (
-        "simulate . --video --clips 3 --seconds 20 --fps 6",
-        "video train training/labels.json -o model --size 256 --epochs 12 --batch 4 --confidence 0.25",
-        "run study.toml -o out",
-    ):
-        done = subprocess.run(
-            [sys.executable, "-m", "behavgenome", *words.split()], cwd=folder, env=watched, capture_output=True
-        )
-        assert (done.returncode, done.stderr.decode()) == (0, "")
-        text = (folder / "study.toml").read_text().replace('.pt"\n\n', '.pt"\nconfidence = 0.25\n\n')
-        write(folder / "study.toml", text)
-    return folder
 
 
 @pytest.fixture
@@ -163,3 +121,10 @@ def test_real_flies_with_a_detection_network(networks, data, here):
     behavgenome.video.track(video, "d", model=trained.model)
     scores = behavgenome.validate("d/flies_pair.parquet", poses, frames="800-", distance=20).scores
     assert scores["MOTA"] > 0.7 and scores["IDF1"] > 0.7
+
+
+def test_weights_may_lie_in_a_folder_with_an_apostrophe(model):
+    from behavgenome.video.model import load
+
+    Path("Ann's").mkdir()
+    assert load(Path(shutil.copy(model, "Ann's"))).names == load(Path(model)).names

@@ -27,8 +27,13 @@ def _personality(output: Output, study: Observations) -> Result:
     return result
 
 
-def run(out: Location, progress: Progress = silent) -> list[str]:
-    """Write what the study allows. Returns lines that say what was found, and what was skipped and why."""
+def run(
+    out: Location, progress: Progress = silent, share: slice = slice(None), to: Location | None = None
+) -> list[str]:
+    """Write what the study allows. Returns lines that say what was found, and what was skipped and why.
+
+    A task of the Nextflow pipeline does its `share` of the analyses, and writes them `to` a folder of its own.
+    """
     output = Output.open(out)
     study = loading.load(output, whole=True, progress=progress)
     everyone, rate = study.choose_animals(), study.settings.false_alarm_rate
@@ -43,13 +48,13 @@ def run(out: Location, progress: Progress = silent) -> list[str]:
         "personality": lambda: _personality(output, study),
     }
     done, skipped = [], []
-    for name in progress(list(analyses), "Analysing"):
+    for name in progress(list(analyses)[share], "Analysing"):
         try:
             result = analyses[name]()
         except TooLittle as lack:
             skipped.append(f"Skipped {name}: {lack.problem}.")
             continue
-        with building(Path(out)) as build:
+        with building(Path(to or out)) as build:
             result.write(build)
         done += [f"{name} (stats/{next(iter(result.tables))}.tsv)", *(f"  {line}" for line in result.lines)]
     return [printable(line) for line in (*done, *skipped)]

@@ -47,10 +47,10 @@ class Detections:
         reused, minutes = sum(clip.reused for clip in self._clips), sum(clip.seconds for clip in self._clips) / 60
         head = f"{counted(len(self._clips), 'clip')}, {minutes:,.1f} min" + f" ({reused:,} done before)" * bool(reused)
         lines = [f"{head}: {counted(sum(clip.bodies for clip in self._clips), 'body detection')} in {self.out}"]
-        return "\n".join([*lines, *(f"Note: {note}" for note in _notes(self._clips)), f"Next: {self._next}"])
+        return "\n".join([*lines, *(f"Note: {note}" for note in fault_notes(self._clips)), f"Next: {self._next}"])
 
 
-def _notes(clips: Sequence[Tracked]) -> list[str]:
+def fault_notes(clips: Sequence[Tracked]) -> list[str]:
     faulty = [f"{clip.video}: {clip.fault}. That time is not recorded." for clip in clips if clip.fault]
     more = [f"{counted(len(faulty) - _FAULTS_SHOWN, 'more clip')} had faults."] * (len(faulty) > _FAULTS_SHOWN)
     empty = bool(clips) and not any(clip.bodies for clip in clips)
@@ -67,7 +67,7 @@ def track_clip(video: Path, out: Path, model: Model, settings: Tracking) -> Trac
     return tracking.track_clip(video, out, model, settings)
 
 
-def _model(settings: Video, base: Path) -> Model:
+def study_model(settings: Video, base: Path) -> Model:
     if not settings.model:
         remedy = 'Name its weights with --model, or in the study with model = "model.pt" under [video]'
         raise InputError("there are videos to track, and no model", remedy)
@@ -75,11 +75,11 @@ def _model(settings: Video, base: Path) -> Model:
 
 
 def _track_all(files: dict[Path, Path], settings: Video, base: Path, progress: Progress) -> list[Tracked]:
-    model, own = _model(settings, base), settings.only(Tracking)
+    model, own = study_model(settings, base), settings.only(Tracking)
     return [track_clip(video, out, model, own) for video, out in progress(list(files.items()), "Tracking")]
 
 
-def _places(recordings: Sequence[Recording], base: Path, out: Path) -> dict[Path, Path]:
+def detection_files(recordings: Sequence[Recording], base: Path, out: Path) -> dict[Path, Path]:
     """Each video's detections, in folders that mirror the videos', since name_pattern may read those."""
     try:
         found = sorted({video for recording in recordings for video in inputs.videos(recording.videos, base)})
@@ -102,7 +102,7 @@ def track_study(
         found = study_file.read(path)
         recordings, settings = [r for r in found.recordings if not r.files], inputs.settings(found.video, device=device)
         return (
-            _track_all(_places(recordings, path.parent, Path(out)), settings, path.parent, progress)
+            _track_all(detection_files(recordings, path.parent, Path(out)), settings, path.parent, progress)
             if recordings
             else []
         )
@@ -114,12 +114,18 @@ def with_detections(study: Study, base: Path, out: Path, notes: list[str]) -> St
     """The study with the detections in `out` as the files of the recordings that have none. Adds to `notes`."""
 
     def completed(recording: Recording) -> Recording:
-        places, model, own = _places([recording], base, out), _model(study.video, base), study.video.only(Tracking)
+        places, model, own = (
+            detection_files([recording], base, out),
+            study_model(study.video, base),
+            study.video.only(Tracking),
+        )
         done = {video: resuming.done(video, path, model, own) for video, path in places.items()}
         if due := [video for video, clip in done.items() if not clip]:
             problem = f"{counted(len(due), 'video')} not yet tracked with this model and settings: {listing(due, 3)}"
             raise InputError(problem, "Use behavgenome run, which tracks them first")
-        notes.extend(_notes([clip for clip in done.values() if clip and clip.seconds]))  # failed ones get their own
+        notes.extend(
+            fault_notes([clip for clip in done.values() if clip and clip.seconds])
+        )  # failed ones get their own
         files = [os.path.relpath(path.resolve(), base.resolve()) for path in places.values()]
         return recording.model_copy(update={"files": files, "format": "behavgenome"})
 
