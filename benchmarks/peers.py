@@ -11,7 +11,7 @@ from benchmarks.timing import cli, compare, header
 SPEED = """
 from movement.io import load_poses
 from movement.kinematics import compute_speed
-compute_speed(load_poses.from_{}_file({!r}, fps=25).position.mean("keypoint")).values
+compute_speed(load_poses.from_{}_file({!r}, fps=25).position.mean("keypoints")).values
 """
 
 
