@@ -137,7 +137,8 @@ def make(
         clips = reconcile.with_cage_mates(_read_clips(jobs, base, cache, keep_going, progress))
         reconcile.check(study, clips)
         zones = zone_table.build(study, maps, clips, notes)
-        days = _sample_days(study, marker_days.screened(study, clips, notes), cache, progress)
+        clips = marker_days.screened(study, clips, notes)
+        days = _sample_days(study, clips, cache, progress)
         tracked = assembly.Tracked(clips, zones, days, files)
         whole = assembly.write(build, given, tracked, out, extras, notes, progress, guess)
         inputs = [*(file for job in jobs for file in job.files), *whole.files]

@@ -49,8 +49,8 @@ def _schedule(job: Schedule) -> list[dict[str, Any]]:
     clips = reconcile.with_cage_mates(_clips(job))
     reconcile.check(study, clips)
     zones = zone_table.build(study, job.maps, clips, notes)
-    screened = marker_days.screened(study, clips, notes)
-    days = day_stage.jobs(screened, reconcile.spelling(study, screened))
+    clips = marker_days.screened(study, clips, notes)
+    days = day_stage.jobs(clips, reconcile.spelling(study, clips))
     tasks.save(tasks.Settled(clips=clips, notes=notes))
     zones.write_parquet(OUT / ZONES)
     return [_day(job, day) for day in days]
