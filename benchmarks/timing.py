@@ -1,18 +1,23 @@
 """Whole processes, timed side by side."""
 
-import os
 import shutil
 import statistics
 import subprocess
 import sys
-import tempfile
-import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 Command = Sequence[object]
 REPEATS = 5
+# A child's peak memory starts at its parent's, so a small process starts each command.
+_METER = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(status)
+"""
 
 
 class Cost(NamedTuple):
@@ -32,16 +37,11 @@ def once(command: Command, fresh: Path | None = None) -> Cost:
     """Run a command, after removing the folder `fresh` so that nothing is cached."""
     if fresh:
         shutil.rmtree(fresh, ignore_errors=True)
-    errors = tempfile.TemporaryFile()  # noqa: SIM115
-    began = time.perf_counter()
-    process = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL, stderr=errors)
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - began
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        errors.seek(0)
-        sys.exit(f"{process.args} failed: {errors.read().decode()}")
-    return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+    done = subprocess.run([sys.executable, "-c", _METER, *map(str, command)], capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"{command} failed: {done.stderr}")
+    seconds, peak = map(float, done.stdout.split())
+    return Cost(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10))
 
 
 def header(baseline: str) -> None:

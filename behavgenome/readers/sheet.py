@@ -68,8 +68,11 @@ class Sheet:
     @cached_property
     def _padded(self) -> bool:
         """Whether any cell could need trimming. Looking at the bytes is far quicker than trimming them all."""
-        marks = {b" ", b'"', b"\t", b"\xa0", b"\r\r"} - {self.separator.encode()}
-        return isinstance(self.body, pl.DataFrame) or any(self.body.find(mark, self.offset) >= 0 for mark in marks)
+        if isinstance(self.body, pl.DataFrame):
+            return True
+        marks = {b" ", b'"', b"\t", b"\xa0"} - {self.separator.encode()}
+        marks |= {b"\r\r"} if b"\r" in self.body else set()  # a search for two bytes is many times slower
+        return any(self.body.find(mark, self.offset) >= 0 for mark in marks)
 
     def column(self, *aliases: str) -> int | None:
         """The position of the first of these names that the table has."""
