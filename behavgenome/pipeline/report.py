@@ -8,7 +8,6 @@ from behavgenome.pipeline.analyses import results
 from behavgenome.store.build import building
 from behavgenome.store.output import REPORT, Location, Output
 from behavgenome.view.plots import quality as plots
-from behavgenome.view.plots.style import save
 from behavgenome.view.report import page, prose, quality
 
 
@@ -25,9 +24,7 @@ def report(out: Location) -> Path:
         files = [name for names in added for name in names if (output.folder / name).is_file()]
         pictures = {Path(name).stem: output.folder / name for name in files if name.endswith(".png")}
         if len(days := quality.daily(output)):
-            figure = plots.by_day(days)
-            for kind in ("svg", "png"):
-                save(figure, build.path(f"figures/quality.{kind}"), kind)
+            results.write_figure(build, "quality", plots.by_day(days))
             pictures["quality"] = build.path("figures/quality.png")
         text = page.render(output, _tables(output.folder, files), pictures, build.previous)
         build.path(REPORT).write_text(text, encoding="utf-8")

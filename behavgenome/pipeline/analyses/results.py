@@ -62,11 +62,7 @@ class Result:
             write(build.path(path))
         drawn = self.figures if figures else {}
         for name, draw in drawn.items():
-            from behavgenome.view.plots.style import save
-
-            figure = draw()
-            for kind in ("svg", "png"):
-                save(figure, build.path(f"figures/{name}.{kind}"), kind)
+            write_figure(build, name, draw())
         kept = build.add(f"stats/{self.name}")
         return [
             f"Tables in {build.out / 'stats'}: {listing(f'{name}.tsv' for name in self.tables)}",
@@ -84,6 +80,14 @@ class Result:
         frame = to_pandas(next(iter(self.tables.values())))
         frame.attrs["summary"] = "\n".join(map(printable, lines))
         return frame
+
+
+def write_figure(build: Build, name: str, figure: Any) -> None:
+    """As SVG and PNG, under figures/."""
+    from behavgenome.view.plots.style import save
+
+    for kind in ("svg", "png"):
+        save(figure, build.path(f"figures/{name}.{kind}"), kind)
 
 
 def _figure(plot: str, *tables: pl.DataFrame) -> Any:

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from behavgenome.behaviour.coverage import OBSERVED, RECORDED
+from behavgenome.behaviour.coverage import EXCLUDED, FAILED, OBSERVED, RECORDED
 from behavgenome.behaviour.samples import DISAGREE, ONE_SIDED
 from behavgenome.core.names import natural
 from behavgenome.core.tables import FAILED_CLIP, USED
@@ -59,7 +59,7 @@ def daily(output: Output) -> pl.DataFrame:
 def cameras(output: Output) -> pl.DataFrame:
     """Each camera's or source's hours by status."""
     days = pl.col("day").filter(pl.col("status").is_in([RECORDED, OBSERVED])).n_unique()
-    hours = {s: pl.col("value").filter(pl.col("status") == s).sum() for s in (RECORDED, OBSERVED, "failed", "excluded")}
+    hours = {s: pl.col("value").filter(pl.col("status") == s).sum() for s in (RECORDED, OBSERVED, FAILED, EXCLUDED)}
     return _in_order(_watchers(output).group_by("name").agg(days=days, **hours), "name")
 
 
