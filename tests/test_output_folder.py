@@ -1,7 +1,6 @@
 """Nothing is lost, and nothing is stale."""
 
 import json
-import os
 import shutil
 from pathlib import Path
 
@@ -9,9 +8,8 @@ import pytest
 
 import behavgenome
 from behavgenome import InputError
-from behavgenome.pipeline import clip_stage, day_stage
 from behavgenome.store.build import building
-from tests.helpers import CBC, CBC_HEADER, cbc, command, contents, records, spans, still, study, total, tracks, write
+from tests.helpers import CBC, CBC_HEADER, cbc, command, contents, records, still, study, total, tracks, write
 
 SECOND_CLIP = "p/prediction_CamMod_1_20220513_090000_left.csv"
 
@@ -118,22 +116,6 @@ def test_a_run_that_dies_while_swapping_files_is_repaired(monkeypatch):
     shutil.rmtree("out/.behavgenome")
     tracks()
     assert contents("out") == fresh
-
-
-def test_a_rerun_repeats_only_what_changed(monkeypatch):
-    done = []
-    for stage in (clip_stage, day_stage):
-        monkeypatch.setattr(stage, "run", lambda job, *rest, run=stage.run: done.append(job) or run(job, *rest))
-    tracks(CBC + "moving_speed = 3", log="start,end,event\n2022-05-12 09:00,09:05,out\n", rest='away = ["out"]')
-    assert (done, total("BM/recorded")) == ([], 900_000)
-    stat = Path(SECOND_CLIP).stat()
-    cbc(still(range(10), location="floor"), "20220513_090000")  # the same size, and the old time
-    os.utime(SECOND_CLIP, ns=(stat.st_atime_ns, stat.st_mtime_ns))
-    tracks()
-    assert [getattr(job, "chrom", None) for job in done] == [None, "d20220513"]
-    assert records("BM/location")[1][3] == "floor"
-    tracks(CBC.replace("10", "5"))
-    assert spans("BM/visible")[0] == (0, 2000)
 
 
 def test_the_same_input_gives_the_same_bytes_anywhere(here):

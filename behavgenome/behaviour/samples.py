@@ -1,13 +1,17 @@
 """A day's tallies as samples: one for each animal and bin, from the cameras together."""
 
+from collections.abc import Mapping
 from itertools import pairwise
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from behavgenome.behaviour.zones import grouped
 from behavgenome.core import intervals
 from behavgenome.core.intervals import repeats
+from behavgenome.core.study import DEFAULT_MOVING_SPEED
+from behavgenome.core.tables import split
 from behavgenome.core.timeline import SECOND
 
 DISAGREE, ONE_SIDED = "cameras disagree", "not seen by every camera"
@@ -79,8 +83,23 @@ def combine(tallies: pl.DataFrame, coverage: pl.DataFrame) -> tuple[pl.DataFrame
     return with_speed(kept), bins.drop_nulls("reason")
 
 
-def observed(samples: pl.DataFrame, recorded: pl.DataFrame) -> pl.DataFrame:
-    """One animal's samples, cut to its recorded time. A speed needs the time before it to be recorded too."""
+def _within(samples: pl.DataFrame, recorded: pl.DataFrame) -> pl.DataFrame:
+    """A speed needs the time before it to be recorded too."""
     spans = intervals.union(recorded)
     continuous = intervals.holder(samples["start"].to_numpy() - 1, intervals.bounds(spans)) >= 0
     return intervals.clip(samples.with_columns(speed=pl.when(pl.Series(continuous)).then("speed")), spans)
+
+
+def observed(
+    stored: pl.DataFrame, recorded: Mapping[str, pl.DataFrame], zones: pl.DataFrame, moving: Mapping[str, float]
+) -> dict[str, pl.DataFrame]:
+    """Each animal's samples within its recorded time, with their grouped location as `label`.
+
+    `moving` has the `moving_speed` of the sources that state one.
+    """
+    usual = pl.col("unit").replace_strict(DEFAULT_MOVING_SPEED, return_dtype=pl.Float64)
+    samples = stored.with_columns(
+        label=grouped(stored, zones),
+        moving_speed=pl.col("source").replace_strict(moving, default=usual, return_dtype=pl.Float64),
+    )
+    return {a: _within(own, recorded[a]) for a, own in sorted(split(samples, "animal").items()) if a in recorded}

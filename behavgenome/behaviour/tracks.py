@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from datetime import date, timedelta
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -63,7 +64,7 @@ def of_pair(both: pl.DataFrame, kinds: Collection[str]) -> dict[str, pl.DataFram
     return {kind: makers[kind]() for kind in kinds}
 
 
-def day_totals(chrom: str, recorded: pl.DataFrame, seen: Mapping[str, pl.DataFrame]) -> Iterator[tuple[object, ...]]:
+def day_totals(chrom: str, recorded: pl.DataFrame, seen: Mapping[str, pl.DataFrame]) -> Iterator[tuple[Any, ...]]:
     """A row of `DAYS` for each animal that was recorded on one day."""
     for animal, spans in sorted(split(recorded, "animal").items()):
         lengths = [0, 0, 0]

@@ -194,6 +194,11 @@ class Study(Section):
         return self
 
     @property
+    def moving_speeds(self) -> dict[str, float]:
+        """For the sources that state one."""
+        return {source: r.moving_speed for source, r in self.sources.items() if r.moving_speed}
+
+    @property
     def sources(self) -> dict[str, Recording]:
         """Each recording under the name that the tables give it, with its cage and clock settled.
 

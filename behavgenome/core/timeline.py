@@ -7,7 +7,7 @@ same way. A `Genome` lays its chromosomes along one line, on which a day's posit
 import re
 from collections.abc import Callable, Mapping
 from datetime import UTC, date, datetime, time, timedelta
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -131,6 +131,18 @@ class Genome:
         self._names = pl.Series(sorted(self.sizes, key=self.origins.__getitem__), dtype=pl.String)
         starts = np.array([self.origins[chrom] for chrom in self._names], np.int64)
         self._bounds = starts, starts + np.array([self.sizes[chrom] for chrom in self._names], np.int64)
+
+    @cached_property
+    def lengths(self) -> Ints:
+        return np.array(list(self.sizes.values()))
+
+    @cached_property
+    def _enum(self) -> pl.Enum:
+        return pl.Enum(list(self.sizes))
+
+    def numbers(self, chroms: pl.Series) -> Ints:
+        """Each chromosome's place in `sizes`."""
+        return chroms.cast(self._enum).to_physical().to_numpy()
 
     @property
     def days(self) -> list[date]:

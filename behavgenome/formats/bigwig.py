@@ -4,14 +4,11 @@ Browsers draw the zoom levels, and both Python writers get those wrong: pybigtoo
 next value, which shows an animal moving while nobody saw it, and pyBigWig zeroes some sums.
 """
 
-import shutil
 import struct
 import zlib
-from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
-from itertools import chain, pairwise
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import IO
 
 import numpy as np
@@ -20,46 +17,32 @@ from numpy.typing import NDArray
 from behavgenome.core import intervals
 
 _MAGIC, _NAMES_MAGIC, _INDEX_MAGIC = 0x888FFC26, 0x78CA8C91, 0x2468ACE0
-_PER_BLOCK, _PER_NODE, _ZOOM_STEP, _WIDEST = 1024, 256, 4, 2**25
+_PER_BLOCK, _PER_NODE = 1024, 256
+_BATCH = 2**18  # records that are summarised at once
+_WIDTHS = [2000 * 4**level for level in range(8)]  # of the zoom levels; the last is about nine hours
 _RECORD = np.dtype([("start", "<u4"), ("end", "<u4"), ("value", "<f4")])
 ROW = np.dtype([("chrom", "<u4"), *_RECORD.descr])  # chromosomes are numbered in the order of their sizes
 _ZOOM = np.dtype(
     [(name, "<u4") for name in ("chrom", "start", "end", "covered")]
     + [(name, "<f4") for name in ("min", "max", "sum", "squares")]
 )
+# A width of 0 is full resolution. The box is the first chromosome, start, last chromosome and end.
+_BLOCK = np.dtype([("width", "<u4"), ("records", "<u4"), ("box", "<u4", 4), ("offset", "<u8"), ("size", "<u8")])
+_PART = struct.Struct("<QQQ4d")  # its blocks and its finest width, then covered, min, max, sum and squares
+
 Summary = dict[str, NDArray]
-Entry = tuple[int, int, int, int, int, int]  # first chromosome, start, last chromosome, end, offset, size
+Entry = tuple[int, ...]  # a block's box, offset and size
 
 
-class _Blocks:
-    """Compressed blocks on their way into the file, with their entries for its index."""
-
-    def __init__(self, spool: IO[bytes]) -> None:
-        self.spool, self.records = spool, 0
-        self.entries: list[Entry] = []
-
-    def add(self, records: NDArray, chrom: NDArray, headed: bool = False) -> None:
-        """Full-resolution blocks are `headed` by their chromosome, so they cannot span two."""
-        self.records += len(records)
-        edges = [*np.flatnonzero(~intervals.repeats(chrom)).tolist(), len(records)] if headed else [0, len(records)]
-        starts, ends = records["start"], records["end"]
-        blocks = ((at, min(at + _PER_BLOCK, b)) for a, b in pairwise(edges) for at in range(a, b, _PER_BLOCK))
-        for first, last in blocks:
-            box = int(chrom[first]), int(starts[first]), int(chrom[last - 1]), int(ends[last - 1])
-            head = struct.pack("<5IBBH", box[0], box[1], box[3], 0, 0, 1, 0, last - first) if headed else b""
-            packed = zlib.compress(head + records[first:last].tobytes(), 1)
-            self.entries.append((*box, self.spool.tell(), len(packed)))
-            self.spool.write(packed)
-
-    def copy(self, file: IO[bytes], count: bytes) -> tuple[int, int]:
-        """Write the count, the blocks and their index. Returns where the first and the last begin."""
-        begin = file.tell()
-        file.write(count)
-        self.spool.seek(0)
-        shutil.copyfileobj(self.spool, file)
-        index = file.tell()
-        file.write(_index([(*entry[:4], entry[4] + begin + len(count), entry[5]) for entry in self.entries], index))
-        return begin, index
+def _blocks(records: NDArray, chrom: NDArray, width: int) -> Iterator[tuple[tuple[object, ...], bytes]]:
+    """Blocks of full resolution are headed by their chromosome, so they cannot span two."""
+    edges = [0, len(records)] if width else [*np.flatnonzero(~intervals.repeats(chrom)).tolist(), len(records)]
+    starts, ends = records["start"], records["end"]
+    for first, last in ((at, min(at + _PER_BLOCK, b)) for a, b in pairwise(edges) for at in range(a, b, _PER_BLOCK)):
+        box = int(chrom[first]), int(starts[first]), int(chrom[last - 1]), int(ends[last - 1])
+        head = b"" if width else struct.pack("<5IBBH", box[0], box[1], box[3], 0, 0, 1, 0, last - first)
+        packed = zlib.compress(head + records[first:last].tobytes(), 1)
+        yield (width, last - first, box, 0, len(packed)), packed
 
 
 def _index(entries: list[Entry], offset: int) -> bytes:
@@ -120,41 +103,82 @@ def _check(records: NDArray, sizes: NDArray) -> None:
         raise ValueError("records overlap, are empty, or leave their chromosome")
 
 
-def _assemble(path: Path, sizes: Mapping[str, int], data: _Blocks, zooms: dict[int, _Blocks], total: Summary) -> None:
-    with path.open("wb") as file:
-        summary = 64 + 24 * len(zooms)
-        file.seek(summary)
-        extremes = total["min"].min(), total["max"].max()
-        file.write(struct.pack("<Q4d", total["covered"].sum(), *extremes, total["sum"].sum(), total["squares"].sum()))
-        file.write(_names(sizes))
-        places = data.copy(file, struct.pack("<Q", len(data.entries)))
-        levels = [struct.pack("<IIQQ", w, 0, *z.copy(file, struct.pack("<I", z.records))) for w, z in zooms.items()]
-        file.write(struct.pack("<I", _MAGIC))
-        file.seek(0)
-        unpacked = _PER_BLOCK * _ZOOM.itemsize
-        file.write(
-            struct.pack("<IHH3QHHQQIQ", _MAGIC, 4, len(zooms), summary + 40, *places, 0, 0, 0, summary, unpacked, 0)
-        )
-        file.write(b"".join(levels))
+def pack(records: NDArray, sizes: NDArray) -> bytes:
+    """One or more `ROW` as a part for `Writer`. It depends on no other part, so it can be made apart, and kept."""
+    _check(records, sizes)
+    usual = np.median((records["end"] - records["start"])[:_BATCH])
+    widths = [width for width in _WIDTHS if width >= 16 * usual] or _WIDTHS[-1:]
+    blocks: list[tuple[tuple[object, ...], bytes]] = []
+    totals: list[tuple[float, ...]] = []
+    for batch in (records[at : at + _BATCH] for at in range(0, len(records), _BATCH)):
+        blocks += _blocks(_packed(batch, len(batch), _RECORD), batch["chrom"], 0)
+        summary = _pieces(batch, widths[0])
+        for width in widths:
+            summary = _coarser(summary, width)
+            blocks += _blocks(_packed(summary, len(summary["end"]), _ZOOM), summary["chrom"], width)
+        totals += zip(*(summary[name] for name in ("covered", "min", "max", "sum", "squares")), strict=True)
+    head = _PART.pack(len(blocks), widths[0], *_total(totals))
+    return b"".join([head, np.array([about for about, _ in blocks], _BLOCK).tobytes(), *(data for _, data in blocks)])
+
+
+def _total(totals: list[tuple[float, ...]]) -> tuple[float, ...]:
+    covered, low, high, total, squares = zip(*totals, strict=True)
+    return sum(covered), min(low), max(high), sum(total), sum(squares)
+
+
+class Writer:
+    """Takes parts in order. They wait in a file beside `path`, since a bigWig has each level in one run."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._spool = path, path.with_suffix(".spool")
+        self._blocks: list[NDArray] = []
+        self._totals: list[tuple[float, ...]] = []
+        self._finest = 0
+
+    def add(self, part: bytes) -> None:
+        count, finest, *total = _PART.unpack_from(part)
+        blocks = np.frombuffer(part, _BLOCK, count, _PART.size).copy()
+        with self._spool.open("ab") as spool:
+            blocks["offset"] = spool.tell() + np.cumsum(blocks["size"]) - blocks["size"]
+            spool.write(memoryview(part)[_PART.size + blocks.nbytes :])
+        self._blocks.append(blocks)
+        self._totals.append(tuple(total))
+        self._finest = max(self._finest, finest)
+
+    def finish(self, sizes: Mapping[str, int]) -> None:
+        """With no records there is no file: viewers reject it."""
+        if not self._blocks:
+            return
+        blocks, widths = np.concatenate(self._blocks), [width for width in _WIDTHS if width >= self._finest]
+        summary, unpacked = 64 + 24 * len(widths), _PER_BLOCK * _ZOOM.itemsize
+        with self._path.open("wb") as file, self._spool.open("rb") as spool:
+            file.seek(summary)
+            file.write(struct.pack("<Q4d", *_total(self._totals)) + _names(sizes))
+            data, *zooms = (_level(blocks[blocks["width"] == width], spool, file) for width in (0, *widths))
+            file.write(struct.pack("<I", _MAGIC))
+            file.seek(0)
+            head = _MAGIC, 4, len(widths), summary + 40, *data, 0, 0, 0, summary, unpacked, 0
+            file.write(struct.pack("<IHH3QHHQQIQ", *head))
+            file.writelines(struct.pack("<IIQQ", width, 0, *at) for width, at in zip(widths, zooms, strict=True))
+        self._spool.unlink()
+
+
+def _level(blocks: NDArray, spool: IO[bytes], file: IO[bytes]) -> tuple[int, int]:
+    """Write a count, the blocks and their index. Returns where the first and the last begin."""
+    begin, entries = file.tell(), []
+    file.write(struct.pack("<I", blocks["records"].sum()) if blocks["width"][0] else struct.pack("<Q", len(blocks)))
+    for box, offset, size in zip(*(blocks[name].tolist() for name in ("box", "offset", "size")), strict=True):
+        entries.append((*box, file.tell(), size))
+        spool.seek(offset)
+        file.write(spool.read(size))
+    index = file.tell()
+    file.write(_index(entries, index))
+    return begin, index
 
 
 def write(path: Path, sizes: Mapping[str, int], batches: Iterable[NDArray]) -> None:
-    """Write arrays of `ROW`, in order. With no records there is no file: viewers reject it."""
-    filled = (records for records in batches if len(records))
-    if (first := next(filled, None)) is None:
-        return
-    finest = int(np.clip(16 * np.median(first["end"] - first["start"]), 1000, _WIDEST))
-    widths = [finest * _ZOOM_STEP**level for level in range(10) if finest * _ZOOM_STEP**level <= _WIDEST]
-    lengths, totals = np.array(list(sizes.values())), []
-    with ExitStack() as stack:
-        data, *levels = (_Blocks(stack.enter_context(TemporaryFile(dir=path.parent))) for _ in (0, *widths))
-        for records in chain([first], filled):
-            _check(records, lengths)
-            data.add(_packed(records, len(records), _RECORD), records["chrom"], headed=True)
-            summary = _pieces(records, finest)
-            for width, level in zip(widths, levels, strict=True):
-                summary = _coarser(summary, width)
-                level.add(_packed(summary, len(summary["end"]), _ZOOM), summary["chrom"])
-            totals.append(summary)
-        total = {name: np.concatenate([summary[name] for summary in totals]) for name in totals[0]}
-        _assemble(path, sizes, data, dict(zip(widths, levels, strict=True)), total)
+    """Write arrays of `ROW`, in order."""
+    writer, lengths = Writer(path), np.array(list(sizes.values()))
+    for records in filter(len, batches):
+        writer.add(pack(records, lengths))
+    writer.finish(sizes)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import polars as pl
 
@@ -24,6 +24,13 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _SHOWN_ANIMALS = 30
+
+
+class Totals(NamedTuple):
+    animal: str
+    recorded_h: float
+    visible_share: float | None
+    observed_h: float
 
 
 def clip_notes(study: Study, clips: Sequence[ClipResult]) -> Iterator[str]:
@@ -103,7 +110,7 @@ class Account:
     set_aside: dict[str, int]
     moving: str | None
     notes: list[str]
-    _totals: pl.DataFrame
+    _totals: list[Totals]
     _span: str
     _example: list[str]
     findings: list[str] = field(default_factory=list)
@@ -126,7 +133,7 @@ class Account:
             set_aside=dict((+fates).most_common()),
             moving=_moving(output.study, clips) if clips else None,
             notes=list(notes),
-            _totals=totals.drop("astray"),
+            _totals=[Totals(*row) for row in totals.drop("astray").rows()],
             _span=f" ({days[0]} to {days[-1]})" if len(days) > 1 else f" ({days[0]})" if days else "",
             _example=_example(output),
         )
@@ -134,16 +141,17 @@ class Account:
     @property
     def animals(self) -> "pd.DataFrame":
         """Each animal's `recorded_h` and `visible_share`, and its `observed_h` by sources with no camera."""
-        return to_pandas(self._totals)
+        schema = {name: pl.String if name == "animal" else pl.Float64 for name in Totals._fields}
+        return to_pandas(pl.DataFrame(self._totals, schema, orient="row"))
 
     def _animal_lines(self) -> Iterator[str]:
-        shown = self._totals.head(_SHOWN_ANIMALS)
-        columns = {"Animal": [name if name.isprintable() else quote(name) for name in shown["animal"]]}
+        shown = self._totals[:_SHOWN_ANIMALS]
+        columns = {"Animal": [row.animal if row.animal.isprintable() else quote(row.animal) for row in shown]}
         if self.clips:
-            columns["Recorded"] = [_length(hours) for hours in shown["recorded_h"]]
-            columns["Visible"] = ["-" if share is None else f"{share:.1%}" for share in shown["visible_share"]]
-        if self._totals["observed_h"].sum():
-            columns["Observed"] = [_length(hours) for hours in shown["observed_h"]]
+            columns["Recorded"] = [_length(row.recorded_h) for row in shown]
+            columns["Visible"] = ["-" if row.visible_share is None else f"{row.visible_share:.1%}" for row in shown]
+        if any(row.observed_h for row in self._totals):
+            columns["Observed"] = [_length(row.observed_h) for row in shown]
         width = max(map(len, ["Animal", *columns["Animal"]]))
         for name, *cells in (columns, *zip(*columns.values(), strict=True)):
             yield name.ljust(width) + "".join(cell.rjust(10) for cell in cells)

@@ -44,7 +44,6 @@ class Tracked(NamedTuple):
 class Whole(NamedTuple):
     study: Study  # with its mappings' defaults
     tables: dict[str, pl.DataFrame]
-    files: list[str]  # of behaviour
 
 
 def read(study: Study, base: Path, notes: list[str]) -> Given:
@@ -96,7 +95,8 @@ def write(
     _store(build, {**tables, "zones": tracked.zones, "ratings": given.ratings, "videos": filmed})
 
     staged = Output(build.aside, tables)
-    exported = export_stage.run(build, staged, zone_table.by_cage(tracked.zones, clips), extras, progress)
+    samples, zones = {c: Path(day.samples) for c, day in tracked.days.items()}, zone_table.by_cage(tracked.zones, clips)
+    exported = export_stage.run(build, staged, samples, zones, extras, progress)
     counts = stack([*quality, exported["quality"]], QUALITY).sort(pl.all())
     _store(build, exported | {"quality": counts})
     igv.write(build, staged)
@@ -104,4 +104,4 @@ def write(
     notes += [*clip_notes(study, clips), *(note for source in watched for note in source.coded.notes)]
     if unused := sorted(set(tracked.found) - {clip.file for clip in clips}):
         notes.append(f"{counted(len(unused), 'file')} held nothing within from and until: {listing(unused, 3)}.")
-    return Whole(study, tables, [str(file) for source in watched for file in source.files])
+    return Whole(study, tables)

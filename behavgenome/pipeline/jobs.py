@@ -7,6 +7,7 @@ from behavgenome.behaviour.zones import ZoneMap
 from behavgenome.core.study import Recording
 from behavgenome.core.tables import ClipFacts
 from behavgenome.core.video_settings import Identity
+from behavgenome.store.cache import Stored
 
 
 class Record(BaseModel):
@@ -66,7 +67,7 @@ class ClipResult(Record):
         return [*self.animals, *self.unseen]
 
 
-class ClipResults(Record):
+class ClipResults(Stored):
     clips: list[ClipResult]
 
     @property
@@ -80,7 +81,7 @@ class DayJob(Record):
     spelling: dict[str, dict[str, str]]  # by column, for the names that files spell in several ways
 
 
-class DayResult(Record):
+class DayResult(Stored):
     samples: str
     coverage: str
     quality: str

@@ -1,14 +1,36 @@
 """Everything that a study allows: tracks, analyses, report."""
 
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 from behavgenome.core.progress import Progress, silent
 from behavgenome.pipeline.account import Account
-from behavgenome.pipeline.analyses import quick
-from behavgenome.pipeline.report import report
 from behavgenome.pipeline.tracks import tracks
 from behavgenome.pipeline.video.track import track_study
-from behavgenome.store.output import Location
+from behavgenome.store.build import PROVENANCE, written
+from behavgenome.store.cache import Cache, Stored
+from behavgenome.store.output import REPORT, Location
+
+
+class _Analysed(Stored):
+    """It holds until new tracks or another analysis change the provenance, or someone edits a result."""
+
+    findings: list[str]
+    outputs: list[str]
+
+    @property
+    def files(self) -> list[str]:
+        return self.outputs
+
+
+def _analyse(out: Path, progress: Progress, _: Path) -> _Analysed:
+    from behavgenome.pipeline.analyses import quick  # with scipy and matplotlib, which a rerun may not need
+    from behavgenome.pipeline.report import report
+
+    findings = quick.run(out, progress)
+    report(out)
+    return _Analysed(findings=findings, outputs=[str(out.absolute() / PROVENANCE), *written(out, added=True)])
 
 
 def run(
@@ -23,5 +45,7 @@ def run(
     """Track any videos, make the tracks as `tracks` does, then the analyses that the study allows, and the report."""
     track_study(study, out, progress=progress)
     account = tracks(study, out, bgzip=bgzip, gff=gff, keep_going=keep_going, progress=progress)
-    findings = quick.run(out, progress)
-    return replace(account, findings=findings, report=report(out))
+    analysed = Cache(account.out).get(
+        str(account.out.resolve()), [], _Analysed, partial(_analyse, account.out, progress)
+    )
+    return replace(account, findings=analysed.findings, report=account.out / REPORT)

@@ -29,7 +29,6 @@ from behavgenome.readers.clip_names import clip_name
 class Source:
     name: str
     settings: Behaviours  # with its mapping's defaults
-    files: list[Path]
     coded: Coded
     sessions: pl.DataFrame  # for each animal
 
@@ -163,5 +162,5 @@ def read(study: Study, base: Path, known: Sequence[str], guess: bool = False) ->
         sessions = _sessions(coded, settings, base, study.timezone)
         known += sessions["animal"].unique().sort().to_list()
         gaps = _named_gaps(settings, [*sessions["animal"].unique().sort(), *study.ignored])
-        found.append(Source(name, settings.model_copy(update={"name": name, "gaps": gaps}), files, coded, sessions))
+        found.append(Source(name, settings.model_copy(update={"name": name, "gaps": gaps}), coded, sessions))
     return found

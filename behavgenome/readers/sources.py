@@ -148,6 +148,12 @@ def recognise(path: Path, exports: bool = True) -> str | None:
     return None
 
 
+def companions(path: Path) -> list[Path]:
+    """The files that a reader opens beside the one that it is given."""
+    kind = recognise(path, exports=False)
+    return isatab.files(path) if kind == "isatab" else jaaba.trx_files(path) if kind == "jaaba" else []
+
+
 def read(path: Path, settings: Behaviours, mapping: Mapping | None, timezone: str, name: str) -> Coded:
     """One file. `name` is its chromosome's if it has no date, and may hold its start and its animal."""
     try:

@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping
+from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -13,6 +14,11 @@ from behavgenome.readers.files import read_text
 
 Model = TypeVar("Model", bound=BaseModel)
 Where = tuple[str | int, ...]
+
+
+def located(study: str | PathLike[str]) -> Path:
+    """A folder stands for the study file in it."""
+    return Path(study) / "study.toml" if Path(study).is_dir() else Path(study)
 
 
 def read(path: Path) -> Study:

@@ -9,18 +9,20 @@ import fcntl
 import hashlib
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import count
+from functools import cached_property
+from itertools import compress, count
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from behavgenome.core.errors import InputError
+from behavgenome.core import threads
+from behavgenome.core.errors import InputError, listing
 from behavgenome.core.version import FORMAT_VERSION
+from behavgenome.store.cache import WORK, Cache
 
 PROVENANCE = "provenance.json"
 _STORED = ("tables/", "samples/")
-WORK = ".behavgenome"
 
 
 def read_provenance(out: Path, record: str = PROVENANCE) -> dict[str, Any] | None:
@@ -38,6 +40,17 @@ def read_provenance(out: Path, record: str = PROVENANCE) -> dict[str, Any] | Non
     return dict(found)
 
 
+def written(out: Path, added: bool) -> list[str]:
+    """The whole paths of the files of a run, or of those that analyses `added` to it."""
+    record = read_provenance(out) or {}
+    later = {name for names in record.get("added", {}).values() for name in names}
+    return [f"{out.absolute()}/{name}" for name in record.get("files", ()) if (name in later) == added]
+
+
+def changed_note(kept: Sequence[str]) -> list[str]:
+    return [f"Outputs that were changed by hand are kept as {listing(kept)}."] * bool(kept)
+
+
 def _digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
@@ -50,6 +63,10 @@ class Build:
         self.out, self.record = out, record
         self.aside = out / WORK / "build"
         self.previous = read_provenance(out, record) or {"files": {}}
+
+    @cached_property
+    def cache(self) -> Cache:
+        return Cache(self.out)
 
     def path(self, name: str) -> Path:
         """Where to write the file that will become `name`."""
@@ -76,8 +93,9 @@ class Build:
         return self._swap(new, staying, {**self.previous, "added": dict(sorted({**added, part: list(new)}.items()))})
 
     def _new(self) -> dict[str, list[str]]:
-        files = (path for path in sorted(self.aside.rglob("*")) if path.is_file())
-        return {path.relative_to(self.aside).as_posix(): [_digest(path)] for path in files}
+        files = [path for path in sorted(self.aside.rglob("*")) if path.is_file()]
+        digests = zip(files, threads.each(_digest, files), strict=True)
+        return {path.relative_to(self.aside).as_posix(): [digest] for path, digest in digests}
 
     def _swap(self, new: dict[str, list[str]], staying: set[str], about: dict[str, Any]) -> list[str]:
         old = {name: digests for name, digests in self.previous["files"].items() if self._is_inside(name)}
@@ -86,7 +104,8 @@ class Build:
             self._check_free(name, old)
         both = {name: [*old.get(name, []), *new.get(name, [])] for name in sorted(old | new)}
         self._record({**self.previous, "complete": False, "files": both})
-        kept = [self._keep(name) for name in sorted(going) if self._was_changed(name, old[name])]
+        changed = threads.each(lambda name: self._was_changed(name, old[name]), sorted(going))
+        kept = [self._keep(name) for name in compress(sorted(going), list(changed))]
         for name in going - new.keys():
             self._remove(name)
         for name in new:

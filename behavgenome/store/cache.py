@@ -1,28 +1,53 @@
 """Results of stages, kept so that a rerun repeats only what changed. It can be deleted at any time."""
 
 import hashlib
+import os
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
 import polars as pl
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
-from behavgenome.store.build import WORK
-
-Stored = TypeVar("Stored", bound=BaseModel)
+WORK = ".behavgenome"  # in an output folder, for what is no result
 
 
-def _stamp(path: Path) -> str:
+class Stored(BaseModel):
+    """A stage's result. It holds while its `files` are untouched; their paths start from the cache, or are whole."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    @property
+    def files(self) -> list[str]:
+        return []
+
+
+Result = TypeVar("Result", bound=Stored)
+
+
+def stamp(path: str | Path) -> str:
     """Changes whenever the file does. The change time, unlike the modification time, cannot be set back."""
-    stat = path.stat()
+    try:
+        stat = os.stat(path)  # noqa: PTH116  (a long study has many thousands of files)
+    except OSError:
+        return "missing"  # whoever reads it says why
     return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_ino}"
 
 
 @cache
 def _code() -> str:
-    return pl.__version__ + "".join(_stamp(path) for path in sorted(Path(__file__).parents[1].rglob("*.py")))
+    folders = (found for found in os.walk(Path(__file__).parents[1]) if not found[0].endswith("__pycache__"))
+    files = sorted(f"{folder}/{name}" for folder, _, names in folders for name in names)
+    return hashlib.sha256(" ".join([pl.__version__, np.__version__, *map(stamp, files)]).encode()).hexdigest()
+
+
+def fingerprint(job: str, inputs: Iterable[str | Path]) -> str:
+    """Changes with the text of a job, its input files, and our own code."""
+    text = "\n".join([_code(), job, *map(stamp, inputs)])
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:32]
 
 
 class Cache:
@@ -31,27 +56,30 @@ class Cache:
         self.folder.mkdir(parents=True, exist_ok=True)
         self._used: set[str] = set()
 
+    def _stamps(self, result: Stored) -> bytes:
+        return " ".join(stamp(self.folder / file) for file in result.files).encode()
+
     def get(
-        self, job: BaseModel, inputs: Iterable[Path], kind: type[Stored], stage: Callable[[Path], Stored]
-    ) -> Stored:
-        """The result of `stage` for this job. The stage gets a prefix for its files, and lists them in `files`."""
-        text = _code() + job.model_dump_json() + "".join(map(_stamp, inputs))
-        name = hashlib.sha256(text.encode()).hexdigest()[:32]
-        self._used.add(name)
+        self,
+        job: str,
+        inputs: Iterable[str | Path],
+        kind: type[Result],
+        stage: Callable[[Path], Result],
+        reuse: bool = True,
+    ) -> Result:
+        """The result of `stage`, which gets a prefix for its files. `job` must spell out all else that it reads."""
+        self._used.add(name := fingerprint(job, inputs))
         record = self.folder / f"{name}.json"
-        try:
-            result = kind.model_validate_json(record.read_bytes())
-            if all((self.folder / file).exists() for file in result.files):  # type: ignore[attr-defined]
+        with suppress(FileNotFoundError, ValueError):  # never made, or cut short by a killed run
+            stamps, _, text = record.read_bytes().partition(b"\n")
+            if reuse and self._stamps(result := kind.model_validate_json(text)) == stamps:
                 return result
-        except (FileNotFoundError, ValueError):
-            pass  # never made, or cut short by a killed run
-        record.unlink(missing_ok=True)
         result = stage(self.folder / name)
-        record.write_text(result.model_dump_json(), encoding="utf-8")
+        record.write_bytes(self._stamps(result) + b"\n" + result.model_dump_json().encode())
         return result
 
     def prune(self) -> None:
         """Remove what this run did not use."""
-        for path in self.folder.iterdir():
-            if path.name.partition(".")[0] not in self._used:
-                path.unlink()
+        for name in os.listdir(self.folder):  # noqa: PTH208
+            if name.partition(".")[0] not in self._used:
+                (self.folder / name).unlink()

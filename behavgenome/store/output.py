@@ -9,10 +9,9 @@ import polars as pl
 
 from behavgenome.behaviour import coverage as covering
 from behavgenome.behaviour import samples as sampling
-from behavgenome.behaviour import zones as zoning
 from behavgenome.core.errors import InputError, listing, quote
 from behavgenome.core.names import key
-from behavgenome.core.study import DEFAULT_MOVING_SPEED, Study
+from behavgenome.core.study import Study
 from behavgenome.core.tables import SAMPLES, split
 from behavgenome.core.timeline import Genome
 from behavgenome.core.tracks import Track
@@ -117,14 +116,7 @@ class Output:
 
     def observed(self, stored: pl.DataFrame) -> dict[str, pl.DataFrame]:
         """Each animal's samples within its recorded time, with their grouped location as `label`."""
-        limits = {source: r.moving_speed for source, r in self.study.sources.items() if r.moving_speed}
-        usual = pl.col("unit").replace_strict(DEFAULT_MOVING_SPEED, return_dtype=pl.Float64)
-        samples = stored.with_columns(
-            label=zoning.grouped(stored, self.table("zones")),
-            moving_speed=pl.col("source").replace_strict(limits, default=usual, return_dtype=pl.Float64),
-        )
-        found = split(samples, "animal")
-        return {a: sampling.observed(found[a], self.recorded[a]) for a in sorted(found) if a in self.recorded}
+        return sampling.observed(stored, self.recorded, self.table("zones"), self.study.moving_speeds)
 
     def samples(self, chroms: Iterable[str] | None = None) -> Iterator[pl.DataFrame]:
         """The observed samples on the line, a day at a time. The first table is empty, so there always is one."""

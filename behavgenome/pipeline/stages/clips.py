@@ -5,10 +5,10 @@ from pathlib import Path
 
 from behavgenome.core.errors import InputError
 from behavgenome.pipeline import clip_stage
+from behavgenome.pipeline.in_order import is_own_fault
 from behavgenome.pipeline.jobs import ClipJob, ClipResult
 from behavgenome.pipeline.stages import tasks
 from behavgenome.pipeline.stages.tasks import OUT, Fault
-from behavgenome.pipeline.tracks import is_own_fault
 
 
 def _under_own_names(job: ClipJob, number: int, files: Iterator[Path]) -> ClipJob:

@@ -3,15 +3,13 @@
 import os
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from behavgenome.core.errors import InputError
-from behavgenome.core.study import Study, Table
-from behavgenome.pipeline import plan
+from behavgenome.core.study import Study
 from behavgenome.pipeline.stages.tasks import digest
-from behavgenome.readers import isatab, jaaba, sources
 from behavgenome.readers.files import read_bytes
 
 _UNESCAPED = re.compile(r"[$*?\[\]{}\x00-\x1f]")  # Nextflow writes these into its staging scripts as they are
@@ -57,30 +55,6 @@ def from_base(study: Study, base: Path) -> Study:
     kinds = ("recordings", "events", "phases", "behaviours", "ratings", "zones")
     changes = {kind: [moved(section) for section in getattr(study, kind)] for kind in kinds}
     return study.model_copy(update={**changes, "animals": relative(study.animals)})
-
-
-def _companions(path: Path) -> list[Path]:
-    """The files that a reader opens beside the one that the study names."""
-    kind = sources.recognise(path, exports=False)
-    return isatab.files(path) if kind == "isatab" else jaaba.trx_files(path) if kind == "jaaba" else []
-
-
-def _named(study: Study, base: Path) -> Iterator[object]:
-    tables: list[Table] = [*study.events, *study.phases, *study.behaviours]
-    for table in tables:
-        yield from (*plan.expand(table.file, base), table.mapping)
-    for source in study.behaviours:
-        yield source.observed
-        for file in plan.expand(source.file, base):
-            yield from (path.relative_to(base) for path in _companions(base / file))
-    yield from (*(ratings.file for ratings in study.ratings), study.animals)
-
-
-def tables(study: Study, base: Path) -> list[str]:
-    """Every file that merging reads, from `base`."""
-    return sorted(
-        {str(name) for name in _named(study, base) if isinstance(name, str | Path) and (base / name).is_file()}
-    )
 
 
 def mirror(root: Path, base: Path, files: Sequence[tuple[str, Path | None]]) -> Path:

@@ -1,5 +1,6 @@
 """Merge a study's days with its logs and tables, and write its tracks."""
 
+import shutil
 from pathlib import Path
 
 import polars as pl
@@ -32,6 +33,7 @@ def _merge(job: Merge, root: Path) -> None:
     with building(OUT) as build:
         whole = assembly.write(build, given, tracked, root / job.out.lstrip("/"), job.extras, notes)
         build.commit(provenance.describe(whole.study, base, [], job.extras) | {"inputs": job.inputs})
+        shutil.rmtree(build.cache.folder)  # Nextflow keeps whole tasks instead
     tasks.save(Settled(clips=settled.clips, notes=[note.replace(str(root), "") for note in notes]))
 
 

@@ -12,7 +12,7 @@ from behavgenome.core import timeline
 from behavgenome.core.errors import InputError
 from behavgenome.core.names import file_name
 from behavgenome.core.study import Study
-from behavgenome.pipeline import assembly, plan, provenance, sources
+from behavgenome.pipeline import assembly, inputs, plan, provenance, sources
 from behavgenome.pipeline.jobs import ClipJob
 from behavgenome.pipeline.stages import footage, handover, parameters, tasks
 from behavgenome.pipeline.stages.parameters import Parameters
@@ -49,14 +49,6 @@ def _batches(jobs: Sequence[ClipJob]) -> tuple[dict[str, list[ClipJob]], list[in
     return batches, [numbers[name] for name in names]
 
 
-def _videos(study: Study, base: Path) -> list[str]:
-    found: set[Path] = set()
-    for recording in study.recordings:
-        with suppress(InputError):  # merging notes that they are missing
-            found.update(plan.expand(recording.videos, base))
-    return sorted(map(str, found))
-
-
 def _study(study: Study, base: Path, out: Path, given: Parameters, links: Path) -> dict[str, Any]:
     def files(names: Sequence[str | Path]) -> list[str]:
         return [handover.stageable(base / name, links) for name in names]
@@ -66,15 +58,15 @@ def _study(study: Study, base: Path, out: Path, given: Parameters, links: Path) 
         raise InputError("is a file, not a folder", "Choose another output folder", out)
     read_provenance(out)  # it refuses a folder that we could not publish to
     factors = assembly.read(study, base, []).factors
-    watched = [str(file) for source in sources.read(study, base, list(factors)) for file in source.files]
+    sources.read(study, base, list(factors))  # for its faults
     study, videos, coming, detections = footage.plan(study, base, out, given.split, files)
     maps = plan.zone_maps(study, base)
     jobs, found = plan.clip_jobs(study, base, maps, coming)
     batches, order = _batches(jobs)
     present = [file for job in jobs for file in job.files if file not in coming]
-    about = provenance.describe(study, base, [*present, *watched], extras)
+    about = provenance.describe(study, base, present, extras)
     study = handover.from_base(study, base)
-    tables = handover.tables(study, base)
+    tables = inputs.tables(study, base)
 
     def reading(name: str, own: Sequence[ClipJob]) -> dict[str, Any]:
         names = [file for job in own for file in job.files]
@@ -95,7 +87,7 @@ def _study(study: Study, base: Path, out: Path, given: Parameters, links: Path) 
         base=str(base),
         out=str(out),
         files=tables,
-        videos=_videos(study, base),
+        videos=inputs.videos(study, base),
         found=sorted(found),
         inputs=about["inputs"],
         extras=extras,

@@ -4,10 +4,10 @@ from typing import Any
 
 from behavgenome.core.errors import InputError
 from behavgenome.pipeline import day_stage, reconcile, zone_table
+from behavgenome.pipeline.in_order import all_faults
 from behavgenome.pipeline.jobs import ClipResult, DayJob
 from behavgenome.pipeline.stages import tasks
 from behavgenome.pipeline.stages.tasks import OUT, Schedule
-from behavgenome.pipeline.tracks import all_faults
 from behavgenome.pipeline.video import marker_days
 
 ZONES = "zones.parquet"

@@ -1,0 +1,24 @@
+"""Independent jobs side by side. polars, numpy and zlib let other threads run while they work."""
+
+import os
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from behavgenome.core.progress import Progress, silent
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+_MOST = 8  # each holds a file or a day in memory
+
+
+def each(
+    do: Callable[[Job], Result], jobs: Sequence[Job], progress: Progress = silent, description: str = ""
+) -> Generator[Result, None, None]:
+    """The results in the order of the jobs. After a fault, or once the caller stops, no further job starts."""
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST))
+    try:
+        for _, result in zip(progress(jobs, description), pool.map(do, jobs), strict=True):
+            yield result
+    finally:
+        pool.shutdown(cancel_futures=True)
