@@ -5,11 +5,12 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from behavgenome.core.intervals import Ints
 from behavgenome.core.names import key
 from behavgenome.core.study import Recording
-from behavgenome.core.tables import Clip
+from behavgenome.core.tables import Clip, numbered
 
 LONE_ANIMAL = "animal"
 UNSURE, UNNAMED = -1, -2
@@ -31,19 +32,17 @@ def number_of(label: object) -> str | None:
     return match[1] if match else None
 
 
-def _labels(clip: Clip) -> tuple[list[Label], Ints]:
+def _labels(clip: Clip) -> tuple[list[Label], NDArray[np.integer]]:
     """The distinct labels, and each row's place among them."""
     column = "track" if clip.labels == "tracks" else "animal"
     if column not in clip.rows:
         return [(None, None)], np.zeros(len(clip.rows), np.int64)
-    labels = clip.rows[column]
-    if clip.labels == "tracks" and "class" in clip.rows:
-        both = clip.rows.select("class", label=labels)
-        distinct = both.unique().sort("class", "label").with_row_index()
-        found = both.join(distinct, ["class", "label"], "left", nulls_equal=True, maintain_order="left")
-        return distinct.drop("index").rows(), found["index"].to_numpy()
-    values = labels.unique().sort()
-    return [(None, value) for value in values], values.search_sorted(labels).to_numpy()
+    values, which = numbered(clip.rows[column])
+    if clip.labels != "tracks" or "class" not in clip.rows:
+        return [(None, value) for value in values], which
+    kinds, kind = numbered(clip.rows["class"])
+    pairs, which = np.unique(kind * len(values) + which, return_inverse=True)
+    return [(kinds[pair // len(values)], values[pair % len(values)]) for pair in pairs], which
 
 
 def _is_lone(clip: Clip, labels: list[Label]) -> bool:
@@ -62,13 +61,14 @@ def _namer(
 ) -> Callable[[Label], str | None]:
     given = {key(label): animal for label, animal in recording.animals.items()}
     roster = {key(animal): animal for animal in recording.animals.values()}
+    scopes = (f"{name}:", "") if any(":" in label for label in given) else ("",)
     lone = _is_lone(clip, labels)
     untracked = all(label is None for _, label in labels)
     classes = len({kind for kind, _ in labels}) > 1
 
     def from_study(kind: Any, label: Any) -> str | None:
         forms = [f"{kind}/{label}", str(label), number_of(label), f"{kind}/*"]
-        keys = [key(f"{scope}{form}") for scope in (f"{name}:", "") for form in forms if form]
+        keys = (key(f"{scope}{form}") for scope in scopes for form in forms if form)
         return next((given[k] for k in keys if k in given), None)
 
     def stand_in(kind: Any, label: Any) -> str:
@@ -107,4 +107,4 @@ def name_rows(clip: Clip, recording: Recording, name: str, own: str | None = Non
     codes = [place[key(a)] if a else UNSURE if b is None else UNNAMED for a, (_, b) in zip(found, labels, strict=True)]
     unnamed = [str(label) for (_, label), code in zip(labels, codes, strict=True) if code == UNNAMED]
     stand_ins = [a for a in animals if _STAND_IN.search(a)]
-    return Named(animals, np.array(codes, np.int64)[which], unnamed, stand_ins)
+    return Named(animals, np.array(codes, np.int16 if len(animals) < 2**15 else np.int64)[which], unnamed, stand_ins)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from behavgenome.core.intervals import Ints, repeats
 from behavgenome.core.timeline import Genome
 
-Points = dict[str, NDArray]  # who, at (on the line), x, y, area, index (in the clip's rows), and perhaps frame
+Points = dict[str, NDArray]  # who, at (on the line), x, y, index (in the clip's rows), and perhaps area and frame
 TALLY = np.dtype(
     [(name, "<i8") for name in ("start", "end", "first")]
     + [(name, "<f8") for name in ("x", "y", "area")]
@@ -22,13 +22,17 @@ def take(points: Points, which: NDArray) -> Points:
     return {name: column[which] for name, column in points.items()}
 
 
-def in_order(points: Points) -> tuple[Points, dict[str, int]]:
-    """Points by animal and time, whatever their order in the file, less those that contradict each other."""
-    moment = "frame" if "frame" in points else "at"
+def in_order(points: Points, kept: NDArray[np.bool_]) -> tuple[Points, dict[str, int]]:
+    """The kept points by animal and time, whatever their order in the file, less those that contradict each other."""
+    moment, index = "frame" if "frame" in points else "at", np.flatnonzero(kept)
+    index = index[np.argsort(points["who"][index], kind="stable")]
+    points = take(points, index) | {"index": index}
+    if not (repeats(points["who"])[1:] & (points[moment][1:] <= points[moment][:-1])).any():
+        return points, {}
     points = take(points, np.lexsort((points[moment], points["who"])))
     if not repeats(points["who"], points[moment]).any():
         return points, {}
-    points = take(points, np.lexsort([points[name] for name in ("area", "y", "x", moment, "who")]))
+    points = take(points, np.lexsort([points[name] for name in ("area", "y", "x", moment, "who") if name in points]))
     again = repeats(*(points[name] for name in ("who", moment, "x", "y")))
     points, counts = take(points, ~again), {"repeated row": int(again.sum())}
     # Clock stamps may be too coarse to tell frames apart, so only frame numbers can show a clash.
@@ -40,18 +44,17 @@ def in_order(points: Points) -> tuple[Points, dict[str, int]]:
 
 
 def tally(points: Points, where: Ints, genome: Genome, bin_ms: int) -> NDArray:
-    """Sum points that are `in_order`. `where` numbers their locations."""
-    who, at, area = points["who"], points["at"], points["area"]
-    start, end = genome.bins(at, bin_ms)
-    cell = np.cumsum(~repeats(who, start)) * (where.max(initial=0) + 1) + where
-    order = np.argsort(cell, kind="stable")
-    opens = np.flatnonzero(~repeats(cell[order]))
-    first, sized = order[opens], np.isfinite(area)
-    tallies = np.empty(len(first), TALLY)
-    for name, column in {"start": start, "end": end, "first": at, "who": who, "where": where}.items():
-        tallies[name] = column[first]
-    sums = {"x": points["x"], "y": points["y"], "area": np.where(sized, area, 0), "areas": sized.astype(np.int64)}
+    """Sum points that are `in_order`, over each stay in a bin and location. `where` numbers their locations."""
+    who, at = points["who"], points["at"]
+    first = np.flatnonzero(~repeats(who, genome.bin_starts(at, bin_ms), where))
+    tallies = np.zeros(len(first), TALLY)
+    tallies["start"], tallies["end"] = genome.bins(at[first], bin_ms)
+    tallies["first"], tallies["who"], tallies["where"] = at[first], who[first], where[first]
+    tallies["rows"] = np.append(first[1:], len(at)) - first
+    sums = {"x": points["x"], "y": points["y"]}
+    if "area" in points:
+        sized = np.isfinite(points["area"])
+        sums |= {"area": np.where(sized, points["area"], 0), "areas": sized.astype(np.int32)}
     for name, column in sums.items():
-        tallies[name] = np.add.reduceat(column[order], opens)
-    tallies["rows"] = np.diff(opens, append=len(at))
+        tallies[name] = np.add.reduceat(column, first)
     return tallies

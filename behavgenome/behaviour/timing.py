@@ -4,7 +4,6 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-import polars as pl
 
 from behavgenome.core import intervals, limits
 from behavgenome.core.errors import InputError
@@ -76,15 +75,16 @@ def _from_frames(clip: Clip, facts: ClipFacts, recording: Recording) -> tuple[In
 
 def _from_stamps(clip: Clip, times: Ints, start: int | None, seconds: float | None, bin_ms: int) -> Timing:
     stamps = intervals.distinct(times)
-    step = float(np.quantile(np.diff(stamps), 0.25, method="lower")) if len(stamps) > 1 else bin_ms
+    steps, quartile = np.diff(stamps), (len(stamps) - 2) // 4
+    step = float(np.partition(steps, quartile)[quartile]) if len(steps) else bin_ms
     first, last = (int(stamps[0]), int(stamps[-1])) if len(stamps) else (start or 0, start or 0)
     if last - (first if "instant" in clip.rows else start or 0) > limits.CLIP_DAYS * DAY:
         problem = f"the times span more than {limits.CLIP_DAYS} days"
         raise _refuse(clip, np.abs(times - np.median(times)).argmax(), problem, "Correct this time, or split the file")
     if seconds is None or start is None:
         # Only the rows say when the camera ran, so a jump in them was not observed.
-        spans = intervals.union(intervals.spans(stamps, stamps + math.ceil(step)), gap=bin_ms - 1)
-        return Timing(times, intervals.bounds(spans), first if start is None else start, True, step)
+        spans = intervals.merged(stamps, stamps + math.ceil(step), gap=bin_ms - 1)
+        return Timing(times, spans, first if start is None else start, True, step)
     if first < start or last > start + seconds * SECOND * DRIFT:
         problem = f"the time is outside its clip of {seconds:g} s"
         remedy = "Correct the time, the clip's start or clip_seconds"
@@ -110,10 +110,11 @@ def _timing(clip: Clip, facts: ClipFacts, recording: Recording, start: int | Non
         return _from_stamps(clip, clip.rows["instant"].to_numpy(), start, seconds, bin_ms)
     zero = start or 0
     if "time" in clip.rows:
-        elapsed = (clip.rows["time"] * SECOND).fill_null(-1).clip(-1, 2**53).round().cast(pl.Int64).to_numpy()
-        if len(elapsed) and elapsed.min() < 0:
-            raise _refuse(clip, elapsed.argmin(), "the time is empty or negative", "Correct it, or delete the row")
-        return _from_stamps(clip, elapsed + zero, zero, seconds, bin_ms)._replace(dated=start is not None)
+        elapsed = np.rint(clip.rows["time"].to_numpy().clip(-1, 2**43) * SECOND)
+        if not (fine := elapsed >= 0).all():
+            raise _refuse(clip, fine.argmin(), "the time is empty or negative", "Correct it, or delete the row")
+        times = elapsed.astype(np.int64) + zero
+        return _from_stamps(clip, times, zero, seconds, bin_ms)._replace(dated=start is not None)
     times, first, end, fps = _from_frames(clip, facts, recording)
     spans = np.array([zero + first]), np.array([zero + end])
     return Timing(times + zero, spans, zero, start is not None, SECOND / fps, fps)

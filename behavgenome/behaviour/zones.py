@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import product
+from itertools import pairwise, product
 from threading import Lock
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ from behavgenome.behaviour.tallies import Points
 from behavgenome.core.errors import InputError, listing, quote
 from behavgenome.core.intervals import Ints
 from behavgenome.core.names import key
-from behavgenome.core.tables import OTHER
+from behavgenome.core.tables import OTHER, numbered
 
 _CELLS, _ON_AN_EDGE = 128, -2
 _OVERHANG = 1.1  # people draw a little past the frame's edge
@@ -114,12 +114,11 @@ def _layers(maps: tuple[ZoneMap, ...], camera: str | None, frame: tuple[float, .
 
 
 def _stated(column: pl.Series) -> tuple[list[str], Ints]:
-    filled = column.fill_null(OTHER)
-    typed = filled.unique().sort().to_list()
+    found, which = numbered(column.cast(pl.String))
+    typed = [name or OTHER for name in found]
     spelling = {key(name): name.strip() for name in [*typed, OTHER]} | {"": OTHER}
     names = list(dict.fromkeys([OTHER, *spelling.values()]))
-    codes = np.array([names.index(spelling[key(name)]) for name in typed], np.int64)
-    return names, codes[filled.cast(pl.Enum(typed)).to_physical().to_numpy()]
+    return names, np.array([names.index(spelling[key(name)]) for name in typed], np.int64)[which]
 
 
 def locate(
@@ -132,19 +131,19 @@ def locate(
     """The locations, and each point's place among them. A map wins over the `stated` column; -1 has neither."""
     time, x, y = points["at"], points["x"], points["y"]
     maps = [m for m in maps if m.camera is None or key(m.camera) == key(camera or "")]
-    edges = np.unique([edge for m in maps for edge in (m.start, m.end)])
-    period = np.searchsorted(edges, time, side="right") - 1
     names, codes, drawn = [OTHER], np.full(len(x), -1), np.zeros(len(x), bool)
-    for index in range(max(period.min(initial=len(edges)), 0), period.max(initial=-1) + 1):
-        current = tuple(m for m in maps if m.start <= edges[index] < m.end)
-        within = period == index
-        if current:
-            codes[within] = 0
+    first, last = (int(time.min()), int(time.max())) if maps and len(time) else (0, -1)
+    edges = sorted({first, last + 1, *(edge for m in maps for edge in (m.start, m.end) if first < edge <= last)})
+    for since, until in pairwise(edges):
+        current = tuple(m for m in maps if m.start <= since < m.end)
+        within = slice(None) if len(edges) == 2 else (time >= since) & (time < until)
         if any(m.images for m in current):
             zones = _layers(current, camera, tuple(frame) if frame else None)
             names += [name for name in zones.names if name not in names]
             codes[within] = np.array([*map(names.index, zones.names), 0])[zones.holding(x[within], y[within])]
-            drawn |= within
+            drawn[within] = True
+        elif current:
+            codes[within] = 0
     if stated is not None and not drawn.all():
         typed, which = _stated(stated.gather(points["index"][~drawn]))
         names += [name for name in typed if name not in names]

@@ -25,8 +25,10 @@ def bounds(table: pl.DataFrame) -> tuple[Ints, Ints]:
 
 def repeats(*columns: NDArray) -> NDArray[np.bool_]:
     """Which rows equal the one above."""
-    same = np.zeros(len(columns[0]), bool)
-    same[1:] = np.logical_and.reduce([column[1:] == column[:-1] for column in columns])
+    same = np.ones(len(columns[0]), bool)
+    same[:1] = False
+    for column in columns:
+        same[1:] &= column[1:] == column[:-1]
     return same
 
 
@@ -62,26 +64,37 @@ def cuts(start: Ints, end: Ints, width: int) -> tuple[Ints, Ints, Ints]:
     return rows, np.maximum(start[rows], cell * width), np.minimum(end[rows], (cell + 1) * width)
 
 
+def merged(start: Ints, end: Ints, gap: int = 0) -> tuple[Ints, Ints]:
+    """Sorted, disjoint intervals over the same time, with gaps of up to `gap` closed."""
+    if not len(start):
+        return start, end
+    if (start[1:] < start[:-1]).any():
+        order = np.argsort(start, kind="stable")
+        start, end = start[order], end[order]
+    reach = np.maximum.accumulate(end)
+    breaks = np.flatnonzero(start[1:] > reach[:-1] + gap)
+    return start[np.append(0, breaks + 1)], reach[np.append(breaks, -1)]
+
+
+def pieces(table: pl.DataFrame, rows: Ints, start: Ints, end: Ints) -> pl.DataFrame:
+    """Some rows with new bounds. Mostly they are all there, once each, and need no copying."""
+    whole = len(rows) == len(table) and bool((rows == np.arange(len(rows))).all())
+    return (table if whole else table[rows]).with_columns(start=start, end=end)
+
+
 def cut(table: pl.DataFrame, width: int) -> pl.DataFrame:
     rows, start, end = cuts(*bounds(table), width)
-    return table[rows].with_columns(start=start, end=end)
+    return pieces(table, rows, start, end)
 
 
 def union(table: pl.DataFrame, gap: int = 0) -> pl.DataFrame:
-    """Sorted, disjoint intervals over the same time, with gaps of up to `gap` closed."""
-    start, end = bounds(table)
-    if not len(start):
-        return spans([], [])
-    order = np.argsort(start, kind="stable")
-    start, reach = start[order], np.maximum.accumulate(end[order])
-    breaks = start[1:] > reach[:-1] + gap
-    return spans(start[np.append(True, breaks)], reach[np.append(breaks, True)])
+    return spans(*merged(*bounds(table), gap))
 
 
 def clip(table: pl.DataFrame, within: pl.DataFrame) -> pl.DataFrame:
     """The pieces of each row that lie inside the sorted, disjoint intervals of `within`."""
     rows, _, start, end = pairs(bounds(table), bounds(within))
-    return table[rows].with_columns(start=start, end=end)
+    return pieces(table, rows, start, end)
 
 
 def subtract(table: pl.DataFrame, other: pl.DataFrame) -> pl.DataFrame:

@@ -8,4 +8,6 @@ COORDINATE = 1e9  # further out, a number is a tracker's mark for "not found"
 VALUE = 1e18  # of a behaviour; sums of them must fit a bigWig's 32-bit numbers
 FILE_BYTES = 8 * 2**30  # one text file, unpacked
 PACKING = 50  # unpacked over packed size, past 256 MB; tables pack about ten times
+ROWS = 200_000_000  # of one file
+LINE_BYTES = 2**21  # a pose of 100 animals with 100 keypoints each takes a third of it
 HEADER_ROWS = 100  # rows above a table's header

@@ -1,5 +1,6 @@
 """The kinds of value and section from which the study file is built."""
 
+import re
 from datetime import date, time
 from functools import cache
 from typing import Annotated, Any
@@ -37,6 +38,8 @@ def _text(value: Any) -> Any:
 
 
 def _time_of_day(value: Any) -> time:
+    if re.fullmatch(r"([01]\d|2[0-3]):[0-5]\d(:00)?", str(value)):  # as most are; `clock.parse` is slow to start
+        return time.fromisoformat(str(value))
     day, ms, _ = clock.parse(pl.Series([str(value)])).row(0)
     if day is not None:
         raise InputError(f"{quote(value)} is not a time of day", 'Write it like "07:00"')

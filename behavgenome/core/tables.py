@@ -5,7 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from behavgenome.core.footage import Footage
 from behavgenome.core.names import respellings
@@ -132,6 +134,18 @@ def stack(tables: Iterable[pl.DataFrame], schema: Schema) -> pl.DataFrame:
 def split(table: pl.DataFrame, column: str) -> dict[Any, pl.DataFrame]:
     """The rows of each value of a column, in their order."""
     return {value: rows for (value,), rows in table.partition_by(column, as_dict=True).items()}
+
+
+def numbered(column: pl.Series) -> tuple[list[Any], NDArray[np.integer]]:
+    """The distinct values of a column of text or whole numbers in order, None last, and each row's place among them."""
+    if column.dtype != pl.String:
+        numbers, places = np.unique(column.to_numpy(), return_inverse=True)
+        return [None if number != number else int(number) for number in numbers.tolist()], places
+    if len(column) and column[0] == column[-1] is not None and column.eq_missing(column[0]).all():
+        return [column[0]], np.zeros(len(column), np.int64)
+    texts = sorted(text for text in column.unique() if text is not None)
+    codes = column.cast(pl.Enum(texts)).to_physical().cast(pl.Int64)
+    return ([*texts, None], codes.fill_null(len(texts)).to_numpy()) if codes.has_nulls() else (texts, codes.to_numpy())
 
 
 def one_spelling(column: pl.Series, preferred: Iterable[str] = ()) -> pl.Series:

@@ -16,6 +16,9 @@ def each(
     do: Callable[[Job], Result], jobs: Sequence[Job], progress: Progress = silent, description: str = ""
 ) -> Generator[Result, None, None]:
     """The results in the order of the jobs. After a fault, or once the caller stops, no further job starts."""
+    if len(jobs) == 1:
+        yield from map(do, progress(jobs, description))
+        return
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST))
     try:
         for _, result in zip(progress(jobs, description), pool.map(do, jobs), strict=True):

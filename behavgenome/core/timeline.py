@@ -128,9 +128,13 @@ class Genome:
                 self.origins[chrom] = self.origins[first] + (int(part) - 1) * DAY
             else:
                 self.origins[chrom] = UNDATED + index * 1000 * DAY
-        self._names = pl.Series(sorted(self.sizes, key=self.origins.__getitem__), dtype=pl.String)
-        starts = np.array([self.origins[chrom] for chrom in self._names], np.int64)
-        self._bounds = starts, starts + np.array([self.sizes[chrom] for chrom in self._names], np.int64)
+        self._in_line = sorted(self.sizes, key=self.origins.__getitem__)
+        starts = np.array([self.origins[chrom] for chrom in self._in_line], np.int64)
+        self._bounds = starts, starts + np.array([self.sizes[chrom] for chrom in self._in_line], np.int64)
+
+    @cached_property
+    def _names(self) -> pl.Series:
+        return pl.Series(self._in_line, dtype=pl.String)
 
     @cached_property
     def lengths(self) -> Ints:
@@ -154,7 +158,7 @@ class Genome:
 
     def to_line(self, table: pl.DataFrame) -> pl.DataFrame:
         """Swap `chrom` and positions within it for positions on the line."""
-        origin = pl.col("chrom").replace_strict(self.origins, default=None, return_dtype=pl.Int64)
+        origin = pl.Series(np.fromiter(self.origins.values(), np.int64)[self.numbers(table["chrom"])])
         return table.with_columns(pl.col("start", "end") + origin).drop("chrom")
 
     def from_axes(self, table: pl.DataFrame) -> pl.DataFrame:
@@ -167,16 +171,31 @@ class Genome:
         """Give intervals on the line their `chrom`, splitting them at midnight."""
         rows, chroms, start, end = intervals.pairs(intervals.bounds(table), self._bounds)
         origin = self._bounds[0][chroms]
-        names = self._names.gather(chroms)
-        placed = table[rows].with_columns(chrom=names, start=start - origin, end=end - origin)
+        placed = intervals.pieces(table, rows, start - origin, end - origin)
+        placed = placed.with_columns(chrom=self._names.gather(chroms))
         return placed.select("chrom", "start", "end", pl.exclude("chrom", "start", "end"))
 
     def windows(self, spans: pl.DataFrame, width: int) -> pl.DataFrame:
         """Sorted, disjoint `spans` in windows that count from midnight."""
-        return self.to_line(intervals.cut(self.place(spans.select("start", "end")), width))
+        _, chroms, start, end = intervals.pairs(intervals.bounds(spans), self._bounds)
+        origin = self._bounds[0][chroms]
+        rows, start, end = intervals.cuts(start - origin, end - origin, width)
+        return intervals.spans(start + origin[rows], end + origin[rows])
+
+    def _holding(self, points: Ints) -> Ints:
+        return np.searchsorted(self._bounds[0], points, side="right") - 1
+
+    def bin_starts(self, points: Ints, width: int) -> Ints:
+        """Bins count from midnight. Most widths divide every day, so that any midnight will do."""
+        origins = self._bounds[0]
+        origin = origins[self._holding(points)] if ((origins - origins[0]) % width).any() else origins[0]
+        start = points - origin
+        start //= width
+        start *= width
+        start += origin
+        return start
 
     def bins(self, points: Ints, width: int) -> tuple[Ints, Ints]:
-        """The bin of each point. Bins start at midnight, and a day's last one is clipped."""
-        chroms = np.searchsorted(self._bounds[0], points, side="right") - 1
-        start = points - (points - self._bounds[0][chroms]) % width
-        return start, np.minimum(start + width, self._bounds[1][chroms])
+        """The bin of each point. A day's last one is clipped."""
+        start = self.bin_starts(points, width)
+        return start, np.minimum(start + width, self._bounds[1][self._holding(points)])

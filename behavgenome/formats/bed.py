@@ -7,32 +7,24 @@ from typing import Any, BinaryIO
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from behavgenome.core.colours import SHADES, colour, shades
 from behavgenome.core.names import bed_name
+from behavgenome.core.tables import numbered
 from behavgenome.formats.bedgraph import SIGNIFICANT
-
-
-def _distinct(column: pl.Series) -> tuple[list[str], NDArray[np.uint32]]:
-    """A column's values, and each row's place among them. Most tracks have only one."""
-    if len(column) and (column == column[0]).all():
-        return [column[0]], np.zeros(len(column), np.uint32)
-    labels = column.unique().to_list()
-    return labels, column.cast(pl.Enum(labels)).to_physical().to_numpy().astype(np.uint32)
 
 
 def colours(table: pl.DataFrame, by: str = "label", base: Mapping[str, tuple[int, ...]] | None = None) -> pl.Series:
     """Each row's colour, which is paler where the table has a `shade` below 1. `base` overrides some labels'."""
-    labels, which = _distinct(table[by])
+    labels, which = numbered(table[by])
     palette = pl.Series([text for k in labels for text in shades((base or {}).get(k) or colour(k))], dtype=pl.String)
     shade = np.nan_to_num(table["shade"].to_numpy(), nan=1) if "shade" in table else 1
     return palette.gather(which * SHADES + np.rint(shade * (SHADES - 1)).astype(np.uint32))
 
 
 def names(column: pl.Series) -> pl.Series:
-    labels, which = _distinct(column.fill_null(""))
-    return pl.Series(column.name, [bed_name(label) for label in labels], pl.String).gather(which)
+    labels, which = numbered(column)
+    return pl.Series(column.name, [bed_name(label or "") for label in labels], pl.String).gather(which)
 
 
 def write(table: pl.DataFrame, file: BinaryIO | Path, colour_by: str = "label") -> None:

@@ -12,7 +12,7 @@ from behavgenome.behaviour import between_looks, identity, naming, tallies, timi
 from behavgenome.behaviour.tallies import Points
 from behavgenome.core import clock, limits, timeline
 from behavgenome.core.errors import CoarseError, InputError, quote
-from behavgenome.core.intervals import ENDLESS, Ints
+from behavgenome.core.intervals import ENDLESS, Ints, repeats
 from behavgenome.core.names import key, pick
 from behavgenome.core.study import Recording
 from behavgenome.core.tables import FAILED_CLIP, Clip, ClipFacts
@@ -74,7 +74,7 @@ def _scale(recording: Recording, clip: Clip, camera: str | None) -> tuple[str, f
 
 
 def _usable(clip: Clip, who: Ints, at: Ints, period: tuple[int, int]) -> tuple[Points, Counter[str]]:
-    points = {"who": who, "at": at, "index": np.arange(len(at)), "area": np.full(len(at), np.nan)}
+    points = {"who": who, "at": at}
     points |= {name: clip.rows[name].to_numpy() for name in ("frame", "x", "y", "area") if name in clip.rows}
     faults = {
         OUTSIDE: (at < period[0]) | (at >= period[1]),
@@ -86,7 +86,7 @@ def _usable(clip: Clip, who: Ints, at: Ints, period: tuple[int, int]) -> tuple[P
     for reason, wrong in faults.items():
         counts[reason] += int(np.count_nonzero(kept & wrong))
         kept &= ~wrong
-    points, clashes = tallies.in_order(points if kept.all() else tallies.take(points, np.flatnonzero(kept)))
+    points, clashes = tallies.in_order(points, kept)
     return points, counts + Counter(clashes)
 
 
@@ -119,7 +119,7 @@ def _write_days(table: NDArray, genome: Genome, prefix: Path) -> dict[str, str]:
     for chrom, origin in genome.origins.items():
         if (mine := (table["end"] >= origin) & (table["start"] < origin + genome.sizes[chrom])).any():
             files[chrom] = f"{prefix.name}.{chrom}"
-            prefix.with_name(files[chrom]).write_bytes(table[mine].tobytes())
+            prefix.with_name(files[chrom]).write_bytes((table if mine.all() else table[mine]).tobytes())
     return files
 
 
@@ -165,10 +165,11 @@ def _clip(job: ClipJob, clip: Clip, prefix: Path, alone: bool) -> ClipResult | N
     named = naming.name_rows(clip, recording, about.name, about.animal, alone)
     if len(named.animals) > limits.ANIMALS:
         raise InputError(f"holds {len(named.animals):,} tracks", "Name the ones that are animals, in a study file")
-    points, set_aside = _usable(clip, named.codes, times.times + zero, job.period)
+    points, set_aside = _usable(clip, named.codes, times.times + zero if zero else times.times, job.period)
     locations, where = _located(job, clip, about.camera, points)
     table = tallies.tally(points, where, genome, job.bin_ms)
-    seen, table["who"] = np.unique(table["who"], return_inverse=True)
+    again = repeats(table["who"])
+    seen, table["who"] = table["who"][~again].tolist(), np.cumsum(~again) - 1
     found = {
         "animals": [named.animals[who] for who in seen],
         "unseen": [animal for who, animal in enumerate(named.animals) if who not in seen],

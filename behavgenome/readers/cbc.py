@@ -36,7 +36,7 @@ def read(recording: Recording, path: Path) -> list[Clip]:
         schema = {"frame": pl.Int64, "animal": pl.Int8, "x": pl.Float64, "y": pl.Float64}
         return [_clip(pl.DataFrame(schema=schema), clip_name(path))]
     table = _rows(sheet, {}, {"frame": sheet.column("frame_number"), "class": sheet.column("seg_class")})
-    bodies = table[np.flatnonzero(table["class"].to_numpy() == _BODY)].drop("class") if "class" in table else table
+    bodies = table[np.flatnonzero(table.drop_in_place("class").to_numpy() == _BODY)] if "class" in table else table
     clip = _clip(whole_frames(sheet, bodies), clip_name(path))
     clip.set_aside["head or headpiece"] = len(table) - len(bodies)
     return [clip]
@@ -56,7 +56,7 @@ def _clip(rows: pl.DataFrame, name: str, *, own_file: bool = True) -> Clip:
     sure = pl.Series("animal", np.where((animal == 1) | (animal == 2), animal, np.nan), nan_to_null=True)
     camera = _CAMERA.search(name)
     return Clip(
-        pl.DataFrame(rows.to_dict() | {"animal": sure.cast(pl.Int8)}),  # 0 and 3 are unsure
+        rows.clone().replace_column(rows.get_column_index("animal"), sure.cast(pl.Int8)),  # 0 and 3 are unsure
         None if own_file else name,
         camera[1].lower() if camera else None,
         usual_seconds=CLIP_SECONDS,

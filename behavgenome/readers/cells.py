@@ -1,10 +1,13 @@
 """Columns of text as numbers."""
 
+import re
+from collections.abc import Sequence
+
 import polars as pl
 
 from behavgenome.core.errors import CellError, quote
 
-_NUMBER = r"(?i)^[-+]?(\d*|\d{1,3}([.,\s']\d{3})+)([.,]\d*)?(e[-+]?\d+)?$"
+_NUMBER = re.compile(r"[-+]?(\d*|\d{1,3}([.,\s']\d{3})+)([.,]\d*)?(e[-+]?\d+)?", re.IGNORECASE)
 _MISSING = ["na", "n/a", "nan", "null", "none", "-", "#n/a", "<na>"]
 
 
@@ -39,7 +42,11 @@ def numbers(text: pl.Series, column: str, commas_separate: bool = False) -> pl.S
     return values
 
 
-def are_numbers(text: pl.Series) -> bool:
+def are_numbers(text: pl.Series | Sequence[str]) -> bool:
     """Whether a column that could hold numbers or clock times holds numbers, going by most of its top."""
-    top = text.drop_nulls().head(100)
-    return 2 * int(top.str.contains(_NUMBER).sum()) > len(top)
+    top = first(text)
+    return 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in top) > len(top)
+
+
+def first(text: pl.Series | Sequence[str]) -> Sequence[str]:
+    return text.drop_nulls().head(100).to_list() if isinstance(text, pl.Series) else text

@@ -1,11 +1,12 @@
 """DeepLabCut predictions as CSV or HDF5, for one animal or several."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from behavgenome.core.errors import InputError
 from behavgenome.core.intervals import Ints
@@ -15,7 +16,7 @@ from behavgenome.readers import pickles
 from behavgenome.readers import sheet as sheets
 from behavgenome.readers.files import HDF5, RECOPY, decoded, open_hdf5, read_bytes
 from behavgenome.readers.frames import whole_frames
-from behavgenome.readers.poses import Floats, Poses, to_clip
+from behavgenome.readers.poses import Poses, to_clip
 
 Column = tuple[str | None, str, str]  # individual, keypoint, coordinate
 _COORDS = ("x", "y", "likelihood")
@@ -49,16 +50,17 @@ def read_poses(path: Path) -> Iterator[Poses]:
         keypoints = [point for who, point, axis in columns if who == individual and axis == "x"]
         if not keypoints or any((individual, point, "y") not in at for point in keypoints):
             raise InputError("the keypoints lack x or y", "Use the file that DeepLabCut's analysis wrote", path)
-        x, y = (values[:, [at[individual, point, axis] for point in keypoints]] for axis in "xy")
+        x, y = (np.array([values[at[individual, point, axis]] for point in keypoints]).T for axis in "xy")
         scores = [at.get((individual, point, "likelihood"), -1) for point in keypoints]
-        yield Poses(individual, keypoints, frame, x, y, np.full_like(x, np.nan) if -1 in scores else values[:, scores])
+        score = np.broadcast_to(np.nan, x.shape) if -1 in scores else np.array([values[n] for n in scores]).T
+        yield Poses(individual, keypoints, frame, x, y, score)
 
 
 def _column(levels: tuple[str, ...]) -> Column:
     return levels[-3] if len(levels) > 3 else None, levels[-2], levels[-1].lower()
 
 
-def _from_text(path: Path) -> tuple[list[Column], Ints, Floats]:
+def _from_text(path: Path) -> tuple[list[Column], Ints, Sequence[ArrayLike]]:
     sheet = sheets.require(path, is_header, "DeepLabCut header (rows scorer, bodyparts, coords)")[0]
     sheet.require_whole()
     above = {row[0].lower(): row for row in sheet.above if len(row) == len(sheet.header)}
@@ -69,10 +71,10 @@ def _from_text(path: Path) -> tuple[list[Column], Ints, Floats]:
         at: _column(levels) for at, levels in enumerate(zip(*rows, strict=True)) if levels[-1].lower() in _COORDS
     }
     table = whole_frames(sheet, sheet.read(numbers={"frame": 0, **{str(at): at for at in columns}}))
-    return list(columns.values()), table["frame"].to_numpy(), table.drop("row", "frame").to_numpy()
+    return list(columns.values()), table["frame"].to_numpy(), [table[str(at)] for at in columns]
 
 
-def _from_hdf5(path: Path) -> tuple[list[Column], Ints, Floats]:
+def _from_hdf5(path: Path) -> tuple[list[Column], Ints, Sequence[ArrayLike]]:
     """Both of pandas' layouts, read without pandas, which would unpickle whatever the file holds."""
     with open_hdf5(path, "DeepLabCut HDF5") as file:
         group = [node for node in file.values() if "pandas_type" in node.attrs][0]  # noqa: RUF015
@@ -87,7 +89,7 @@ def _from_hdf5(path: Path) -> tuple[list[Column], Ints, Floats]:
             values = [group[f"{block}_values"][:] for block in blocks]
         columns = [_column(tuple(levels)) for block in labels for levels in block]
         matrix = np.asarray(values[0] if len(values) == 1 else np.hstack(values), np.float64)
-        return columns, frame.astype(np.int64), matrix.reshape(len(frame), len(columns))
+        return columns, frame.astype(np.int64), list(matrix.reshape(len(frame), len(columns)).T)
 
 
 def _fixed_labels(group: Any, items: str) -> list[tuple[str, ...]]:

@@ -1,6 +1,7 @@
 """Users' files as bytes and text."""
 
 import gzip
+import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +19,9 @@ def read_bytes(path: Path, size: int = -1) -> bytes:
     """The file's content, or its first `size` bytes."""
     try:
         with path.open("rb") as file:
+            if size < 0 and (length := os.fstat(file.fileno()).st_size) > limits.FILE_BYTES:
+                problem = f"is {length >> 30} GB, over the limit of {limits.FILE_BYTES >> 30}"
+                raise InputError(problem, "Split it into several files", path)
             data = file.read(size)
     except OSError as error:
         raise InputError(f"cannot be read ({error.strerror})", "Check the name and the folder", path) from None
@@ -51,6 +55,26 @@ def read_text(path: Path) -> bytes:
     if b"\0" in data[:4096]:
         raise InputError("this is not a text file", "Check that it is the file you meant", path)
     return data if b"\n" in data else data.replace(b"\r", b"\n")
+
+
+def read_lines(path: Path) -> bytes:
+    """`read_text`, for a format that has a line for each row."""
+    data, half = read_text(path), limits.LINE_BYTES // 2
+    for at in (at for at in range(0, len(data) - half, half) if data.find(b"\n", at, at + half) < 0):
+        begin = data.rfind(b"\n", 0, at) + 1
+        if len(data) - begin > limits.LINE_BYTES and data.find(b"\n", begin, begin + limits.LINE_BYTES + 1) < 0:
+            problem, row = f"the line is longer than {limits.LINE_BYTES >> 20} MB", data.count(b"\n", 0, at) + 1
+            raise InputError(problem, "Check that it is a table, with a line for each row", path, row)
+    if len(data) > limits.ROWS and data.count(b"\n") > limits.ROWS:
+        raise InputError(f"has more than {limits.ROWS:,} rows", "Split it into several files", path, limits.ROWS + 1)
+    return data
+
+
+def read_top(path: Path) -> bytes | None:
+    """The first lines of a long file of plain text, which are the same in any encoding."""
+    *lines, rest = read_bytes(path, 2**18).split(b"\n", 2 * limits.HEADER_ROWS)
+    top = b"\n".join([*lines, b""])
+    return top if len(lines) > limits.HEADER_ROWS and rest and top.isascii() and b"\0" not in top else None
 
 
 @contextmanager

@@ -22,7 +22,7 @@ from behavgenome.core import clock, limits
 from behavgenome.core.errors import CellError, InputError, listing, quote
 from behavgenome.core.names import key
 from behavgenome.readers import cells, workbook
-from behavgenome.readers.files import OLD_EXCEL, RECOPY, ZIP, read_bytes, read_text
+from behavgenome.readers.files import OLD_EXCEL, RECOPY, ZIP, read_bytes, read_lines, read_top
 
 Columns = Mapping[str, int | None]
 SEPARATORS = ",;\t| "
@@ -54,12 +54,26 @@ class Sheet:
     origin: str
     header: list[str]
     above: list[list[str]]
-    body: bytes | pl.DataFrame
+    top: bytes | pl.DataFrame  # the text or the cells; of a long file, only its start
     first_row: int
     separator: str = "\t"
     offset: int = 0  # of the first row in a body of text
     units: dict[int, str] = field(default_factory=dict)  # from a row of them under the header
     title: str | None = None  # of a workbook's sheet
+    path: Path | None = None  # where there is more than `top`
+
+    @cached_property
+    def body(self) -> bytes | pl.DataFrame:
+        """Read when it is needed, as recognising a file takes only its top."""
+        return read_lines(self.path) if self.path else self.top
+
+    def first_cells(self, column: int) -> list[str]:
+        """The filled cells among a column's first, as typed."""
+        if isinstance(self.top, pl.DataFrame):
+            cells = self.top[: limits.HEADER_ROWS, column].drop_nulls().to_list()
+        else:
+            cells = [row[column] for row, _ in _text_rows(self.top[self.offset :], self.separator) if len(row) > column]
+        return [cell.strip() for cell in cells if cell.strip() not in ("", self.header[column])]
 
     @cached_property
     def names(self) -> list[str]:
@@ -111,8 +125,9 @@ class Sheet:
             table = table.remove(pl.all_horizontal(pl.col(name).is_null() for name in wanted))
         if len(typed) == len(wanted):
             table = table.remove(pl.all_horizontal(pl.col(name) == self.header[at] for name, at in wanted.items()))
-        found = {name: self.numbers(table, name, self.header[at]) for name, at in figures.items()}
-        return pl.DataFrame(table.to_dict() | found)
+        for name, at in figures.items():
+            table.replace_column(table.get_column_index(name), self.numbers(table, name, self.header[at]))
+        return table
 
     def numbers(self, table: pl.DataFrame, name: str, title: str | None = None) -> pl.Series:
         """One column of `table` as finite numbers or nulls."""
@@ -131,12 +146,11 @@ class Sheet:
             row = table["row"][error.index % len(table)]
             raise InputError(error.problem, error.remedy, self.origin, row) from None
 
-    def refuse(self, table: pl.DataFrame, wrong: pl.Expr | pl.Series, problem: str, remedy: str) -> None:
+    def refuse(self, table: pl.DataFrame, wrong: pl.Expr | pl.Series | np.ndarray, problem: str, remedy: str) -> None:
         """Stop at the first row that is `wrong`. Its cells fill the {braces} in `problem`."""
         found = table.select(wrong).to_series() if isinstance(wrong, pl.Expr) else wrong
         if found.any():
-            index = found.index_of(True)
-            row = table.row(index, named=True)
+            row = table.row(pl.Series(found).index_of(True) or 0, named=True)
             shown = {name: "empty" if cell is None else quote(_plain(cell)) for name, cell in row.items()}
             raise InputError(problem.format(**shown), remedy, self.origin, row["row"])
 
@@ -222,18 +236,19 @@ def _units(row: Sequence[str]) -> dict[int, str]:
 
 
 def _in_text(path: Path, accept: Callable[[list[str]], bool], headed: bool, separators: str) -> list[Sheet]:
-    data = read_text(path)
+    top = read_top(path)
+    data, rest = (top, path) if top else (read_lines(path), None)
     for separator in separators:
         above: list[list[str]] = []
         rows, start = _text_rows(data, separator), 0
         for row, end in rows:
             if accept(row) and not headed:
-                return [Sheet(str(path), _numbered(row), above, data, len(above) + 1, separator, start)]
+                return [Sheet(str(path), _numbered(row), above, data, len(above) + 1, separator, start, path=rest)]
             if accept(row):
                 below, after = next(rows, ([], end))
                 units = _units(below)
                 first = len(above) + 2 + bool(units)
-                return [Sheet(str(path), row, above, data, first, separator, after if units else end, units)]
+                return [Sheet(str(path), row, above, data, first, separator, after if units else end, units, path=rest)]
             above.append(row)
             start = end
     return []

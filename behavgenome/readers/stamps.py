@@ -1,8 +1,10 @@
 """A table's times: clock times, epoch times, or seconds or frames from a start."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from behavgenome.core import clock, limits
@@ -13,6 +15,7 @@ from behavgenome.readers import cells
 from behavgenome.readers.sheet import Sheet
 
 _EPOCH_MS = (3e11, 4e12)  # 1979 to 2096; no recording runs for the ten years that would reach it
+_COMPACT = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d{4}|\d{6})?")
 _SERIALS = (36_526, 62_093)  # 2000 to 2069, as a spreadsheet counts days
 
 
@@ -41,12 +44,12 @@ def parse(
     ]
 
 
-def are_counts(text: pl.Series, times: str | None) -> bool:
+def are_counts(text: pl.Series | Sequence[str], times: str | None) -> bool:
     """Whether a column with no date column beside it holds numbers, and not clock times such as 20220512."""
     if times:
         return times != "clock"
-    compact = text.drop_nulls().head(100).str.contains(r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d{4}|\d{6})?$")
-    return cells.are_numbers(text) and not compact.all()
+    top = cells.first(text)
+    return cells.are_numbers(top) and not all(map(_COMPACT.fullmatch, top))
 
 
 def scale(
@@ -59,8 +62,9 @@ def scale(
         if _EPOCH_MS[0] <= middle * ms <= _EPOCH_MS[1]:
             return Scale(ms, epoch=True)
     unit = times or sheet.unit(column) or ("frames" if "frame" in title.lower() else None)
-    whole = (values == values.floor()).all()
-    if unit is None and values.is_between(*_SERIALS).all() and not whole:
+    numbers = values.to_numpy()
+    whole = (numbers == np.floor(numbers)).all()
+    if unit is None and not whole and _SERIALS[0] <= numbers.min() <= numbers.max() <= _SERIALS[1]:
         problem = f"{quote(title)} could hold seconds, or a spreadsheet's dates"
         raise InputError(problem, 'Set times = "seconds" or "clock"', sheet.origin)
     unit = unit or ("seconds" if not whole or seconds else None)
@@ -77,7 +81,8 @@ def scale(
 
 def milliseconds(sheet: Sheet, table: pl.DataFrame, name: str, values: pl.Series, scale: Scale) -> pl.Series:
     """Instants if the scale is an epoch's, or else time from the start."""
-    ms = values * scale.ms
-    wrong = ~ms.is_between(*(_EPOCH_MS if scale.epoch else (0, limits.DAYS * DAY)))
-    sheet.refuse(table, wrong, f"the time {{{name}}} is negative, or far from those of the other rows", "Correct it")
-    return ms.round().cast(pl.Int64)
+    ms = values.to_numpy().clip(-1e20, 1e20) * scale.ms
+    low, high = _EPOCH_MS if scale.epoch else (0, limits.DAYS * DAY)
+    problem = f"the time {{{name}}} is negative, or far from those of the other rows"
+    sheet.refuse(table, (ms < low) | (ms > high), problem, "Correct it")
+    return pl.Series(name, np.rint(ms, out=ms), nan_to_null=values.has_nulls()).cast(pl.Int64)

@@ -62,9 +62,14 @@ def clips(sheet: Sheet, recording: Recording, mapping: Mapping | None) -> list[C
         columns["frame"] = columns["time"]
     columns["frame" if columns["time"] is not None and recording.times != "frames" else "time"] = None
     numbers = {name: columns.pop(name) for name in ("frame", "x", "y", "area", "confidence")}
-    table, x = sheet.read(columns, numbers), numbers["x"]
-    table = whole_frames(sheet, table) if "frame" in table else _timed(sheet, table, columns["time"], recording)
-    table = table.with_columns(pl.col("^location$").replace("-", None))
+    time, x = columns["time"], numbers["x"]
+    counted = (
+        time is not None and columns["date"] is None and stamps.are_counts(sheet.first_cells(time), recording.times)
+    )
+    table = sheet.read(columns | {"time": None}, numbers | {"time": time}) if counted else sheet.read(columns, numbers)
+    table = whole_frames(sheet, table) if "frame" in table else _timed(sheet, table, time, recording)
+    if "location" in table:
+        table = table.with_columns(pl.col("location").replace("-", None))
     if scale := _CENTIMETRES.get(sheet.unit(x) or ""):
         table = table.with_columns(pl.col("x", "y") * scale, pl.col("^area$") * scale**2)
     keys = [name for name in ("clip", "camera", "cage") if name in table]
@@ -80,13 +85,14 @@ def clips(sheet: Sheet, recording: Recording, mapping: Mapping | None) -> list[C
 def _timed(sheet: Sheet, table: pl.DataFrame, column: int | None, recording: Recording) -> pl.DataFrame:
     """Give the rows an `instant`, or a `time` in seconds from the clip's start."""
     table = table if "time" in table else table.rename({"date": "time"})
-    sheet.refuse(table, pl.col("time").is_null(), "the time is empty", "Fill it in, or delete the row")
-    if "date" not in table and stamps.are_counts(table["time"], recording.times):
+    sheet.refuse(table, table["time"].is_null(), "the time is empty", "Fill it in, or delete the row")
+    if "date" not in table and (table["time"].dtype.is_numeric() or stamps.are_counts(table["time"], recording.times)):
         values = sheet.numbers(table, "time")
         sheet.refuse(table, values.is_null(), "the time is {time}", "Correct it, or delete the row")
         scale = stamps.scale(sheet, column, values, recording.times, recording.fps, seconds=True)
         ms = stamps.milliseconds(sheet, table, "time", values, scale)
-        return table.with_columns(instant=ms).drop("time") if scale.epoch else table.with_columns(time=ms / SECOND)
+        found = ms.rename("instant") if scale.epoch else pl.Series("time", ms.to_numpy() / SECOND)
+        return table.replace_column(table.get_column_index("time"), found)
     parsed = stamps.parse(sheet, table, [("date", "time")], recording.date_order)[0]
     if parsed["day"].null_count() == len(parsed):
         if (parsed["time"] < MINUTE).any():  # a stopwatch
