@@ -7,7 +7,7 @@ import polars as pl
 
 from behavgenome.behaviour import windows
 from behavgenome.core import intervals
-from behavgenome.core.tables import SESSIONS, conform, split
+from behavgenome.core.tables import SESSIONS, Parts, conform, split
 from behavgenome.core.timeline import HOUR
 
 _DROPOUT = 12 * HOUR
@@ -58,6 +58,8 @@ def disjoint(sessions: pl.DataFrame, without: pl.DataFrame) -> Iterator[pl.DataF
 def within(rows: pl.DataFrame, observed: pl.DataFrame, by: str = "animal") -> pl.DataFrame:
     """The pieces of one source's rows in the observed time of the animal in column `by`. Both are on the line."""
     spans = {animal: intervals.union(own) for animal, own in split(observed, "animal").items()}
-    whole = windows.with_whole(rows)
-    pieces = [intervals.clip(own, spans[animal]) for animal, own in sorted(split(whole, by).items()) if animal in spans]
-    return windows.shared_out(pl.concat([whole.clear(), *pieces]))
+    own = Parts(rows.select(by, "start", "end").with_row_index(), by)
+    pieces = [intervals.clip(own.of(animal), spans[animal]) for animal in own.values if animal in spans]
+    found = pl.concat(table.drop(by) for table in [own.of(""), *pieces])
+    kept = intervals.pieces(windows.with_whole(rows), found["index"].to_numpy(), *intervals.bounds(found))
+    return windows.shared_out(kept)

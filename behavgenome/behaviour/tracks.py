@@ -1,7 +1,8 @@
 """Tracks from observed samples. All tables here are on the line, sorted, and have a `label` or a `value`."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
-from datetime import date, timedelta
+from datetime import timedelta
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,11 @@ import polars as pl
 from behavgenome.core import intervals
 from behavgenome.core.study import Lights
 from behavgenome.core.tables import OTHER, split
-from behavgenome.core.timeline import HOUR, Genome, day_of, instant_of, local
+from behavgenome.core.timeline import DAY, HOUR, Genome, day_of, instant_of, local
 
 _DECIMALS = 3
 _MOVING = pl.col("speed") >= pl.col("moving_speed")
+_HOURS = [f"{hour:02}:00-{(hour + 1) % 24:02}:00" for hour in range(24)]
 DAYS = {
     "chrom": pl.String,
     "animal": pl.String,
@@ -92,14 +94,14 @@ def light_and_dark(genome: Genome, lights: Lights) -> dict[str, pl.DataFrame]:
 def hours(genome: Genome) -> pl.DataFrame:
     """Each hour labelled with its clock time, since a genome browser's ruler counts in bases."""
 
-    def label(day: date | None, start: int, origin: int) -> str:
-        if day:
-            return "-".join(f"{local(at, genome.timezone):%H:%M}" for at in (start, start + HOUR))
-        return f"{(start - origin) // HOUR}-{(start - origin) // HOUR + 1}h"
-
-    rows = [
-        (start, min(start + HOUR, origin + genome.sizes[chrom]), label(day_of(chrom), start, origin))
-        for chrom, origin in genome.origins.items()
-        for start in range(origin, origin + genome.sizes[chrom], HOUR)
-    ]
-    return pl.DataFrame(rows, schema=["start", "end", "label"], orient="row")
+    labels = []
+    for chrom, origin in genome.origins.items():
+        size, count = genome.sizes[chrom], -(-genome.sizes[chrom] // HOUR)
+        if not day_of(chrom):
+            labels += [f"{hour}-{hour + 1}h" for hour in range(count)]
+        elif size == DAY:
+            labels += _HOURS
+        else:
+            times = (f"{local(origin + hour * HOUR, genome.timezone):%H:%M}" for hour in range(count + 1))
+            labels += map("-".join, pairwise(times))
+    return genome.windows(genome.whole, HOUR).with_columns(label=pl.Series(labels))

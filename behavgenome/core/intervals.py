@@ -48,7 +48,8 @@ def pairs(a: tuple[Ints, Ints], b: tuple[Ints, Ints]) -> tuple[Ints, Ints, Ints,
     """Row of `a`, row of `b`, start and end of every overlap. `b` is sorted and disjoint."""
     first = np.searchsorted(b[1], a[0], side="right")
     count = np.searchsorted(b[0], a[1], side="left") - first
-    i, j = ranges(first, np.where(a[1] > a[0], np.maximum(count, 0), 0))
+    count = np.where(a[1] > a[0], np.maximum(count, 0), 0)
+    i, j = (np.arange(len(first)), first) if (count == 1).all() else ranges(first, count)
     return i, j, np.maximum(a[0][i], b[0][j]), np.minimum(a[1][i], b[1][j])
 
 
@@ -69,8 +70,7 @@ def merged(start: Ints, end: Ints, gap: int = 0) -> tuple[Ints, Ints]:
     if not len(start):
         return start, end
     if (start[1:] < start[:-1]).any():
-        order = np.argsort(start, kind="stable")
-        start, end = start[order], end[order]
+        start, end = np.sort(start), np.sort(end)  # the time that they cover does not depend on their pairing
     reach = np.maximum.accumulate(end)
     breaks = np.flatnonzero(start[1:] > reach[:-1] + gap)
     return start[np.append(0, breaks + 1)], reach[np.append(breaks, -1)]

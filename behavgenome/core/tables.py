@@ -122,13 +122,15 @@ class Coded:
 
 def conform(table: pl.DataFrame, schema: Schema) -> pl.DataFrame:
     """Exactly the schema's columns, with those that are missing left empty."""
+    if list(table.schema.items()) == list(schema.items()):
+        return table
     missing = [pl.repeat(None, pl.len()).alias(name) for name in schema if name not in table.columns]
     return table.with_columns(missing).select(pl.col(name).cast(kind) for name, kind in schema.items())
 
 
 def stack(tables: Iterable[pl.DataFrame], schema: Schema) -> pl.DataFrame:
     """The tables one below another, even if there are none."""
-    return conform(pl.concat([pl.DataFrame(schema=schema), *tables], how="diagonal_relaxed"), schema)
+    return pl.concat([conform(table, schema) for table in tables if len(table)] or [pl.DataFrame(schema=schema)])
 
 
 def split(table: pl.DataFrame, column: str) -> dict[Any, pl.DataFrame]:
@@ -148,8 +150,26 @@ def numbered(column: pl.Series) -> tuple[list[Any], NDArray[np.integer]]:
     return ([*texts, None], codes.fill_null(len(texts)).to_numpy()) if codes.has_nulls() else (texts, codes.to_numpy())
 
 
+class Parts:
+    """`split` for a long table, whose parts are copied only when asked for."""
+
+    def __init__(self, table: pl.DataFrame, column: str) -> None:
+        self.values, which = numbered(table[column])
+        order = np.argsort(which.astype(np.min_scalar_type(len(self.values))), kind="stable")
+        self._table = table
+        self._rows = dict(zip(self.values, np.split(order, np.bincount(which).cumsum()), strict=False))
+
+    def of(self, value: Any) -> pl.DataFrame:
+        """In their order. A value that is not there has none."""
+        if (rows := self._rows.get(value)) is None:
+            return self._table.clear()
+        return self._table.slice(rows[0], len(rows)) if rows[-1] - rows[0] < len(rows) else self._table[rows]
+
+
 def one_spelling(column: pl.Series, preferred: Iterable[str] = ()) -> pl.Series:
     """Names that differ only in case, accents or spacing, under the preferred spelling or else the commonest."""
+    if column.null_count() == len(column):
+        return column
     counts = column.drop_nulls().rename("name").value_counts().sort("count", "name", descending=[True, False])
     changes = respellings([*preferred, *counts["name"]])
     return column.replace(changes) if changes else column

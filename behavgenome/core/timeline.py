@@ -138,7 +138,7 @@ class Genome:
 
     @cached_property
     def lengths(self) -> Ints:
-        return np.array(list(self.sizes.values()))
+        return np.fromiter(self.sizes.values(), np.int64)
 
     @cached_property
     def _enum(self) -> pl.Enum:
@@ -151,6 +151,12 @@ class Genome:
     @property
     def days(self) -> list[date]:
         return [day for chrom in self.sizes if (day := day_of(chrom))]
+
+    @property
+    def whole(self) -> pl.DataFrame:
+        """Each chromosome as an interval on the line, in the order of `sizes`."""
+        start = np.fromiter(self.origins.values(), np.int64)
+        return intervals.spans(start, start + self.lengths)
 
     def span(self, chrom: str) -> pl.DataFrame:
         """One chromosome as an interval on the line."""

@@ -66,9 +66,14 @@ def _add_days(build: Build, tracked: Tracked) -> tuple[list[pl.DataFrame], list[
     return coverage, [*quality, pl.DataFrame(counts, schema=QUALITY, orient="row")]
 
 
-def _store(build: Build, tables: Mapping[str, pl.DataFrame]) -> None:
-    for name, table in tables.items():
-        table.write_parquet(build.path(table_file(name)))
+def _merged(given: Given, coverage: list[pl.DataFrame], notes: list[str], guess: bool) -> Whole:
+    named = {animal for table in coverage for animal in table["animal"].drop_nulls().unique()}
+    watched = sources.read(given.study, given.base, [*sorted(named), *given.factors], guess)
+    study = given.study.model_copy(update={"behaviours": [source.settings for source in watched]})
+    logged = merge_stage.Logged(given.events, given.phases, given.factors, watched)
+    tables = merge_stage.merge(study, coverage, logged, notes)
+    notes += (note for source in watched for note in source.coded.notes)
+    return Whole(study, tables)
 
 
 def write(
@@ -82,26 +87,19 @@ def write(
     guess: bool = False,
 ) -> Whole:
     """Merge and export into `build`, for a folder that will lie at `out`. The caller commits it."""
-    study, base, clips = given.study, given.base, tracked.clips
-    coverage, quality = _add_days(build, tracked)
-    named = {animal for table in coverage for animal in table["animal"].drop_nulls().unique()}
-    watched = sources.read(study, base, [*sorted(named), *given.factors], guess)
-    study = study.model_copy(update={"behaviours": [source.settings for source in watched]})
-    logged = merge_stage.Logged(given.events, given.phases, given.factors, watched)
-    tables = merge_stage.merge(study, coverage, logged, notes)
+    clips, (coverage, quality) = tracked.clips, _add_days(build, tracked)
+    study, tables = _merged(given, coverage, notes, guess)
     build.path(STUDY).write_text(study.model_dump_json(by_alias=True, indent=1), encoding="utf-8")
-    quality.append(tables.pop("quality"))
-    filmed = videos.table(study, base, out, clips, notes)
-    _store(build, {**tables, "zones": tracked.zones, "ratings": given.ratings, "videos": filmed})
-
-    staged = Output(build.aside, tables)
-    samples, zones = {c: Path(day.samples) for c, day in tracked.days.items()}, zone_table.by_cage(tracked.zones, clips)
-    exported = export_stage.run(build, staged, samples, zones, extras, progress)
-    counts = stack([*quality, exported["quality"]], QUALITY).sort(pl.all())
-    _store(build, exported | {"quality": counts})
-    igv.write(build, staged)
-
-    notes += [*clip_notes(study, clips), *(note for source in watched for note in source.coded.notes)]
+    filmed = videos.table(study, given.base, out, clips, notes)
+    tables |= {"zones": tracked.zones, "ratings": given.ratings, "videos": filmed}
+    samples = {chrom: Path(day.samples) for chrom, day in tracked.days.items()}
+    zones = zone_table.by_cage(tracked.zones, clips)
+    exported = export_stage.run(build, Output(build.aside, tables, study), samples, zones, extras, progress)
+    tables |= exported | {"quality": stack([*quality, tables["quality"], exported["quality"]], QUALITY).sort(pl.all())}
+    for name, table in tables.items():
+        table.write_parquet(build.path(table_file(name)))
+    igv.write(build, Output(build.aside, tables, study))
+    notes += clip_notes(study, clips)
     if unused := sorted(set(tracked.found) - {clip.file for clip in clips}):
         notes.append(f"{counted(len(unused), 'file')} held nothing within from and until: {listing(unused, 3)}.")
     return Whole(study, tables)

@@ -1,6 +1,7 @@
 """Tracks of coded behaviour, sensor readings and contacts, and their means over groups."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import combinations
 
 import polars as pl
@@ -10,10 +11,10 @@ from behavgenome.behaviour.tracks import stretches
 from behavgenome.core import intervals
 from behavgenome.core.names import key
 from behavgenome.core.study import Behaviours
-from behavgenome.core.tables import split
+from behavgenome.core.tables import Parts, split
 from behavgenome.core.timeline import MINUTE, SECOND
 from behavgenome.core.tracks import Track, pair
-from behavgenome.store.exports import TrackWriter
+from behavgenome.store.exports import Planned, TrackWriter
 from behavgenome.store.output import Output
 
 USUAL_WINDOW = 5 * MINUTE
@@ -50,10 +51,14 @@ def _bouts(output: Output, rows: pl.DataFrame, writer: TrackWriter) -> None:
     rows = rows.with_columns(shade=((value - low) / (high - low)).fill_nan(1).clip(0, 1)) if shaded else rows
     labels = dict(rows.group_by("source").agg(pl.col("label").unique()).iter_rows())
     sources = dict(output.observers.group_by("animal").agg(pl.col("source").unique()).iter_rows())
-    own = split(rows.drop("source", "kind"), "animal")
-    for animal in sorted(sources):
-        if possible := [label for source in sources[animal] for label in labels.get(source, [])]:
-            writer.add(Track((animal,), "behaviour"), own.get(animal, rows.clear()), labels=possible)
+    own = Parts(rows.drop("source", "kind"), "animal")
+    writer.add_all(
+        [
+            Planned(Track((animal,), "behaviour"), partial(own.of, animal), labels=possible)
+            for animal in sorted(sources)
+            if (possible := [label for source in sources[animal] for label in labels.get(source, [])])
+        ]
+    )
     social = rows.filter(pl.col("recipient").is_in(output.animals), pl.col("recipient") != pl.col("animal"))
     for both, between in _by_pair(social).items():
         writer.add(Track(both, "behaviour"), between, labels=social["label"].unique())
@@ -87,7 +92,8 @@ class _Signal:
         self.statistic: windows.Statistic | None = self.settings.statistic or _USUAL.get(self.kind)
         if self.statistic != "count" and self.kind == "state":
             self.statistic = None
-        self.rows = split(rows.drop_nulls("value") if self.statistic in ("sum", "mean") else rows, "animal")
+        rows = rows.select("animal", "start", "end", "value")
+        self.rows = Parts(rows.drop_nulls("value") if self.statistic in ("sum", "mean") else rows, "animal")
         watching = split(output.observers.filter(pl.col("source").is_in(sources)), "animal")
         self.observed = {animal: intervals.union(spans) for animal, spans in watching.items()}
         taken = key(label) in _RESERVED or (key(label) in _OF_TRACKING and bool(output.study.recordings))
@@ -98,7 +104,7 @@ class _Signal:
         return windows.smooth(table, round(self.settings.smooth * SECOND)) if self.settings.smooth else table
 
     def of_animal(self, animal: str) -> pl.DataFrame:
-        rows = self.rows.get(animal, self._none)
+        rows = self.rows.of(animal)
         if self.statistic == "mean" and not self.window:
             return self._smoothed(windows.flatten(rows))
         grid = self._genome.windows(self.observed[animal], self.window or USUAL_WINDOW)
@@ -109,7 +115,7 @@ class _Signal:
         members = [animal for animal in members if animal in self.observed]
         seen = windows.join([self._none["start", "end"], *(self.observed[animal] for animal in members)])
         grid = self._genome.windows(intervals.union(seen), self.window or USUAL_WINDOW)
-        own = [self.rows.get(animal, self._none) for animal in members]
+        own = [self.rows.of(animal) for animal in members]
         if self.statistic is None:
             own = [
                 intervals.clip(intervals.union(rows), self.observed[a]) for a, rows in zip(members, own, strict=True)
@@ -122,22 +128,24 @@ class _Signal:
         return self._smoothed(found.with_columns(pl.col("value") * length / watched))
 
 
-def _signals(output: Output, rows: pl.DataFrame) -> Iterator[tuple[Track, pl.DataFrame, str | None, str]]:
-    for label, own in sorted(split(rows, "label").items()):
-        signal = _Signal(output, label, own)
-        per = f"per {(signal.window or USUAL_WINDOW) / MINUTE:g} min"
-        unit = {"sum": per, "count": f"bouts {per}", None: "share of time"}.get(signal.statistic)
-        for animal in sorted(signal.observed) if signal.statistic else ():
-            yield Track((animal,), signal.name, True), signal.of_animal(animal), unit, label
-        for group, members in groups(output).items() if signal.statistic or (own["kind"] == "state").any() else ():
-            yield Track((), signal.name, True, group), signal.of_group(members), unit, label
+def _signals(output: Output, label: str, rows: pl.DataFrame) -> Iterator[Planned]:
+    signal = _Signal(output, label, rows)
+    per = f"per {(signal.window or USUAL_WINDOW) / MINUTE:g} min"
+    unit = {"sum": per, "count": f"bouts {per}", None: "share of time"}.get(signal.statistic)
+    for animal in sorted(signal.observed) if signal.statistic else ():
+        yield Planned(Track((animal,), signal.name, True), partial(signal.of_animal, animal), unit, [label])
+    for group, members in groups(output).items() if signal.statistic or (rows["kind"] == "state").any() else ():
+        yield Planned(Track((), signal.name, True, group), partial(signal.of_group, members), unit, [label])
 
 
 def write(output: Output, writer: TrackWriter) -> None:
+    if not output.study.behaviours:
+        return
     _observed(output, writer)
     columns = ("chrom", "start", "end", "source", "animal", "kind", "label", "value", "recipient")
-    rows = output.genome.to_line(output.table("intervals").filter(category="behaviour").select(columns))
-    _bouts(output, rows, writer)
+    rows = output.genome.to_line(output.table("intervals").select("category", *columns).filter(category="behaviour"))
+    _bouts(output, rows.drop("category"), writer)
     _contacts(output, writer)
-    for track, table, unit, label in _signals(output, rows.drop("recipient")):
-        writer.add(track, table, unit, [label])
+    labelled = Parts(rows.drop("category", "recipient"), "label")
+    for label in labelled.values:
+        writer.add_all(list(_signals(output, label, labelled.of(label))))

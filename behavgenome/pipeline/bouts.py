@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+import numpy as np
 import polars as pl
 
 from behavgenome.behaviour import observation
@@ -39,7 +40,7 @@ def kept(source: Source, genome: Genome, coverage: pl.DataFrame) -> tuple[pl.Dat
     unseen = labelled(rows, source.settings.unobserved)
     pieces = observation.within(rows.join(unseen, "id", "anti", maintain_order="left") if len(unseen) else rows, ours)
     pieces = observation.within(pieces, ours, "recipient") if contacts else pl.concat([pieces, unseen])
-    used = pieces["id"].n_unique()
+    used = int(np.count_nonzero(np.bincount(pieces["id"].to_numpy())))
     counts = source.coded.set_aside + Counter({USED: used, "outside the observed time": len(rows) - used})
     cages = {animal: own["cage"][0] for animal, own in split(ours.sort("start"), "animal").items()}
     pieces = pieces.with_columns(

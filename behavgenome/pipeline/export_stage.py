@@ -11,6 +11,7 @@ from behavgenome.behaviour import tracks as tracking
 from behavgenome.core import threads
 from behavgenome.core.progress import Progress
 from behavgenome.core.tables import QUALITY, split
+from behavgenome.core.timeline import day_of
 from behavgenome.core.tracks import Track
 from behavgenome.pipeline import behaviour_tracks, day_tracks
 from behavgenome.pipeline.day_tracks import Day, DayTracks, track
@@ -47,12 +48,9 @@ def _study_tracks(build: Build, output: Output, writer: TrackWriter) -> None:
     phases = tracking.light_and_dark(genome, output.study.lights) if output.study.lights else {}
     for kind, table in phases.items():
         writer.add(Track((), kind), table)
-    whole = [
-        genome.span(chrom).with_columns(label=pl.lit(chrom))
-        for chrom in genome.sizes
-        if not (phases and chrom[0] == "d")
-    ]
-    write_genome(build, genome, pl.concat([*phases.values(), *whole]), tracking.hours(genome))
+    unlit = pl.Series([not (phases and day_of(chrom)) for chrom in genome.sizes])
+    whole = genome.whole.with_columns(label=pl.Series(list(genome.sizes))).filter(unlit)
+    write_genome(build, genome, pl.concat([*phases.values(), whole]), tracking.hours(genome))
 
 
 def _pair_kinds(output: Output, located: set[str]) -> dict[str, list[str]]:

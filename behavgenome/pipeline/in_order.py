@@ -95,4 +95,4 @@ def run(
     whole = assembly.write(build, given, tracked, build.out, extras, notes, progress, guess)
     kept = build.commit(provenance.describe(whole.study, base, (file for job in jobs for file in job.files), extras))
     build.cache.prune()
-    return Account.of(Output(build.out, whole.tables), clips, notes), kept
+    return Account.of(Output(build.out, whole.tables, whole.study), clips, notes), kept

@@ -1,9 +1,9 @@
 """The study-wide stage: the genome, the intervals, and the coverage with time away and excluded marked."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from statistics import median_low
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from behavgenome.behaviour import coverage as covering
@@ -54,7 +54,7 @@ def _genome(coverage: pl.DataFrame, tables: Sequence[pl.DataFrame], timezone: st
     if len(moments):
         first, last = int(moments.to_numpy().min()), int(moments.to_numpy().max())
         if last - first > limits.DAYS * DAY:
-            raise _too_long(first, last, median_low(days or moments), rows, timezone)
+            raise _too_long(first, last, int(np.median(days or moments)), rows, timezone)
         sizes |= timeline.day_sizes(first, last, timezone)
     return Genome(sizes, timezone)
 

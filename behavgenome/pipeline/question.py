@@ -112,8 +112,7 @@ def _windows(output: Output, events: pl.DataFrame, question: Question) -> pl.Dat
     early, late = start - _milliseconds(question.before), end + _milliseconds(question.after)
     events, name = events.select("id", "start", "end", event="label"), question.event or question.against
     if question.invert:
-        whole = pl.concat(map(output.genome.span, output.genome.sizes))
-        outside = intervals.subtract(whole, events.select(start=early, end=late))
+        outside = intervals.subtract(output.genome.whole, events.select(start=early, end=late))
         return outside.with_columns(window=0, id=0, part=pl.lit("outside"), event=pl.lit(f"not {name}"))
     parts = {"before": (early, start), "during": (start, end), "after": (end, late)}
     found = []

@@ -63,10 +63,9 @@ def clips(sheet: Sheet, recording: Recording, mapping: Mapping | None) -> list[C
     columns["frame" if columns["time"] is not None and recording.times != "frames" else "time"] = None
     numbers = {name: columns.pop(name) for name in ("frame", "x", "y", "area", "confidence")}
     time, x = columns["time"], numbers["x"]
-    counted = (
-        time is not None and columns["date"] is None and stamps.are_counts(sheet.first_cells(time), recording.times)
-    )
-    table = sheet.read(columns | {"time": None}, numbers | {"time": time}) if counted else sheet.read(columns, numbers)
+    if time is not None and columns["date"] is None and stamps.are_counts(sheet.first_cells(time), recording.times):
+        numbers["time"] = columns.pop("time")  # quicker parsed as they are read
+    table = sheet.read(columns, numbers)
     table = whole_frames(sheet, table) if "frame" in table else _timed(sheet, table, time, recording)
     if "location" in table:
         table = table.with_columns(pl.col("location").replace("-", None))

@@ -99,10 +99,12 @@ def read(
         dated, unit = scale.epoch, scale.ms
     else:
         found, dated = _from_clock(sheet, table, settings, timezone)
-    with sheet.located(table):
-        length = _durations(sheet, table["duration"], columns.get("duration"), unit)
-    length = length.fill_null(round(settings.duration * SECOND)) if settings.duration else length
-    found = found.with_columns(pl.col("end").fill_null(pl.col("start") + length))
+    if table["duration"].count():
+        with sheet.located(table):
+            length = _durations(sheet, table["duration"], columns.get("duration"), unit)
+        found = found.with_columns(pl.col("end").fill_null(pl.col("start") + length))
+    if settings.duration:
+        found = found.with_columns(pl.col("end").fill_null(pl.col("start") + round(settings.duration * SECOND)))
     if (backwards := found["end"] < found["start"]).any():
         shown = {side: pl.concat_str(f"{side}_date", side, separator=" ", ignore_nulls=True) for side in found.columns}
         remedy = "Correct it; a row that runs past midnight needs the date of its end"

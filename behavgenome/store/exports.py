@@ -1,10 +1,11 @@
 """The track files and the genome of an output folder."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import polars as pl
 
+from behavgenome.core import threads
 from behavgenome.core.tables import Schema
 from behavgenome.core.timeline import Genome
 from behavgenome.core.tracks import Track
@@ -34,6 +35,13 @@ class Extras(NamedTuple):
     gff: bool = False
 
 
+class Planned(NamedTuple):
+    track: Track
+    table: Callable[[], pl.DataFrame]
+    unit: str | None = None
+    labels: Iterable[str] = ()  # those that it could have had, or that a signal is of
+
+
 class TrackWriter:
     """Appends to the track files in order of chromosome, so that only one day need be in memory."""
 
@@ -47,7 +55,16 @@ class TrackWriter:
 
     def add(self, track: Track, table: pl.DataFrame, unit: str | None = None, labels: Iterable[str] = ()) -> None:
         """Append rows that are on the line."""
-        self.append(encode(track, table, self._genome, self._extras.gff, unit, labels))
+        self.add_all([Planned(track, lambda: table, unit, labels)])
+
+    def add_all(self, planned: Sequence[Planned]) -> None:
+        """The tables are made side by side, and only a few are in memory at once."""
+
+        def piece(one: Planned) -> Piece:
+            return encode(one.track, one.table(), self._genome, self._extras.gff, one.unit, one.labels)
+
+        for made in threads.each(piece, planned):
+            self.append(made)
 
     def append(self, piece: Piece) -> None:
         track, path = piece.track, self._build.path(piece.track.path)

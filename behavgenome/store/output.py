@@ -34,9 +34,11 @@ def samples_file(chrom: str) -> str:
 class Output:
     """A folder of stored tables. Tables come as they are stored, or `on_line` for arithmetic."""
 
-    def __init__(self, folder: Path, tables: Mapping[str, pl.DataFrame] | None = None) -> None:
-        """`tables` are those that the caller has in memory already."""
-        self.folder, self._tables = folder, dict(tables or {})
+    def __init__(
+        self, folder: Path, tables: Mapping[str, pl.DataFrame] | None = None, study: Study | None = None
+    ) -> None:
+        """`tables` and `study` are for a caller that has them in memory already."""
+        self.folder, self._tables, self._study = folder, dict(tables or {}), study
 
     @classmethod
     def open(cls, out: Location) -> "Output":
@@ -69,7 +71,7 @@ class Output:
 
     @cached_property
     def study(self) -> Study:
-        return Study.model_validate_json(self.file(STUDY).read_bytes())
+        return self._study or Study.model_validate_json(self.file(STUDY).read_bytes())
 
     @cached_property
     def genome(self) -> Genome:
