@@ -1,34 +1,34 @@
-"""Beside `movement` and bedtools. MOVEMENT_PYTHON names a Python that has `movement`, if this one has not."""
+"""Beside `movement` and bedtools. MOVEMENT_PYTHON names a Python that has `movement`; without it those are left out."""
 
 import os
-import sys
-from pathlib import Path
+from collections.abc import Iterator
+from functools import partial
 
-import behavgenome
-from benchmarks.shapes import START, deeplabcut, sleap
-from benchmarks.timing import cli, compare, header
+from benchmarks.cases import Case, both
+from benchmarks.commands import GROUPS, make_results, results
+from benchmarks.shapes import FRAMES, convert, tracked
 
-SPEED = """
-from movement.io import load_poses
+BASELINE = "Peer"
+_SPEED = """from movement.io import load_poses
 from movement.kinematics import compute_speed
 compute_speed(load_poses.from_{}_file({!r}, fps=25).position.mean("keypoints")).values
 """
 
 
-def run(folder: Path) -> None:
-    header("Peer")
-    out, peer = folder / "out", os.environ.get("MOVEMENT_PYTHON", sys.executable)
-    for frames in (10_000, 1_000_000):
-        files = {"dlc": deeplabcut(folder / "dlc.csv", frames), "sleap": sleap(folder / "sleap.analysis.h5", frames)}
-        for kind, path in files.items():
-            ours, theirs = (
-                cli("convert", path, "-o", out, "--fps", 25, *START),
-                [peer, "-c", SPEED.format(kind, str(path))],
-            )
-            compare(f"`convert` and movement, {kind}, {frames:,} frames", ours, theirs, fresh=out, repeats=3)
-    behavgenome.tracks(behavgenome.simulate(folder / "lab", days=10, clips=81, fps=2.5), folder / "lab/out")
-    events, location = (folder / f"lab/out/tracks/BM/{kind}.bed" for kind in ("events", "location"))
-    ours = cli("intersect", folder / "lab/out", "--event", "cleaning", "--track", "BM/location")
-    compare(
-        "`intersect` and bedtools, 10 days", ours, ["bedtools", "intersect", "-sorted", "-a", location, "-b", events]
-    )
+def _movement(python: str) -> Iterator[Case]:
+    for format, loader in (("DeepLabCut CSV", "dlc"), ("SLEAP analysis", "sleap")):
+        for frames in FRAMES:
+            file = tracked(format, frames)
+            peer = [python, "-c", _SPEED.format(loader, str(file.path))]
+            yield Case(f"`convert` and movement, {format}, {frames:,} frames", convert(file.path), peer, file.ready)
+
+
+def cases() -> Iterator[Case]:
+    if python := os.environ.get("MOVEMENT_PYTHON"):
+        yield from _movement(python)
+    for size, group in GROUPS.items():
+        out = results(group)
+        for track, name in (("location", "location.bed"), ("speed", "speed.bedGraph")):
+            ours = both("intersect", out, event="cleaning", track=f"a1/{track}")
+            peer = ["bedtools", "intersect", "-sorted", "-a", out / "tracks/a1" / name, "-b", out / "tracks/events.bed"]
+            yield Case(f"`intersect` and bedtools, {track}, {size}", ours, peer, partial(make_results, group))

@@ -1,85 +1,64 @@
-"""Studies of other shapes than a pair of macaques, each beside a process that only reads its files."""
+"""`convert` on each tracker's files, and on studies of other shapes than a pair of macaques."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
-import h5py
-import numpy as np
-import polars as pl
+from benchmarks import tracker_files as files
+from benchmarks.cases import OUT, READ_CSV, READ_PARQUET, Case, Input, Job, bare, both
+from benchmarks.timing import cli
 
-from benchmarks.timing import cli, compare, header, python
-
-START = ("--start", "2022-05-12 00:00", "--timezone", "UTC")
-READ_TEXT = "import glob, polars as pl\nfor name in glob.glob({!r}): pl.read_csv(name, skip_rows={})"
-READ_HDF5 = "import h5py\nwith h5py.File({!r}) as f: f['tracks'][:], f['point_scores'][:]"
-
-
-def _walk(*shape: int) -> np.ndarray:
-    """Random walks along the first axis, folded into a cage of 1,000 px."""
-    steps = np.random.default_rng(shape).normal(0, 2, shape).cumsum(axis=0)
-    return np.abs((steps + 500) % 2000 - 1000).round(2)
-
-
-def positions(path: Path, animals: int, frames: int, fps: float) -> Path:
-    x, y = _walk(frames, animals, 2).reshape(-1, 2).T
-    names = pl.Series([f"a{n}" for n in range(animals)]).gather(np.tile(np.arange(animals), frames))
-    pl.DataFrame({"time": np.arange(frames).repeat(animals) / fps, "animal": names, "x": x, "y": y}).write_csv(path)
-    return path
-
-
-def deeplabcut(path: Path, frames: int, keypoints: int = 8) -> Path:
-    values = _walk(frames, keypoints, 3)
-    values[..., 2] = 0.99
-    top = [
-        ["scorer", *["net"] * 3 * keypoints],
-        ["bodyparts", *(f"p{n}" for n in range(keypoints) for _ in range(3))],
-        ["coords", *["x", "y", "likelihood"] * keypoints],
-    ]
-    with path.open("wb") as file:
-        file.write("".join(",".join(row) + "\n" for row in top).encode())
-        pl.DataFrame(values.reshape(frames, -1)).with_row_index().write_csv(file, include_header=False)
-    return path
+FRAMES = (10_000, 1_000_000)
+_START = "2022-05-12 00:00"
+_CSV = READ_CSV.format("")
+_HDF5 = "import h5py\nwith h5py.File(files[0]) as file: [file[name][:] for name in {!r}.split()]"
+_FORMATS: dict[str, tuple[str, Callable[[Path, int], None], str]] = {
+    "behavgenome": ("ours.parquet", files.ours, READ_PARQUET),
+    "DeepLabCut CSV": ("dlc.csv", files.deeplabcut_csv, READ_CSV.format("skip_rows=2")),
+    "DeepLabCut HDF5": ("dlc.h5", files.deeplabcut_hdf5, _HDF5.format("df_with_missing/table")),
+    "SLEAP analysis": ("sleap.analysis.h5", files.sleap_analysis, _HDF5.format("tracks point_scores")),
+    "SLEAP CSV": ("sleap.csv", files.sleap_csv, _CSV),
+    "SLEAP project": ("sleap.slp", files.sleap_project, _HDF5.format("frames instances pred_points")),
+    "MOT": ("mot.txt", files.mot, READ_CSV.format("has_header=False")),
+    "idtracker.ai CSV": ("idtracker.csv", files.idtracker_csv, _CSV),
+    "idtracker.ai HDF5": ("idtracker.h5", files.idtracker_hdf5, _HDF5.format("trajectories")),
+    "EthoVision": ("ethovision.txt", files.ethovision, READ_CSV.format("skip_rows=3, skip_rows_after_header=1")),
+    "table": ("table.csv", files.positions, _CSV),
+}
+_SHAPES = {
+    "20 animals, 2 hours": Input("crowd.csv", partial(files.positions, frames=180_000, animals=20)),
+    "2 animals, 24 hours": Input("day.csv", partial(files.positions, frames=2_160_000)),
+}
 
 
-def sleap(path: Path, frames: int, keypoints: int = 8) -> Path:
-    """An analysis file of two animals."""
-    with h5py.File(path, "w") as file:
-        file["tracks"] = _walk(frames, keypoints, 2, 2).T
-        file["point_scores"] = np.full((2, keypoints, frames), 0.99)
-        file["track_occupancy"] = np.ones((frames, 2), np.uint8)
-        file["track_names"] = [b"Ann", b"Bea"]
-        file["node_names"] = [f"p{n}".encode() for n in range(keypoints)]
-    return path
+def tracked(format: str, frames: int) -> Input:
+    name, make, _ = _FORMATS[format]
+    return Input(f"{frames}-{name}", partial(make, frames=frames))
 
 
-def _short_clips(folder: Path, count: int) -> Path:
-    folder.mkdir()
-    text = positions(folder / "one", 2, 250, 25).read_bytes()
-    (folder / "one").unlink()
-    for minute in range(count):
-        day, hour = divmod(minute // 60, 24)
-        (folder / f"cam_202205{12 + day}_{hour:02}{minute % 60:02}00.csv").write_bytes(text)
-    return folder
+def convert(path: Path, *options: object) -> Job:
+    return Job(cli("convert", path, "-o", OUT, "--fps", files.FPS, "--start", _START, *options))
 
 
-def run(folder: Path) -> None:
-    header("Bare read")
-    out, table = folder / "out", folder / "table.csv"
-    shapes: dict[str, Callable[[], Path]] = {
-        "20 animals, 2 hours at 25 fps": lambda: positions(table, 20, 180_000, 25),
-        "2 animals, 24 hours at 25 fps": lambda: positions(table, 2, 2_160_000, 25),
-    }
-    for name, make in shapes.items():
-        bare = python(READ_TEXT.format(str(make()), 0))
-        compare(f"`convert`, {name}", cli("convert", table, "-o", out, *START), bare, fresh=out, repeats=3)
-    clips = _short_clips(folder / "clips", 2000)
-    ours = cli("convert", clips, "-o", out, *START[2:])
-    compare("`convert`, 2,000 clips of 10 s", ours, python(READ_TEXT.format(f"{clips}/*", 0)), fresh=out, repeats=1)
-    for frames in (10_000, 1_000_000):
-        dlc, slp = deeplabcut(folder / "dlc.csv", frames), sleap(folder / "sleap.analysis.h5", frames)
-        for name, path, bare in (
-            ("DeepLabCut", dlc, READ_TEXT.format(str(dlc), 2)),
-            ("SLEAP", slp, READ_HDF5.format(str(slp))),
-        ):
-            ours = cli("convert", path, "-o", out, "--fps", 25, *START)
-            compare(f"`convert`, {name}, {frames:,} frames", ours, python(bare), fresh=out, repeats=3)
+def _zoned(frames: int, side: int) -> Case:
+    table, zones = tracked("table", frames), Input(f"{side}-zones.geojson", partial(files.zones, side=side))
+    job, name = convert(table.path, "--zones", zones.path), f"table in {side**2} zones, {frames:,} frames"
+    return Case(name, job, bare(_CSV, table.path), lambda: (table.ready(), zones.ready()))
+
+
+def cases() -> Iterator[Case]:
+    for format, (*_, read) in _FORMATS.items():
+        for frames in FRAMES:
+            file = tracked(format, frames)
+            yield Case(f"{format}, {frames:,} frames", convert(file.path), bare(read, file.path), file.ready)
+    for frames in (1_000, 30_000):
+        labels = Input(f"{frames}-yolo", partial(files.yolo, frames=frames))
+        read = bare("for file in files: list(map(float, open(file).read().split()))", labels.path / "*")
+        yield Case(f"yolo, {frames:,} frames", convert(labels.path, "--frame-size", "1000x1000"), read, labels.ready)
+    yield from map(_zoned, FRAMES, (2, 10))
+    for shape, file in _SHAPES.items():
+        job = both("convert", file.path, out=OUT, start=_START)
+        yield Case(f"table, {shape}", job, bare(_CSV, file.path), file.ready)
+    clips = Input("clips", partial(files.short_clips, count=2000))
+    job = Job(cli("convert", clips.path, "-o", OUT))
+    yield Case("table, 2,000 clips of 10 s", job, bare(_CSV, clips.path / "*"), clips.ready)

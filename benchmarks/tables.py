@@ -1,41 +1,74 @@
-"""Made-up feeding events to tracks, beside a process that only reads and rewrites the table with polars."""
+"""`convert` on each kind of coded behaviour and on a log, and `pergola`."""
 
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
-import numpy as np
-import polars as pl
+from benchmarks import coded_files as files
+from benchmarks.cases import OUT, READ_CSV, Case, Input, Job, bare, both
+from benchmarks.shapes import FRAMES, tracked
+from benchmarks.timing import cli
 
-from benchmarks.timing import cli, compare, header, python
+_SMALL, _MILLION = 1_000, 1_000_000
+_CSV, _TRACK = READ_CSV.format(""), READ_CSV.format(r"separator='\t', has_header=False")
+_JSON, _MATLAB = "import json; json.load(open(files[0]))", "from scipy.io import loadmat; loadmat(files[0])"
+_MAPPED = ("--mapping", "phecomp")
+# The file's name and maker, its bare read, the large size, and the options of `convert`.
+_FORMATS: dict[str, tuple[str, Callable[[Path, int], None], str, int, tuple[object, ...]]] = {
+    "workbook": ("bouts.xlsx", files.workbook, "import polars as pl; pl.read_excel(files[0])", 100_000, _MAPPED),
+    "BORIS export": ("boris.csv", files.boris_export, _CSV, _MILLION, ()),
+    "BORIS project": ("project.boris", files.boris_project, _JSON, 100_000, ()),
+    "JAABA": ("scores_chase.mat", files.jaaba, _MATLAB, _MILLION, ("--fps", 25)),
+    "BED": ("track.bed", files.track, _TRACK, _MILLION, ()),
+    "bedGraph": ("track.bedGraph", files.track, _TRACK, _MILLION, ()),
+    "GFF": ("track.gff", files.track, _TRACK, _MILLION, ()),
+}
 
 
-def events(path: Path, count: int) -> Path:
-    """PheCOMP's columns for 20 cages, with a bout in each about every seven minutes."""
-    rng = np.random.default_rng(count)
-    start = 1_335_985_200 + rng.integers(0, count * 20, count)
-    columns = {
-        "CAGE": rng.integers(1, 21, count),
-        "EndT": start + rng.integers(5, 200, count),
-        "Nature": rng.choice(["food_sc", "food_fat", "water"], count),
-        "StartT": start,
-        "Value": rng.integers(1, 50, count) / 50,
+def _input(name: str, make: Callable[[Path, int], None], count: int) -> Input:
+    return Input(f"{count}-{name}", partial(make, count=count))
+
+
+def _mapped(count: int) -> Iterator[Case]:
+    table = _input("bouts.csv", files.phecomp, count)
+    pergola = partial(both, "pergola", input=table.path, mapping_file="phecomp", relative_coord=True)
+    jobs = {
+        "`pergola -e -bl`": pergola(bed_label=True),
+        "`pergola -e -f bedGraph -w 1800`": pergola(format="bedGraph", window_size=1800),
+        "mapped table": both("convert", table.path, out=OUT, mapping="phecomp", window="30min"),
     }
-    pl.DataFrame(columns).sort("CAGE", "StartT").write_csv(path, separator="\t")
-    return path
+    for name, job in jobs.items():
+        job = job if count <= _MILLION else Job(job.command)
+        yield Case(f"{name}, {count:,} events", job, bare(_CSV, table.path), table.ready)
 
 
-def run(folder: Path) -> None:
-    header("Read and rewrite")
-    out = folder / "out"
-    for count in (10_000, 1_000_000):
-        table = events(folder / "events.tsv", count)
-        bare = python(f"import polars as pl; pl.read_csv('{table}', separator='\\t').write_csv('{table}.copy')")
-        pergola = cli("pergola", "-i", table, "-m", "phecomp", "-e")
-        call = f"import behavgenome; behavgenome.pergola('{table}', 'phecomp', relative_coord=True, bed_label=True)"
-        jobs = {
-            "`pergola -e -bl`": [*pergola, "-bl"],
-            "`behavgenome.pergola()`": python(call),
-            "`pergola -e -f bedGraph -w 1800`": [*pergola, "-f", "bedGraph", "-w", 1800],
-            "`convert --window 30min`": cli("convert", table, "-o", out, "--mapping", "phecomp", "--window", "30min"),
-        }
-        for name, command in jobs.items():
-            compare(f"{name}, {count:,} events", command, bare, fresh=out)
+def _isatab(count: int) -> Case:
+    folder = _input("isatab", files.isatab, count)
+    job = Job(cli("convert", folder.path / "i_mice.txt", "-o", OUT, *_MAPPED))
+    return Case(f"ISA-Tab, {count:,} events", job, bare(_CSV, folder.path / "*.csv"), folder.ready)
+
+
+def _log(count: int) -> Case:
+    log, positions = _input("log.csv", files.log, count), tracked("table", FRAMES[0])
+    job = Job(cli("convert", positions.path, "-o", OUT, "--events", log.path, "--start", "2012-05-02 00:00"))
+    return Case(f"log, {count:,} events", job, bare(_CSV, log.path), lambda: (log.ready(), positions.ready()))
+
+
+def _read(count: int) -> Case:
+    file = _input("track.bed", files.track, count)
+    return Case(
+        f"`read`, {count:,} events", both("read", file.path, timezone="UTC"), bare(_TRACK, file.path), file.ready
+    )
+
+
+def cases() -> Iterator[Case]:
+    for count in (_SMALL, _MILLION, 10 * _MILLION):
+        yield from _mapped(count)
+    for format, (name, make, read, large, options) in _FORMATS.items():
+        for count in (_SMALL, large):
+            file = _input(name, make, count)
+            job = Job(cli("convert", file.path, "-o", OUT, *options))
+            yield Case(f"{format}, {count:,} events", job, bare(read, file.path), file.ready)
+    yield from map(_isatab, (_SMALL, _MILLION))
+    yield from map(_log, (_SMALL, 100_000))
+    yield from map(_read, (_SMALL, _MILLION))

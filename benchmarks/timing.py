@@ -1,7 +1,6 @@
 """Whole processes, timed side by side."""
 
 import shutil
-import statistics
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -46,11 +45,3 @@ def once(command: Command, fresh: Path | None = None) -> Cost:
 
 def header(baseline: str) -> None:
     print(f"| Job | Seconds | MB | {baseline}, s | Ratio |\n|---|--:|--:|--:|--:|")
-
-
-def compare(job: str, ours: Command, baseline: Command, fresh: Path | None = None, repeats: int = REPEATS) -> None:
-    """Print a row of medians. The two commands take turns, so that a slow spell hits both."""
-    runs = [(once(baseline), once(ours, fresh)) for _ in range(repeats)]
-    base, own = (statistics.median(run[side].seconds for run in runs) for side in (0, 1))
-    memory = max(run[1].megabytes for run in runs)
-    print(f"| {job} | {own:.2f} | {memory:.0f} | {base:.2f} | {own / base:.2f} |", flush=True)
