@@ -1,6 +1,6 @@
 """Run benchmarks, on an otherwise idle machine: `python -m benchmarks`.
 
-A module here with `cases()` is a table of jobs. One with `run(folder)` prints a table of its own.
+A module here with `cases()` and a `BASELINE` is a table of jobs. One with `run(folder)` prints a table of its own.
 Set BENCHMARK_INPUTS to a folder to keep the inputs for the next run.
 """
 
@@ -19,7 +19,7 @@ from benchmarks import cases
 
 names = (module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)]) if module.name != "__main__")
 modules = {name: import_module(f"benchmarks.{name}") for name in names}
-runnable = {name: module for name, module in modules.items() if hasattr(module, "run") or hasattr(module, "cases")}
+runnable = {name: module for name, module in modules.items() if vars(module).keys() & {"run", "BASELINE"}}
 
 parser = ArgumentParser("python -m benchmarks", description=__doc__)
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(runnable)}; all by default")
@@ -42,7 +42,7 @@ def run(name: str, module: ModuleType, folder: Path) -> None:
         if asked.show:
             cases.show(chosen)
         else:
-            cases.table(chosen, getattr(module, "BASELINE", "Bare read"), asked.seconds)
+            cases.table(chosen, module.BASELINE, asked.seconds)
 
 
 print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")

@@ -13,6 +13,7 @@ from benchmarks.shapes import tracked
 from benchmarks.timing import cli, once, python
 from benchmarks.tracks import READ_CBC
 
+BASELINE = "Bare read"
 _DAYS, _FPS = 14, 2
 _CSV = READ_CSV.format("")
 _STUDY = """timezone = "UTC"

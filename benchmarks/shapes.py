@@ -8,6 +8,7 @@ from benchmarks import tracker_files as files
 from benchmarks.cases import OUT, READ_CSV, READ_PARQUET, Case, Input, Job, bare, both
 from benchmarks.timing import cli
 
+BASELINE = "Bare read"
 FRAMES = (10_000, 1_000_000)
 _START = "2022-05-12 00:00"
 _CSV = READ_CSV.format("")

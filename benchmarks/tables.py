@@ -9,6 +9,7 @@ from benchmarks.cases import OUT, READ_CSV, Case, Input, Job, bare, both
 from benchmarks.shapes import FRAMES, tracked
 from benchmarks.timing import cli
 
+BASELINE = "Bare read"
 _SMALL, _MILLION = 1_000, 1_000_000
 _CSV, _TRACK = READ_CSV.format(""), READ_CSV.format(r"separator='\t', has_header=False")
 _JSON, _MATLAB = "import json; json.load(open(files[0]))", "from scipy.io import loadmat; loadmat(files[0])"

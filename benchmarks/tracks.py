@@ -7,6 +7,7 @@ import behavgenome
 from benchmarks.cases import OUT, Case, Input, Job, bare, both
 from benchmarks.timing import cli, once
 
+BASELINE = "Bare read"
 READ_CBC = """import polars as pl
 columns = ["frame_number", "animal_id", "seg_class", "poly_area", "location", "x", "y"]
 for file in files:
