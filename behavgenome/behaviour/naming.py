@@ -107,4 +107,4 @@ def name_rows(clip: Clip, recording: Recording, name: str, own: str | None = Non
     codes = [place[key(a)] if a else UNSURE if b is None else UNNAMED for a, (_, b) in zip(found, labels, strict=True)]
     unnamed = [str(label) for (_, label), code in zip(labels, codes, strict=True) if code == UNNAMED]
     stand_ins = [a for a in animals if _STAND_IN.search(a)]
-    return Named(animals, np.array(codes, np.int16 if len(animals) < 2**15 else np.int64)[which], unnamed, stand_ins)
+    return Named(animals, np.array(codes, np.min_scalar_type(-len(animals) - 2))[which], unnamed, stand_ins)

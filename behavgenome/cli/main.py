@@ -59,6 +59,8 @@ def main() -> None:
         app(prog_name="behavgenome")
     except InputError as error:
         sys.exit(f"Error: {error}")
+    except MemoryError:
+        sys.exit("Error: the computer ran out of memory. Split the largest file, or use a longer window or bin_ms.")
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         sys.exit(f"Error: {place}{error.strerror or error}. Check the path, its permissions and the free space.")

@@ -9,6 +9,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from behavgenome.core import limits
+
 Ints = NDArray[np.int64]
 ENDLESS = 2**62
 
@@ -40,6 +42,7 @@ def distinct(values: Ints) -> Ints:
 
 def ranges(first: Ints, count: Ints) -> tuple[Ints, Ints]:
     """Each index repeated `count` times, beside the numbers first, first + 1, ... of each."""
+    limits.check(int(count.sum()), limits.ROWS, "pieces of time", "Check the ends of the rows, and the window")
     owner = np.repeat(np.arange(len(count)), count)
     return owner, np.arange(len(owner)) - np.repeat(np.cumsum(count) - count - first, count)
 

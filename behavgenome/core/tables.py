@@ -1,7 +1,7 @@
 """The tables that readers return and that everything downstream sees."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from behavgenome.core.errors import InputError
 from behavgenome.core.footage import Footage
 from behavgenome.core.names import respellings
 
@@ -173,6 +174,13 @@ def one_spelling(column: pl.Series, preferred: Iterable[str] = ()) -> pl.Series:
     counts = column.drop_nulls().rename("name").value_counts().sort("count", "name", descending=[True, False])
     changes = respellings([*preferred, *counts["name"]])
     return column.replace(changes) if changes else column
+
+
+def refuse(wrong: pl.DataFrame, problem: str | Callable[[dict[str, Any]], str], remedy: str) -> None:
+    """Stop at the first of these `ROWS`, if there is one, and name its file and row."""
+    if len(wrong):
+        row = wrong.row(0, named=True)
+        raise InputError(problem if isinstance(problem, str) else problem(row), remedy, row["origin"], row["row"])
 
 
 def to_pandas(table: pl.DataFrame) -> "pd.DataFrame":

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import combinations
+from math import comb
 
 import polars as pl
 
 from behavgenome.behaviour import windows
 from behavgenome.behaviour.tracks import stretches
-from behavgenome.core import intervals
+from behavgenome.core import intervals, limits
 from behavgenome.core.names import key
 from behavgenome.core.study import Behaviours
 from behavgenome.core.tables import Parts, split
@@ -66,6 +67,7 @@ def _bouts(output: Output, rows: pl.DataFrame, writer: TrackWriter) -> None:
 
 def _by_pair(rows: pl.DataFrame) -> dict[tuple[str, str], pl.DataFrame]:
     found: dict[tuple[str, str], list[pl.DataFrame]] = {}
+    limits.check(rows.n_unique(["animal", "recipient"]) // 2, limits.PAIRS, "pairs of animals", "Split the study")
     for (a, b), directed in sorted(rows.partition_by("animal", "recipient", as_dict=True).items()):
         found.setdefault(pair(a, b), []).append(directed)
     return {both: windows.join(parts) for both, parts in found.items()}
@@ -77,6 +79,8 @@ def _contacts(output: Output, writer: TrackWriter) -> None:
     met = _by_pair(rows.filter(pl.col("animal") != pl.col("recipient")))
     sensed = output.observers.filter(pl.col("source").is_in(rows["source"].unique().to_list()))
     wearers = sensed.group_by("source", "cage").agg(pl.col("animal").unique())["animal"].to_list()
+    pairs = sum(comb(len(names), 2) for names in wearers)
+    limits.check(pairs, limits.PAIRS, "pairs of animals with sensors", "Give the animals their cages")
     for both in sorted({pair(a, b) for names in wearers for a, b in combinations(names, 2)} | met.keys()):
         kind = "contact" if Track(both, "proximity") in writer else "proximity"  # a camera's comes first
         writer.add(Track(both, kind), stretches(met.get(both, rows.clear()), kind), labels=[kind])

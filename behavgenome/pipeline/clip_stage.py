@@ -163,8 +163,7 @@ def _clip(job: ClipJob, clip: Clip, prefix: Path, alone: bool) -> ClipResult | N
         return None if len(times.spans[0]) else _result(job, about, clip, spans, None)
     genome = _genome(job, about, spans)
     named = naming.name_rows(clip, recording, about.name, about.animal, alone)
-    if len(named.animals) > limits.ANIMALS:
-        raise InputError(f"holds {len(named.animals):,} tracks", "Name the ones that are animals, in a study file")
+    limits.check(len(named.animals), limits.ANIMALS, "tracks", "Name the ones that are animals, in a study file")
     points, set_aside = _usable(clip, named.codes, times.times + zero if zero else times.times, job.period)
     locations, where = _located(job, clip, about.camera, points)
     table = tallies.tally(points, where, genome, job.bin_ms)

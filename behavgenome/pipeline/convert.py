@@ -85,6 +85,9 @@ def convert(
     `events` is a husbandry log and `zones` a zone map. Other keywords, such as `fps` and `start`, are those of a
     study's [[recordings]] or [[behaviours]].
     """
+    if events and not timezone:
+        problem = "a log's clock times cannot be lined up with the recording without a time zone"
+        raise InputError(problem, "Give the lab's, as in --timezone Europe/London")
     groups = defaultdict(list)
     for file in plan.expand(as_paths(files), Path()):
         groups[_kind(file, format, next(iter(as_paths(mapping)), None))].append(str(file))

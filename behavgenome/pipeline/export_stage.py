@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 from functools import partial
+from math import comb
 from pathlib import Path
 
 import polars as pl
 
 from behavgenome.behaviour import coverage as covering
 from behavgenome.behaviour import tracks as tracking
-from behavgenome.core import threads
+from behavgenome.core import limits, threads
+from behavgenome.core.errors import quote
 from behavgenome.core.progress import Progress
 from behavgenome.core.tables import QUALITY, split
 from behavgenome.core.timeline import day_of
@@ -61,6 +63,8 @@ def _pair_kinds(output: Output, located: set[str]) -> dict[str, list[str]]:
         distance = size <= _SMALL_GROUP if study.distance_tracks is None else study.distance_tracks
         found = ["proximity"] * bool(study.proximity_distance or cage in located) + ["distance"] * distance
         kinds[cage] = ["visible", *found] if found else []
+        remedy = "Name the tracks that are animals, in a study file"
+        limits.check(comb(size, 2) * bool(found), limits.PAIRS, f"pairs of animals in {quote(cage)}", remedy)
     return dict(sorted(kinds.items()))
 
 

@@ -14,7 +14,7 @@ from behavgenome.core.errors import InputError, counted, quote
 from behavgenome.core.intervals import ENDLESS
 from behavgenome.core.names import key, pick
 from behavgenome.core.study import Study
-from behavgenome.core.tables import COVERAGE, INTERVALS, QUALITY, ROWS, conform, split, stack
+from behavgenome.core.tables import COVERAGE, INTERVALS, QUALITY, ROWS, conform, refuse, split, stack
 from behavgenome.core.timeline import DAY, Genome, day_of
 from behavgenome.pipeline import animals, bouts
 from behavgenome.pipeline.logs import LOG
@@ -44,7 +44,9 @@ def _genome(coverage: pl.DataFrame, tables: Sequence[pl.DataFrame], timezone: st
     ends = dict(coverage.group_by("chrom").agg(pl.col("end").max()).iter_rows())
     sizes = {chrom: DAY if f"{chrom}_002" in ends else end for chrom, end in ends.items() if not day_of(chrom)}
     rows = stack((table.select(pl.col("^(axis|start|end|origin|row)$")) for table in tables), ROWS)
-    for axis, end in rows.drop_nulls("axis").group_by("axis").agg(pl.col("end").max()).iter_rows():
+    axes = rows.drop_nulls("axis").group_by("axis").agg(pl.col("end").max())
+    limits.check(len(sizes) + len(axes), limits.UNDATED, "recordings with no date", "Give them dates")
+    for axis, end in axes.iter_rows():
         if end > limits.CLIP_DAYS * DAY:
             raise InputError(f"{quote(axis)} runs for more than {limits.CLIP_DAYS} days", "Check the unit of its times")
         sizes |= {c: max(size, sizes.get(c, 0)) for c, size in timeline.undated_sizes(axis, end).items()}
@@ -89,9 +91,8 @@ def _excluded(study: Study, stays: pl.DataFrame) -> Iterator[tuple[pl.Expr, pl.D
 
 def _away(events: pl.DataFrame) -> Iterator[tuple[pl.Expr, pl.DataFrame]]:
     away = events.filter("away")
-    for row in away.filter(kind="point").iter_rows(named=True):
-        problem = f"{quote(row['label'])} takes the animal out of its cage, but has no end"
-        raise InputError(problem, "Fill in when it came back", row["origin"], row["row"])
+    problem = "takes the animal out of its cage, but has no end"
+    refuse(away.filter(kind="point"), lambda row: f"{quote(row['label'])} {problem}", "Fill in when it came back")
     for animal, spans in split(away.drop_nulls("animal"), "animal").items():
         yield pl.col("animal") == animal, spans
 

@@ -1,6 +1,8 @@
 """The plan: the only stage that looks for files. It gives each clip a job."""
 
+# ruff: noqa: PTH112, PTH118, PTH207
 import glob
+import os
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path, PurePosixPath
@@ -21,17 +23,20 @@ from behavgenome.readers.clip_names import clip_name, name_facts, name_start
 
 def expand(patterns: Sequence[str], base: Path) -> list[Path]:
     """The files that patterns match, from `base`, each once. A folder stands for the files in it."""
-    found: dict[Path, Path] = {}
+    found: dict[str, str] = {}  # as text, since a long study has many thousands of files
+    root = str(base.absolute())
     for pattern in patterns:
         wanted = str(Path(pattern).expanduser())
-        wanted = glob.escape(wanted) if (base / wanted).exists() else wanted
-        wanted += "/*" if (base / pattern).is_dir() else ""
-        files = [Path(name) for name in glob.glob(wanted, root_dir=base, recursive=True)]  # noqa: PTH207
-        files = [file for file in files if not (base / file).is_dir() and not file.name.startswith("~$")]
-        if not files:
+        if (base / wanted).is_file():
+            files = [wanted]
+        else:
+            wanted = f"{glob.escape(wanted)}/*" if (base / wanted).is_dir() else wanted
+            files = glob.glob(wanted, root_dir=base, recursive=True)
+        whole = {os.path.join(root, name.removeprefix("./")): name for name in files if "/~$" not in f"/{name}"}
+        if not (whole := {path: name for path, name in whole.items() if not os.path.isdir(path)}):
             raise InputError(f"no file matches {quote(pattern)}", f"Paths start from {quote(base)}; correct this one")
-        found |= {(base / file).absolute(): file for file in files}
-    return sorted(found.values())
+        found |= whole
+    return [Path(name) for name in sorted(found.values(), key=lambda name: name.split("/"))]
 
 
 def _zone_map(zones: Zones, base: Path, timezone: str) -> ZoneMap:
@@ -84,9 +89,8 @@ def _jobs(
     settings = recording.model_copy(
         update={"format": kind, "mapping": mapping, "files": [], "videos": [], "moving_speed": None, "clips": None}
     )
-    maps = [
-        m for m in maps if kind in ("table", "ethovision") or m.serves(recording.cage or "")
-    ]  # a table may name its cages
+    if kind not in ("table", "ethovision"):  # those may name their own cages
+        maps = [m for m in maps if m.serves(recording.cage or "")]
     for name, long_name, members in zip(short_names(long_names), long_names, groups.values(), strict=True):
         own = clips_table.lookup(facts, name)
         yield ClipJob(
@@ -101,7 +105,7 @@ def _jobs(
             bin_ms=study.bin_ms,
             period=recording.period(study.timezone),
             facts={key(long_name.name): own} if any(own) else facts,  # a file may hold many clips
-            zone_maps=maps,
+            zone_maps=list(maps),
             mapped=sorted({key(m.cage or "") for m in maps if m.file}),
         )
 

@@ -50,8 +50,8 @@ def _check_landmarks(clips: Sequence[ClipResult]) -> None:
 
 
 def check(study: Study, clips: Sequence[ClipResult]) -> None:
-    if (count := len({key(animal) for clip in clips for animal in clip.present})) > limits.ANIMALS:
-        raise InputError(f"there are {count:,} animals, over the limit of {limits.ANIMALS:,}", "Split the study")
+    animals = {key(animal) for clip in clips for animal in clip.present}
+    limits.check(len(animals), limits.ANIMALS, "animals", "Split the study")
     read = [clip for clip in clips if not clip.failure]
     _check_units(read)
     _check_landmarks(read)

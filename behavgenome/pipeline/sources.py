@@ -13,7 +13,7 @@ import polars as pl
 from behavgenome.behaviour import observation
 from behavgenome.behaviour.events import labelled, split_names
 from behavgenome.behaviour.naming import LONE_ANIMAL, number_of
-from behavgenome.core import timeline
+from behavgenome.core import limits, timeline
 from behavgenome.core.errors import InputError, listing, quote
 from behavgenome.core.intervals import ENDLESS
 from behavgenome.core.names import key
@@ -43,6 +43,9 @@ def read_files(settings: Behaviours, base: Path, timezone: str) -> tuple[Behavio
     coded = mapped.combine(
         [sources.read(base / f, settings, mapping, settings.timezone or timezone, n) for f, n in parts]
     )
+    for column, most in (("animal", limits.ANIMALS), ("label", limits.LABELS)):
+        remedy = f"Check which column is mapped to the {column}"
+        limits.check(coded.rows[column].n_unique(), most, f"{column}s", remedy, base / files[0])
     if coded.rows.is_empty() and coded.sessions is None:
         raise InputError("the file has a header and no rows", "Check that it is the file you meant", base / files[0])
     return settings, files, coded

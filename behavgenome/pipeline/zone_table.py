@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from behavgenome.behaviour.zones import ZoneMap, members
-from behavgenome.core.errors import InputError, listing, quote
+from behavgenome.core.errors import InputError, listing, nearest, quote
 from behavgenome.core.names import pick
 from behavgenome.core.study import Study, Zones
 from behavgenome.core.tables import Schema
@@ -30,6 +30,15 @@ def _rows(zones: Zones, zone_map: ZoneMap, known: Sequence[str]) -> Iterator[dic
             yield {"zone": zone, "group": next(iter(groups), None), "tags": tags, "image": image, "wkb": wkb}
 
 
+def _unmatched(patterns: Sequence[str], known: Sequence[str]) -> set[str]:
+    """A lab's list may name zones that this study lacks. A misspelt one would leave its time out of the group."""
+    idle = {pattern for pattern in patterns if not members([pattern], known)}
+    for pattern in sorted(idle):
+        if guess := nearest(pattern, set(known) - set(members(patterns, known)), 0.87):
+            raise InputError(f"no zone is named {quote(pattern)}", f"Correct it to {guess}, or remove it")
+    return idle
+
+
 def build(study: Study, maps: Sequence[ZoneMap], clips: Sequence[ClipResult], notes: list[str]) -> pl.DataFrame:
     """The table. Names in groups and tags that match no zone go into `notes`."""
     drawn = {name for zone_map in maps for shapes in zone_map.images.values() for name in shapes}
@@ -45,8 +54,8 @@ def build(study: Study, maps: Sequence[ZoneMap], clips: Sequence[ClipResult], no
             "camera": zones.camera and pick(zones.camera, cameras, "camera for [[zones]] named"),
         }
         rows += [scope | row for row in _rows(zones, zone_map, known)]
-        patterns = (pattern for names in (*zones.groups.values(), *zones.tags.values()) for pattern in names)
-        idle |= {pattern for pattern in patterns if not members([pattern], [*known, *zones.groups])}
+        for patterns in (*zones.groups.values(), *zones.tags.values()):
+            idle |= _unmatched(patterns, [*known, *zones.groups])
     notes += [f"No zone is named {listing(sorted(idle))}. The zones are {listing(known)}."] * bool(idle)
     return pl.DataFrame(rows, schema=ZONES)
 

@@ -5,6 +5,7 @@ An observation's date is when it was coded, so it counts only on request. A stam
 
 import json
 import re
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterator
 from fnmatch import fnmatch
@@ -16,12 +17,12 @@ import polars as pl
 from behavgenome.core import clock, limits
 from behavgenome.core.errors import InputError, listing
 from behavgenome.core.study import Behaviours
-from behavgenome.core.tables import ROWS, SESSIONS, Coded, conform, stack
+from behavgenome.core.tables import ROWS, SESSIONS, Coded, conform, refuse, stack
 from behavgenome.core.timeline import DAY, SECOND
 from behavgenome.readers import pairing, timed
 from behavgenome.readers import sheet as sheets
 from behavgenome.readers.clip_names import clip_name, name_facts, name_start
-from behavgenome.readers.files import read_text, understood
+from behavgenome.readers.files import read_bytes, read_text, understood
 from behavgenome.readers.sheet import Sheet
 
 NO_SUBJECT = "No focal subject"  # BORIS's own name for it
@@ -42,7 +43,7 @@ def is_header(row: list[str]) -> bool:
 
 def is_project(head: bytes, path: Path) -> bool:
     return path.name.lower().endswith((".boris", ".boris.gz")) or (
-        head.lstrip().startswith(b"{") and b'"time_format"' in head
+        head.removeprefix(BOM_UTF8).lstrip().startswith(b"{") and b'"time_format"' in head
     )
 
 
@@ -97,7 +98,7 @@ def _export_events(sheet: Sheet, path: Path) -> pl.DataFrame:
 
 def events(path: Path, sheet: str | None = None) -> pl.DataFrame:
     """Every row as BORIS has it, with times in seconds."""
-    if is_project(read_text(path)[:4096], path) if path.suffix.lower() not in (".xlsx", ".xls") else False:
+    if is_project(read_bytes(path, 4096), path):
         with understood(path, "a BORIS project"):
             return pl.DataFrame(list(_project_events(path)), schema=_EVENTS)
     found = sheets.require(path, is_header, "BORIS header (Subject, Behavior, and Time or Start)", sheet=sheet)
@@ -130,8 +131,7 @@ def _bouts(table: pl.DataFrame, unpaired: str, set_aside: Counter[str]) -> pl.Da
     marked = table.filter(pl.col("status").is_not_null())
     paired = pairing.pair(marked, ["axis", "animal", "label", "modifier"], unpaired, set_aside)
     table = pl.concat([table.filter(pl.col("status").is_null()).drop("status"), paired])
-    for row in table.filter(pl.col("end") < pl.col("start")).iter_rows(named=True):
-        raise InputError("the stop is before the start", "Correct it", row["origin"], row["row"])
+    refuse(table.filter(pl.col("end") < pl.col("start")), "the stop is before the start", "Correct it")
     return timed.with_kinds(table)
 
 
@@ -140,10 +140,8 @@ def read(path: Path, settings: Behaviours, timezone: str) -> Coded:
     if table.is_empty():
         raise InputError("the file holds no events", "Check that it is the file you meant")
     longest = pl.col("start", "end", "offset").abs() > limits.CLIP_DAYS * DAY / SECOND
-    for row in table.filter(pl.any_horizontal(longest)).iter_rows(named=True):
-        raise InputError(
-            f"the time {row['start']:g} s is past any observation", "Correct it", row["origin"], row["row"]
-        )
+    wrong = table.filter(pl.any_horizontal(longest))
+    refuse(wrong, lambda row: f"the time {row['start']:g} s is past any observation", "Correct it")
     table = table.with_columns(pl.when(pl.col("length").is_between(0, limits.CLIP_DAYS * DAY / SECOND)).then("length"))
     table = _chosen(table, settings.observations) if settings.observations else table
     table = table.with_columns(

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from behavgenome.core import limits
 from behavgenome.core.errors import InputError
 from behavgenome.core.footage import BODY, LONGEST_PAUSE, Footage, Kind
 from behavgenome.core.study import Recording
@@ -82,6 +83,8 @@ def read(recording: Recording, path: Path) -> list[Clip]:
     about = read_about(path)
     try:
         with understood(path, "behavgenome detections"):
+            rows = pl.scan_parquet(path, glob=False).select(pl.len()).collect().item()
+            limits.check(rows, limits.ROWS, "rows", "Split it into several files", path)
             return [to_clip(pl.read_parquet(path, glob=False), about)]
     except pl.exceptions.PolarsError:
         raise InputError("this is not a whole behavgenome detections file", RECOPY, path) from None

@@ -13,15 +13,15 @@ from behavgenome.core.errors import InputError
 
 GZIP, ZIP, OLD_EXCEL, HDF5 = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x89HDF"
 RECOPY = "Copy or export it again"
+_SPLIT = "Split it into several files"
 
 
 def read_bytes(path: Path, size: int = -1) -> bytes:
     """The file's content, or its first `size` bytes."""
     try:
         with path.open("rb") as file:
-            if size < 0 and (length := os.fstat(file.fileno()).st_size) > limits.FILE_BYTES:
-                problem = f"is {length >> 30} GB, over the limit of {limits.FILE_BYTES >> 30}"
-                raise InputError(problem, "Split it into several files", path)
+            length = os.fstat(file.fileno()).st_size if size < 0 else 0
+            limits.check(length >> 20, limits.FILE_BYTES >> 20, "MB in it", _SPLIT, path)
             data = file.read(size)
     except OSError as error:
         raise InputError(f"cannot be read ({error.strerror})", "Check the name and the folder", path) from None
@@ -30,9 +30,12 @@ def read_bytes(path: Path, size: int = -1) -> bytes:
     return data
 
 
+def most_unpacked(path: Path) -> int:
+    return min(limits.FILE_BYTES, max(2**28, limits.PACKING * path.stat().st_size))
+
+
 def _unpacked(path: Path) -> bytes:
-    chunks, size = [], 0
-    most = min(limits.FILE_BYTES, max(2**28, limits.PACKING * path.stat().st_size))
+    chunks, size, most = [], 0, most_unpacked(path)
     try:
         with gzip.open(path) as file:
             while (chunk := file.read(2**24)) and (size := size + len(chunk)) <= most:
@@ -66,7 +69,7 @@ def read_lines(path: Path) -> bytes:
             problem, row = f"the line is longer than {limits.LINE_BYTES >> 20} MB", data.count(b"\n", 0, at) + 1
             raise InputError(problem, "Check that it is a table, with a line for each row", path, row)
     if len(data) > limits.ROWS and data.count(b"\n") > limits.ROWS:
-        raise InputError(f"has more than {limits.ROWS:,} rows", "Split it into several files", path, limits.ROWS + 1)
+        raise InputError(f"has more than {limits.ROWS:,} rows", _SPLIT, path, limits.ROWS + 1)
     return data
 
 
@@ -82,7 +85,20 @@ def understood(path: Path, what: str) -> Iterator[None]:
     """Turn a library's complaint about a structured file into one that says what to do."""
     try:
         yield
-    except (OSError, LookupError, ValueError, TypeError, AttributeError, EOFError, RuntimeError) as error:
+    except RecursionError:
+        raise InputError(f"is nested too deeply for {what}", "Check that it is the file you meant", path) from None
+    except MemoryError:
+        raise InputError("is damaged, or too large for memory", f"Copy it again, or {_SPLIT.lower()}", path) from None
+    except (
+        OSError,
+        LookupError,
+        ValueError,
+        TypeError,
+        AttributeError,
+        EOFError,
+        RuntimeError,
+        ArithmeticError,
+    ) as error:
         detail = str(error).partition("\n")[0][:200]
         raise InputError(
             f"cannot be read as {what} ({detail})", f"It is cut off, or another kind of file. {RECOPY}", path
@@ -93,7 +109,13 @@ def understood(path: Path, what: str) -> Iterator[None]:
 def open_hdf5(path: Path, what: str = "HDF5") -> Iterator[Any]:
     import h5py
 
+    def check(_: str, node: Any) -> None:
+        if isinstance(node, h5py.Dataset) and node.shape:  # a few bytes can state any size
+            limits.check(max(node.shape), limits.ROWS, "rows in one of its arrays", _SPLIT, path)
+            limits.check(node.nbytes >> 20, limits.ARRAY_BYTES >> 20, "MB in one of its arrays", _SPLIT, path)
+
     with understood(path, what), h5py.File(path, "r") as file:
+        file.visititems(check)
         yield file
 
 

@@ -9,7 +9,7 @@ import polars as pl
 from behavgenome.core.errors import CellError, InputError, quote
 from behavgenome.core.tables import conform
 from behavgenome.readers import cells
-from behavgenome.readers.files import RECOPY, read_bytes, read_text
+from behavgenome.readers.files import RECOPY, read_bytes, read_lines
 
 RECORDS = {
     "chrom": pl.String,
@@ -66,7 +66,7 @@ def _columns(lines: pl.DataFrame, kind: str) -> pl.DataFrame:
 
 
 def _text(path: Path, kind: str) -> pl.DataFrame:
-    text = read_text(path).decode().partition("##FASTA")[0] if path.stat().st_size else ""
+    text = read_lines(path).decode().partition("##FASTA")[0] if path.stat().st_size else ""
     lines = pl.DataFrame({"line": text.splitlines()}, {"line": pl.String}).with_row_index("row", 1)
     lines = lines.remove(pl.col("line").str.contains(r"^(#|track\s|browser\s|\s*$)"))
     tabbed = (
@@ -76,11 +76,8 @@ def _text(path: Path, kind: str) -> pl.DataFrame:
     try:
         numbers = [cells.numbers(table[name].replace(".", None), name) for name in ("start", "end", "value")]
         table = table.with_columns(numbers).with_columns(pl.col("start") - kind.startswith("gff"))
-        if (
-            index := (table["start"].is_between(0, table["end"]) & (table["end"] < 2**53))
-            .fill_null(False)
-            .index_of(False)
-        ) is not None:
+        valid = table["start"].is_between(0, table["end"]) & (table["end"] < 2**53)
+        if (index := valid.fill_null(False).index_of(False)) is not None:
             raise CellError(f"{quote(lines['line'][index])} has no valid start and end", "Correct it", index)
     except CellError as error:
         raise InputError(error.problem, error.remedy, path, table["row"][error.index]) from None

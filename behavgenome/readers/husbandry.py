@@ -8,7 +8,7 @@ import polars as pl
 
 from behavgenome.core.errors import InputError, quote
 from behavgenome.core.study import Table
-from behavgenome.core.tables import ROWS, stack
+from behavgenome.core.tables import ROWS, refuse, stack
 from behavgenome.readers import pairing, timed
 from behavgenome.readers import sheet as sheets
 from behavgenome.readers.sheet import Sheet
@@ -46,8 +46,7 @@ def sessions(path: Path, settings: Table, timezone: str) -> pl.DataFrame:
     columns = COLUMNS["start"] + COLUMNS["start_date"], COLUMNS["end"] + COLUMNS["end_date"] + COLUMNS["duration"]
     found = sheets.require(path, lambda row: sheets.has(row, *columns), "header with the columns start and end")
     table = stack((_events(sheet, settings, timezone, named=False) for sheet in found), ROWS)
-    for row in table.filter(kind="point").iter_rows(named=True):
-        raise InputError("the session has no end", "Fill it in", row["origin"], row["row"])
+    refuse(table.filter(kind="point"), "the session has no end", "Fill it in")
     return table
 
 

@@ -27,6 +27,7 @@ ROLES = {
     **dict.fromkeys(["chrom", "phase"], "phase"),
 }
 _SEVERAL = ("label", "value")  # each of their columns counts; of the others', the first that the table has
+_LONGEST = 1000
 _PREFIX = r"(?:\w*(?:file|pergola|behavgenome)\s*:\s*)?"
 _LINE = re.compile(rf"{_PREFIX}(.+?)(?:\s*>\s*|[\s,;]+){_PREFIX}[\"']?(\w+)[\"']?[\s,;]*(?:[!#].*)?", re.IGNORECASE)
 _SETTING = re.compile(r"set\s+(\w+)\s*=\s*(.*?)\s*", re.IGNORECASE)
@@ -56,10 +57,10 @@ class Mapping:
         """Whether a row has a column for every role."""
         return not self.missing(row) and self.is_header(row)
 
-    def missing(self, header: Sequence[str]) -> list[str]:
-        """The columns of the roles that a table has nothing for."""
+    def missing(self, header: Sequence[str]) -> dict[str, str]:
+        """The roles that a table has nothing for, each with the column that it lacks."""
         found = self.positions(header)
-        return [names[0] for role, names in self.columns.items() if role not in found and role != "dummy"]
+        return {role: names[0] for role, names in self.columns.items() if role not in found and role != "dummy"}
 
     def positions(self, header: Sequence[str]) -> dict[str, list[int]]:
         places = {_same(cell): at for at, cell in reversed(list(enumerate(header)))}
@@ -85,6 +86,8 @@ def parse(text: str, origin: str) -> Mapping:
     for number, line in enumerate(map(str.strip, text.splitlines()), 1):
         if not line.strip(",;") or line.startswith(("!", "#")):
             continue
+        if len(line) > _LONGEST:
+            raise InputError(f"the line has over {_LONGEST:,} characters", "Check that it is a mapping", origin, number)
         if setting := _SETTING.fullmatch(line):
             mapping.settings[setting[1].lower()] = setting[2].strip("\"'")
             continue

@@ -5,8 +5,9 @@ from typing import Any
 
 import polars as pl
 
-from behavgenome.core.errors import InputError, quote
+from behavgenome.core.errors import quote
 from behavgenome.core.names import key
+from behavgenome.core.tables import numbered, refuse
 
 _MARKS = {
     **dict.fromkeys(["start", "state_start", "begin", "on"], "start"),
@@ -22,40 +23,48 @@ def is_marked(status: pl.Series) -> bool:
     return bool({_MARKS.get(key(text)) for text in status.drop_nulls().unique()} & {"start", "stop"})
 
 
-def _fault(row: dict[str, Any], what: str) -> InputError:
+def _stray(row: dict[str, Any]) -> str:
     place = f" at {row['start'] / 1000:g} s of {quote(row['axis'])}" if row.get("axis") else ""
-    return InputError(f"{quote(row['label'])}{place} has {what}", _REMEDY, row["origin"], row.get("row"))
+    what = "a START with no STOP" if row["status"] == "start" else "a STOP with no START"
+    return f"{quote(row['label'])}{place} has {what}"
+
+
+def _marks(table: pl.DataFrame, group: pl.Series) -> pl.Series:
+    marks = {text: _MARKS.get(key(text)) for text in table["status"].drop_nulls().unique()}
+    unknown = pl.col("status").is_in([text for text, mark in marks.items() if not mark])
+    refuse(table.filter(unknown), lambda row: f"the status is {quote(row['status'])}", "Write START, STOP or POINT")
+    mark = pl.col("status").replace_strict(marks, default="point", return_dtype=pl.String)
+    opens = (mark == "toggle").cum_sum().over(group) % 2 == 1
+    turn = pl.when(opens).then(pl.lit("start")).otherwise(pl.lit("stop"))
+    return table.select(pl.when(mark == "toggle").then(turn).otherwise(mark)).to_series()
+
+
+def _groups(table: pl.DataFrame, by: list[str]) -> pl.Series:
+    """A number for each set of rows that match in `by`, however they were typed."""
+    keys = []
+    for column in table[by]:
+        texts, which = numbered(column)
+        keys.append(pl.Series(column.name, [key(text or "") for text in texts], pl.String).rank("dense").gather(which))
+    return pl.DataFrame(keys).to_struct("group").rank("dense")
 
 
 def pair(table: pl.DataFrame, by: list[str], unpaired: str, set_aside: Counter[str]) -> pl.DataFrame:
-    """Each START takes the `start` of the next STOP that matches it in `by` as its `end`.
+    """Each START takes the `start` of the STOP that comes next among the rows that match it in `by` as its `end`.
 
     An open bout is closed at the row's `limit` where the table has one, or else at the table's last time.
     """
-    rows = table.sort("start", maintain_order=True).to_dicts()
-    bouts, running = [], dict[tuple[str, ...], dict[str, Any]]()
-    strays: list[tuple[dict[str, Any], str]] = []
-    for row in rows:
-        which = tuple(key(row[name] or "") for name in by)
-        mark = _MARKS.get(key(row["status"] or ""))
-        if mark is None:
-            raise InputError(
-                f"the status is {quote(row['status'])}", "Write START, STOP or POINT", row["origin"], row["row"]
-            )
-        if mark == "point":
-            bouts.append(row)
-        elif mark != "start" and which in running:
-            bouts.append(running.pop(which) | {"end": row["start"]})
-        elif mark == "stop":
-            strays.append((row, "a STOP with no START"))
-        else:
-            strays += [(running[which], "a START with no STOP")] if which in running else []
-            running[which] = row
-    if unpaired == "close":
-        bouts += [row | {"end": row.get("limit") or rows[-1]["start"]} for row in running.values()]
-    else:
-        strays += [(row, "a START with no STOP") for row in running.values()]
-    if strays and unpaired == "stop":
-        raise _fault(*strays[0])
-    set_aside["START or STOP with no partner"] += len(strays)
-    return pl.DataFrame(bouts, schema=table.schema).drop("status")
+    table = table.sort("start", maintain_order=True)
+    group, mark = _groups(table, by), pl.col("status")
+    table = table.with_columns(status=_marks(table, group))
+    among, starts = (group, mark == "point"), mark == "start"
+    following, preceding = (mark.shift(step).over(among) for step in (-1, 1))
+    opens, closed = starts & following.eq_missing("stop"), starts & following.is_null() & (unpaired == "close")
+    last = pl.col("limit") if "limit" in table else pl.col("start").max()
+    table = table.with_columns(
+        end=pl.when(opens).then(pl.col("start").shift(-1).over(among)).when(closed).then(last).otherwise("end"),
+        kept=opens | closed | (mark == "point"),
+        stray=(starts & ~opens & ~closed) | ((mark == "stop") & preceding.ne_missing("start")),
+    )
+    refuse(table.filter(pl.col("stray") & (unpaired == "stop")), _stray, _REMEDY)
+    set_aside["START or STOP with no partner"] += int(table["stray"].sum())
+    return table.filter("kept").drop("status", "kept", "stray")

@@ -26,7 +26,7 @@ def is_behavioural(row: list[str]) -> bool:
     return sheets.has(row, ["behavior", "behaviour", "value", "amount", "recipient"])
 
 
-def _by_name(names: list[str]) -> dict[int, str]:
+def roles_by_name(names: list[str]) -> dict[int, str]:
     roles: dict[int, str] = {}
     listed = {role: "|".join(aliases) for role, aliases in husbandry.COLUMNS.items() if role != "status"}
     for role, pattern in (("label", r"behaviou?r"), ("phase", "phase"), *listed.items(), *_OWN.items()):
@@ -42,12 +42,12 @@ def _by_name(names: list[str]) -> dict[int, str]:
 
 
 def _is_header(row: list[str]) -> bool:
-    roles = _by_name([sheets.heading(cell)[0] for cell in row]).values()
+    roles = roles_by_name([sheets.heading(cell)[0] for cell in row]).values()
     return sum(map(bool, row)) > 1 and not {"start", "start_date", "frame"}.isdisjoint(roles)
 
 
 def _roles(sheet: Sheet) -> dict[int, str]:
-    roles = _by_name(sheet.names)
+    roles = roles_by_name(sheet.names)
     top = sheet.read({str(at): at for at in range(len(sheet.header))}).head(1000)
     times = next(top[str(at)] for role in ("start", "start_date", "frame") for at in roles if roles[at] == role)
     if not times.str.contains(r"\d").fill_null(False).any():

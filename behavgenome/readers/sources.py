@@ -94,13 +94,7 @@ def _track(path: Path, settings: Behaviours, mapping: Mapping | None, timezone: 
         axis = pl.lit(genome_files.stem(path)) if records["chrom"].n_unique() == 1 else pl.col("chrom")
         rows = _scaled(records, _unit(settings), name).with_columns(axis=axis)
     rows = timed.with_kinds(rows.with_columns(pl.col("label").fill_null(settings.label or genome_files.stem(path))))
-    if (
-        kind := "level"
-        if signal and not settings.kind
-        else settings.kind
-        if settings.kind in ("amount", "level")
-        else None
-    ):
+    if (kind := settings.kind or ("level" if signal else None)) in ("amount", "level"):
         rows = rows.with_columns(kind=pl.when(pl.col("value").is_null()).then("kind").otherwise(pl.lit(kind)))
     return _on_the_clock(Coded(conform(rows, ROWS)), settings, timezone, name)
 

@@ -24,7 +24,9 @@ def located(study: str | PathLike[str]) -> Path:
 def read(path: Path) -> Study:
     try:
         content = tomllib.loads(read_text(path).decode())
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except RecursionError:
+        raise InputError("is nested too deeply for a study file", "Check that it is the file you meant", path) from None
+    except tomllib.TOMLDecodeError as error:
         remedy = 'Put straight "double quotes" around text, and write paths with /'
         raise InputError(f"this is not a valid study file: {error}", remedy, path) from None
     return check({"name": path.resolve().parent.name or "study", **content}, path)

@@ -1,15 +1,45 @@
 """Excel workbooks as grids of text."""
 
+import re
+import zlib
 from collections.abc import Iterator
+from functools import reduce
 from pathlib import Path
+from zipfile import BadZipFile, ZipFile
 
 import polars as pl
 
+from behavgenome.core import limits
 from behavgenome.core.errors import InputError
 from behavgenome.core.names import pick
-from behavgenome.readers.files import RECOPY, ZIP, read_bytes
+from behavgenome.readers.files import RECOPY, ZIP, most_unpacked, read_bytes
 
+_EXTENT = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,7})"')
+_FILLED = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^>]*><[vif]')
 _MIDNIGHT = " 00:00:00"
+
+
+def _column_number(letters: bytes) -> int:
+    return reduce(lambda number, letter: number * 26 + letter - ord("@"), letters, 0)
+
+
+def _check_size(path: Path) -> None:
+    """A sheet is held as a full rectangle, so one stray value far from its table would take gigabytes."""
+    with ZipFile(path) as book:
+        unpacked = sum(part.file_size for part in book.filelist)
+        limits.check(unpacked >> 20, most_unpacked(path) >> 20, "MB in it, unpacked", "Save it as CSV", path)
+        for part in (part for part in book.filelist if re.match(r"xl/worksheets/[^/]+$", part.filename)):
+            most = max(limits.CELLS, part.file_size)
+            with book.open(part) as file:
+                stated = _EXTENT.search(file.read(4096))
+            if stated and _column_number(stated[1]) * int(stated[2]) <= most:
+                continue
+            # Formatting alone often stretches the stated extent, and does no harm.
+            cells = _FILLED.findall(book.read(part)) or [(b"A", b"1")]
+            widest = max({letters for letters, _ in cells}, key=_column_number)
+            if _column_number(widest) * int(cells[-1][1]) > most:
+                problem = f"its values reach column {widest.decode()} and row {int(cells[-1][1])}, with few in between"
+                raise InputError(problem, "Press Ctrl+End to find the stray cell, and clear it", path)
 
 
 def grids(path: Path, only: str | None = None) -> Iterator[tuple[str, pl.DataFrame]]:
@@ -17,12 +47,14 @@ def grids(path: Path, only: str | None = None) -> Iterator[tuple[str, pl.DataFra
     import fastexcel
 
     try:
+        if read_bytes(path, 4) == ZIP:
+            _check_size(path)
         book = fastexcel.read_excel(path)
         for name in [pick(only, book.sheet_names, "sheet")] if only else book.sheet_names:
             grid = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
             if not grid.is_empty():
                 yield name, _as_shown(grid, path, name)
-    except fastexcel.FastExcelError:
+    except (fastexcel.FastExcelError, BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError):
         raise InputError("the workbook is cut off or damaged", RECOPY, path) from None
 
 
