@@ -12,7 +12,7 @@ from behavgenome import InputError
 from behavgenome.behaviour import windows
 from behavgenome.core import intervals
 from behavgenome.readers import mapping
-from tests.helpers import HOUR, NINE, cbc, command, contents, records, spans, still, total, tracks, write
+from tests.helpers import HOUR, NINE, cbc, command, contents, records, spans, still, table, total, tracks, write
 
 pytestmark = pytest.mark.usefixtures("here")
 MEALS = """who,begin,stop,what,g,with
@@ -284,3 +284,12 @@ def test_a_sensor_that_falls_silent_for_days_is_a_gap_for_its_wearer_alone():
     gap = 'gaps = [{ from = "2022-05-13", until = "2022-05-13", animal = "D" }]'
     with pytest.raises(InputError, match="is for 'D', who is not in it"):
         behavgenome.tracks(write("study.toml", f'timezone = "UTC"\n[[behaviours]]\n{entry}\n{gap}'), "out")
+
+
+@pytest.mark.parametrize("renamed", ["CageID", "mouse", "cage no"])
+def test_a_renamed_column_does_not_make_all_animals_one(renamed):
+    rows = [(cage, 1335985200, 1335985210, "food", 1) for cage in (1, 2)]
+    with pytest.raises(InputError, match=f"row 1: there is no column 'CAGE'.*but there is '{renamed}'"):
+        behavgenome.convert(table("t.csv", f"{renamed},StartT,EndT,Nature,Value", rows), "out", mapping="phecomp")
+    lone = table("t.csv", "StartT,EndT,Nature,Value,weather", [(*row[1:], "sunny") for row in rows])
+    assert behavgenome.convert(lone, "out", mapping="phecomp").animals.animal.tolist() == ["animal"]

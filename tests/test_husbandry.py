@@ -145,3 +145,12 @@ def test_a_misspelt_away_label_is_caught():
 def test_a_duration_needs_a_unit():
     with pytest.raises(InputError, match=r"row 2: '30' is not a length of time with a unit.*duration \(min\)"):
         tracks(log="start,duration,event\n2022-05-12 09:00,30,a\n")
+
+
+def test_convert_lines_up_a_log_only_in_a_stated_time_zone():
+    write("t.csv", "time,x,y\n1652342400,1,1\n1652342400.5,1,1\n")  # 09:00 in London
+    write("log.csv", "start,event\n2022-05-12 09:00,toy\n")
+    with pytest.raises(InputError, match="--timezone"):
+        behavgenome.convert("t.csv", "out", events="log.csv")
+    behavgenome.convert("t.csv", "out", events="log.csv", timezone="Europe/London")
+    assert records("events")[0][1] == records("animal/visible")[0][1] == 9 * 3_600_000

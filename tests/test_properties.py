@@ -2,6 +2,7 @@
 
 import random
 import shutil
+from collections import Counter
 from itertools import pairwise
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import pytest
 
 from behavgenome.core import intervals, timeline
 from behavgenome.core.names import bed_name, file_name, key
+from behavgenome.readers import pairing
 from tests.helpers import CBC, cbc, contents, records, total, tracks
 
 STARTS = ["20221029_235500", "20221030_000500", "20221030_001459", "20221030_120000", "20221030_235000"]
@@ -112,3 +114,19 @@ def test_any_name_is_safe_and_distinct():
             Path(file_name(name)).name == file_name(name) and "." not in file_name(name) and "--" not in file_name(name)
         )
     assert len({file_name(name).lower() for name in names.values()}) == len(names)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_starts_and_stops_pair_as_a_person_reading_down_the_list_would(seed):
+    rng, running, expected = np.random.default_rng(seed), {}, []
+    rows = [(t, rng.choice(["a", "A", "b"]), rng.choice(["START", "stop", "Point"])) for t in range(30)]
+    for t, label, status in rows:
+        if status == "START":
+            running[label.lower()] = t
+        elif status == "Point" or label.lower() in running:
+            expected.append((t, None) if status == "Point" else (running.pop(label.lower()), t))
+    table = pl.DataFrame(rows, ["start", "label", "status"], orient="row").with_columns(end=pl.lit(None, pl.Int64))
+    set_aside = Counter()
+    found = pairing.pair(table.sample(fraction=1, shuffle=True, seed=seed), ["label"], "close", set_aside)
+    assert found["start", "end"].rows() == sorted([*expected, *((t, 29) for t in running.values())])
+    assert set_aside.total() == 30 - len(running) - sum(1 + (end is not None) for _, end in expected)

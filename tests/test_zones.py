@@ -10,7 +10,7 @@ import behavgenome
 from behavgenome import InputError
 from behavgenome.behaviour.zones import ZoneMap, locate
 from behavgenome.readers import zones
-from tests.helpers import cbc, tracks, write
+from tests.helpers import cbc, records, still, tracks, write
 
 pytestmark = pytest.mark.usefixtures("here")
 SHAPES = {
@@ -130,3 +130,11 @@ def test_real_via_files(data, name, images, kinds, area):
     assert len({region.image for region in found}) == images
     assert found[0].shape.area == area if area else 32786.0 in [region.shape.area for region in found]
     assert all(shape.is_valid for image in zones.read(data / "via" / name).values() for shape in image.values())
+
+
+def test_a_misspelt_zone_is_not_left_out_of_its_group():
+    cbc(still(range(10), location="top_balcony") + still(range(10, 20), location="mid_balcony"))
+    with pytest.raises(InputError, match=r"no zone is named 'mid_balcny'\. Correct it to mid_balcony"):
+        tracks(rest='[[zones]]\ngroups = { high = ["top_balcony", "mid_balcny"] }')
+    tracks(rest='[[zones]]\ngroups = { high = ["top_balcony", "swing"] }')
+    assert [label for *_, label in records("BM/location")] == ["high", "mid_balcony"]

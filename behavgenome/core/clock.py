@@ -39,7 +39,7 @@ _TIME = (
     r" ?(?<zone>z|utc|gmt)? ?(?:(?<sign>[+-])(?<oh>\d{2}):?(?<om>\d{2})?)?"
 )
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
-_STAMP = f"^{_WEEKDAY}(?:(?<date>{_DATE})(?:$|t|[ ,_-]+(?:at )?))?(?:{_TIME})?$"
+_STAMP = f"^{_WEEKDAY}(?:(?<date>{_DATE})(?:$|t|[ ,_-]+(?:at )?))?(?:{_TIME})?$".replace(r"\d", "[0-9]")
 _EXAMPLE = "Write it like 2022-05-12 09:30"
 
 
@@ -169,13 +169,16 @@ def moment(text: str, timezone: str, *, ending: bool = False) -> int:
 
 def duration(text: str | float, unit: float | None = SECOND) -> int:
     """Milliseconds of `90s`, `10 min`, `1h30m` or `1:30:00`. A bare number is in `unit`."""
-    typed = str(text).strip().lower().replace(",", ".")
-    number = r"\d+(?:\.\d+)?"
+    typed, number = str(text).strip().lower().replace(",", "."), r"\d+(?:\.\d+)?"
+    terms = re.findall(rf"({number}) ?([a-z]+)", typed[:100])
     if parts := re.fullmatch(rf"(\d+):(\d\d):({number})", typed):
-        return round(int(parts[1]) * HOUR + int(parts[2]) * MINUTE + float(parts[3]) * SECOND)
-    if re.fullmatch(number, typed) and (unit or not float(typed)):
-        return round(float(typed) * (unit or 0))
-    terms = re.findall(rf"({number}) ?([a-z]+)", typed)
-    if re.fullmatch(rf"(?:{number} ?[a-z]+ ?)+", typed) and all(word in UNITS for _, word in terms):
-        return round(sum(float(size) * UNITS[word] for size, word in terms))
-    raise InputError(f"{quote(text)} is not a length of time with a unit", "Write it like 90s, 10min or 1:30:00")
+        ms = float(parts[1]) * HOUR + float(parts[2]) * MINUTE + float(parts[3]) * SECOND
+    elif re.fullmatch(number, typed) and (unit or not float(typed)):
+        ms = float(typed) * (unit or 0)
+    elif len(typed) <= 100 and re.fullmatch(rf"(?:{number} ?[a-z]+ ?)+", typed) and all(w in UNITS for _, w in terms):
+        ms = sum(float(size) * UNITS[word] for size, word in terms)
+    else:
+        raise InputError(f"{quote(text)} is not a length of time with a unit", "Write it like 90s, 10min or 1:30:00")
+    if ms > limits.DAYS * DAY:
+        raise InputError(f"{quote(text)} is longer than {limits.DAYS:,} days", "Check the number and its unit")
+    return round(ms)

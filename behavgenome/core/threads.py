@@ -3,12 +3,14 @@
 import os
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from threading import current_thread
 from typing import TypeVar
 
 from behavgenome.core.progress import Progress, silent
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+_NAME = "behavgenome"
 _MOST = 8  # each holds a file or a day in memory
 
 
@@ -16,10 +18,10 @@ def each(
     do: Callable[[Job], Result], jobs: Sequence[Job], progress: Progress = silent, description: str = ""
 ) -> Generator[Result, None, None]:
     """The results in the order of the jobs. After a fault, or once the caller stops, no further job starts."""
-    if len(jobs) == 1:
+    if len(jobs) <= 1 or current_thread().name.startswith(_NAME):  # the cores are then in use already
         yield from map(do, progress(jobs, description))
         return
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST))
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST), _NAME)
     try:
         for _, result in zip(progress(jobs, description), pool.map(do, jobs), strict=True):
             yield result

@@ -1,7 +1,7 @@
 """One day's pieces of the tracks that come from samples. They are kept, so a rerun makes only the changed days'."""
 
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import chain, combinations
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from behavgenome.behaviour import coverage as covering
 from behavgenome.behaviour import samples as sampling
 from behavgenome.behaviour import tracks as tracking
 from behavgenome.behaviour import windows
-from behavgenome.core import intervals
+from behavgenome.core import intervals, threads
 from behavgenome.core.tables import USED, split
 from behavgenome.core.timeline import Genome
 from behavgenome.core.tracks import Track
@@ -73,14 +73,14 @@ def _cage_mates(recorded: pl.DataFrame, kinds: dict[str, list[str]]) -> dict[tup
     return pairs
 
 
-def _own(day: Day, seen: Seen, recorded: pl.DataFrame, nothing: pl.DataFrame) -> Iterator[Made]:
-    for animal, samples in seen.items():
-        for kind, table in tracking.of_animal(samples).items():
-            yield track((animal,), kind), table, f"{samples['unit'][0]}/s" if kind == "speed" and len(table) else None
-    for (a, b), kinds in _cage_mates(recorded, day.pair_kinds).items():
-        both = tracking.together(seen.get(a, nothing), seen.get(b, nothing), day.proximity_distance)
-        for kind, table in tracking.of_pair(both, kinds).items():
-            yield track((a, b), kind), table, seen[a]["unit"][0] if kind == "distance" and len(table) else None
+def _of_animal(animal: str, samples: pl.DataFrame) -> Iterator[Made]:
+    for kind, table in tracking.of_animal(samples).items():
+        yield track((animal,), kind), table, f"{samples['unit'][0]}/s" if kind == "speed" and len(table) else None
+
+
+def _of_pair(day: Day, animals: tuple[str, str], kinds: list[str], a: pl.DataFrame, b: pl.DataFrame) -> Iterator[Made]:
+    for kind, table in tracking.of_pair(tracking.together(a, b, day.proximity_distance), kinds).items():
+        yield track(animals, kind), table, a["unit"][0] if kind == "distance" and len(table) else None
 
 
 def _group_speeds(day: Day, seen: Seen, recorded: pl.DataFrame, genome: Genome) -> Iterator[Made]:
@@ -109,9 +109,18 @@ def run(day: Day, genome: Genome, prefix: Path) -> DayTracks:
     recorded, path, pieces = covering.recorded(day.coverage), prefix.with_suffix(".pieces"), []
     running = split(pl.concat([covering.recorded(day.eve), recorded]), "animal")
     seen = sampling.observed(stored.drop("chrom"), running, day.zones, day.moving)
+    pairs = _cage_mates(recorded, day.pair_kinds).items()
+    owners = [
+        *(_of_pair(day, both, kinds, *(seen.get(a, stored.clear()) for a in both)) for both, kinds in pairs),
+        *(_of_animal(animal, samples) for animal, samples in seen.items()),
+        _group_speeds(day, seen, recorded, genome),
+    ]
+
+    def encoded(made: Iterator[Made]) -> list[Piece]:
+        return [encode(name, table, genome, day.gff, unit) for name, table, unit in made]
+
     with path.open("wb") as file:
-        for made in (_own(day, seen, recorded, stored.clear()), _group_speeds(day, seen, recorded, genome)):
-            for piece in (encode(name, table, genome, day.gff, unit) for name, table, unit in made):
-                pieces.append((piece.track, piece.about, file.write(piece.text), file.write(piece.twin)))
+        for piece in chain.from_iterable(threads.each(encoded, owners)):
+            pieces.append((piece.track, piece.about, file.write(piece.text), file.write(piece.twin)))
     totals = list(tracking.day_totals(day.chrom, recorded, seen))
     return DayTracks(file=path.name, pieces=pieces, fates=list(_fates(day, stored, seen)), totals=totals)

@@ -10,7 +10,6 @@ from behavgenome.behaviour.events import labelled
 from behavgenome.core import clock, intervals
 from behavgenome.core.errors import InputError, listing, quote
 from behavgenome.core.names import bed_name, pick
-from behavgenome.core.timeline import UNDATED
 from behavgenome.core.tracks import Track
 from behavgenome.formats import bed
 from behavgenome.store.output import Output
@@ -45,7 +44,7 @@ class Asked(NamedTuple):
 
 
 def _milliseconds(length: Length) -> int:
-    return min(clock.duration(length.total_seconds() if isinstance(length, timedelta) else length), UNDATED // 4)
+    return clock.duration(length.total_seconds() if isinstance(length, timedelta) else length)
 
 
 def _chosen(output: Output, name: str) -> dict[Track, list[str]]:

@@ -46,7 +46,7 @@ def read_about(path: Path) -> dict[str, Any]:
         with path.open("rb") as file:
             about = dict(json.loads(pl.read_parquet_metadata(file)[_KEY]))
         version = int(about["version"])
-    except (pl.exceptions.PolarsError, OSError, KeyError, ValueError, TypeError):
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, KeyError, ValueError, TypeError):
         raise InputError("this is not a whole behavgenome detections file", RECOPY, path) from None
     if version > FORMAT_VERSION:
         raise InputError(f"the file has format version {version}", "Upgrade behavgenome", path)
@@ -81,10 +81,7 @@ def to_clip(rows: pl.DataFrame, about: Mapping[str, Any]) -> Clip:
 
 def read(recording: Recording, path: Path) -> list[Clip]:
     about = read_about(path)
-    try:
-        with understood(path, "behavgenome detections"):
-            rows = pl.scan_parquet(path, glob=False).select(pl.len()).collect().item()
-            limits.check(rows, limits.ROWS, "rows", "Split it into several files", path)
-            return [to_clip(pl.read_parquet(path, glob=False), about)]
-    except pl.exceptions.PolarsError:
-        raise InputError("this is not a whole behavgenome detections file", RECOPY, path) from None
+    with understood(path, "behavgenome detections"):
+        rows = pl.scan_parquet(path, glob=False).select(pl.len()).collect().item()
+        limits.check(rows, limits.ROWS, "rows", "Split it into several files", path)
+        return [to_clip(pl.read_parquet(path, glob=False), about)]

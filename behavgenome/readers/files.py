@@ -89,20 +89,12 @@ def understood(path: Path, what: str) -> Iterator[None]:
         raise InputError(f"is nested too deeply for {what}", "Check that it is the file you meant", path) from None
     except MemoryError:
         raise InputError("is damaged, or too large for memory", f"Copy it again, or {_SPLIT.lower()}", path) from None
-    except (
-        OSError,
-        LookupError,
-        ValueError,
-        TypeError,
-        AttributeError,
-        EOFError,
-        RuntimeError,
-        ArithmeticError,
-    ) as error:
+    except (InputError, KeyboardInterrupt, SystemExit, GeneratorExit):
+        raise
+    except BaseException as error:  # damage shows in any way at all, even as a panic in Rust, which is no Exception
         detail = str(error).partition("\n")[0][:200]
-        raise InputError(
-            f"cannot be read as {what} ({detail})", f"It is cut off, or another kind of file. {RECOPY}", path
-        ) from None
+        remedy = f"It is cut off, damaged, or another kind of file. {RECOPY}"
+        raise InputError(f"cannot be read as {what} ({detail})", remedy, path) from None
 
 
 @contextmanager

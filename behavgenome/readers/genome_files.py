@@ -9,7 +9,7 @@ import polars as pl
 from behavgenome.core.errors import CellError, InputError, quote
 from behavgenome.core.tables import conform
 from behavgenome.readers import cells
-from behavgenome.readers.files import RECOPY, read_bytes, read_lines
+from behavgenome.readers.files import read_bytes, read_lines, understood
 
 RECORDS = {
     "chrom": pl.String,
@@ -33,11 +33,8 @@ def stem(path: Path) -> str:
 def _bigwig(path: Path) -> pl.DataFrame:
     import pybigtools
 
-    try:
-        with path.open("rb") as file, pybigtools.open(file) as signal:
-            rows = [(chrom, *record) for chrom in signal.chroms() for record in signal.records(chrom)]
-    except (pybigtools.BBIReadError, OSError, ValueError):
-        raise InputError("the bigWig is cut off or damaged", RECOPY, path) from None
+    with understood(path, "a bigWig"), path.open("rb") as file, pybigtools.open(file) as signal:
+        rows = [(chrom, *record) for chrom in signal.chroms() for record in signal.records(chrom)]
     table = pl.DataFrame(rows, {name: RECORDS[name] for name in ("chrom", "start", "end", "value")}, orient="row")
     return table.with_columns(pl.col("value").round_sig_figs(7))  # all that its 32 bits hold
 

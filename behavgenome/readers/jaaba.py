@@ -45,12 +45,8 @@ def _load(path: Path) -> dict[str, Any]:
         with open_hdf5(path, "a MATLAB file") as file:
             return dict(_from_hdf5(file))
     from scipy.io import loadmat
-    from scipy.io.matlab import MatReadError
 
-    try:
-        content = loadmat(path, variable_names=["allScores", "behaviorName", "data", "trx"])
-    except MatReadError as error:
-        raise ValueError(error) from None
+    content = loadmat(path, variable_names=["allScores", "behaviorName", "data", "trx"])
     return {name: _from_scipy(value) for name, value in content.items() if not name.startswith("__")}
 
 

@@ -70,7 +70,7 @@ class Mapping:
 
     def sheets(self, path: Path, **where: Any) -> list[Sheet]:
         """The tables in a file. Columns that are given by number need no header."""
-        if not all(name.isdigit() for names in self.columns.values() for name in names):
+        if not all(name.isdecimal() for names in self.columns.values() for name in names):
             wanted = f"header with the columns {listing(n for names in self.columns.values() for n in names[:1])}"
             return sheets.require(path, self.is_header, f"{wanted} that {self.origin} names", **where)
         width, time = max(int(n) for names in self.columns.values() for n in names), int(self._times[0]) - 1

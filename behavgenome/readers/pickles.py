@@ -30,10 +30,7 @@ class _Inert(pickle.Unpickler):
 
 
 def load(file: IO[bytes]) -> Any:
-    try:
-        return _Inert(file).load()
-    except pickle.UnpicklingError as error:
-        raise ValueError(error) from None
+    return _Inert(file).load()
 
 
 def numbers(value: Any) -> Any:

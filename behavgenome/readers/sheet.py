@@ -260,7 +260,7 @@ def _numbered(row: Sequence[str]) -> list[str]:
 
 def _in_workbook(path: Path, accept: Callable[[list[str]], bool], headed: bool, only: str | None) -> list[Sheet]:
     sheets = []
-    for name, grid in workbook.grids(path, only):
+    for name, grid in workbook.grids(path, only).items():
         rows = [[(cell or "").strip() for cell in row] for row in grid.head(limits.HEADER_ROWS).rows()]
         if (at := next((i for i, row in enumerate(rows) if accept(row)), None)) is not None:
             units = _units(rows[at + 1]) if headed and at + 1 < len(rows) else {}

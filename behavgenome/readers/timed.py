@@ -14,17 +14,16 @@ from behavgenome.readers.sheet import Sheet
 
 ROLES = ("start_date", "start", "end_date", "end", "duration")
 _BLANKS = ["-", "NA", "n/a", "N/A", "nan", "NaN"]
-_LONGEST = 2 * limits.DAYS * DAY  # long enough to be refused as a typo
 
 
 def _durations(sheet: Sheet, text: pl.Series, column: int | None, unit: float | None) -> pl.Series:
     named = (sheet.unit(column) or sheet.names[column]) if column is not None else ""
     unit, lengths = clock.UNITS.get(named, unit), {}
     bare = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False) * (unit or np.nan)
-    bare = bare.set(~bare.is_between(0, _LONGEST).fill_null(True), None).round().cast(pl.Int64)
+    bare = bare.set(~bare.is_between(0, limits.DAYS * DAY).fill_null(True), None).round().cast(pl.Int64)
     for typed in text.filter(bare.is_null()).drop_nulls().unique(maintain_order=True):
         try:
-            lengths[typed] = min(clock.duration(typed, unit), _LONGEST)
+            lengths[typed] = clock.duration(typed, unit)
         except InputError as error:
             remedy = f'{error.remedy}, or name the column "duration (min)"'
             raise CellError(error.problem, remedy, text.index_of(typed) or 0) from None

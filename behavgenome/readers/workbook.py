@@ -1,18 +1,16 @@
 """Excel workbooks as grids of text."""
 
 import re
-import zlib
-from collections.abc import Iterator
 from functools import reduce
 from pathlib import Path
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 import polars as pl
 
 from behavgenome.core import limits
 from behavgenome.core.errors import InputError
 from behavgenome.core.names import pick
-from behavgenome.readers.files import RECOPY, ZIP, most_unpacked, read_bytes
+from behavgenome.readers.files import ZIP, most_unpacked, read_bytes, understood
 
 _EXTENT = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,7})"')
 _FILLED = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^>]*><[vif]')
@@ -42,20 +40,17 @@ def _check_size(path: Path) -> None:
                 raise InputError(problem, "Press Ctrl+End to find the stray cell, and clear it", path)
 
 
-def grids(path: Path, only: str | None = None) -> Iterator[tuple[str, pl.DataFrame]]:
-    """The name and cells of each sheet, from A1."""
+def grids(path: Path, only: str | None = None) -> dict[str, pl.DataFrame]:
+    """The cells of each sheet, from A1."""
     import fastexcel
 
-    try:
+    with understood(path, "a workbook"):
         if read_bytes(path, 4) == ZIP:
             _check_size(path)
         book = fastexcel.read_excel(path)
-        for name in [pick(only, book.sheet_names, "sheet")] if only else book.sheet_names:
-            grid = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
-            if not grid.is_empty():
-                yield name, _as_shown(grid, path, name)
-    except (fastexcel.FastExcelError, BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError):
-        raise InputError("the workbook is cut off or damaged", RECOPY, path) from None
+        names = [pick(only, book.sheet_names, "sheet")] if only else book.sheet_names
+        sheets = (book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string") for name in names)
+        return {sheet.name: _as_shown(sheet.to_polars(), path, sheet.name) for sheet in sheets if sheet.height}
 
 
 def _as_shown(grid: pl.DataFrame, path: Path, sheet: str) -> pl.DataFrame:

@@ -23,7 +23,7 @@ _COLUMNS = ("frame", "class", "track", "x", "y", "area", "confidence")
 
 def is_first_row(row: list[str]) -> bool:
     fractions = all(re.fullmatch(r"-?(0(\.\d+)?|1(\.0\d*)?|\d(\.\d+)?e-\d+)", cell) for cell in row[1:5])
-    return len(row) >= 5 and row[0].isdigit() and fractions and any("." in cell for cell in row[1:5])
+    return len(row) >= 5 and row[0].isdecimal() and fractions and any("." in cell for cell in row[1:5])
 
 
 def video_and_frame(path: Path) -> tuple[str, int]:

@@ -43,10 +43,7 @@ def regions(path: Path) -> list[Region]:
 def _geojson(content: Any) -> Iterator[Region]:
     for feature in content if isinstance(content, list) else content.get("features", [content]):
         if feature["geometry"]:
-            try:
-                yield Region("", feature.get("properties") or {}, shapely.geometry.shape(feature["geometry"]))
-            except shapely.errors.ShapelyError as error:
-                raise ValueError(error) from None
+            yield Region("", feature.get("properties") or {}, shapely.geometry.shape(feature["geometry"]))
 
 
 def _via(images: dict[str, Any]) -> Iterator[Region]:

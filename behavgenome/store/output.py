@@ -58,7 +58,7 @@ class Output:
     def _parquet(self, name: str) -> pl.DataFrame:
         try:
             return pl.read_parquet(self.file(name), glob=False)
-        except pl.exceptions.PolarsError:
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
             raise InputError("is damaged", RERUN, self.folder / name) from None
 
     def table(self, name: str) -> pl.DataFrame:

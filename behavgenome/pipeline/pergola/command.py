@@ -28,10 +28,10 @@ def _to_join(names: Sequence[str], options: Options) -> list[str]:
     if options.range:
         if not (found := re.fullmatch(r"(\d+)(?:-(\d+))?", options.range)):
             raise InputError(f"{quote(options.range)} is not a range", "Write it like 1-4")
-        inside = [name for name in names if name.isdigit() and int(found[1]) <= int(name) <= int(found[2] or found[1])]
+        inside = [n for n in names if n.isdecimal() and int(found[1]) <= int(n) <= int(found[2] or found[1])]
         return inside or [pick(found[1], names, "track")]
     if options.track_actions in ("join_odd", "join_even"):
-        for name in (name for name in names if not name.isdigit()):
+        for name in (name for name in names if not name.isdecimal()):
             raise InputError(f"the track {quote(name)} is neither odd nor even", "List the tracks to join, with -l")
         return [name for name in names if int(name) % 2 == (options.track_actions == "join_odd")]
     return list(names) if options.track_actions == "join_all" else [pick(str(n), names, "track") for n in options.list]
