@@ -231,3 +231,9 @@ def test_our_own_detections():
     detections.write(Clip(rows, frames=4, seconds=2, labels="names"), Path("d.parquet"))
     assert positions("d.parquet", fps=None) == [["Ada", 0, 1, 2]]
     assert spans("Ada/recorded", 0) == [(0, 2000)]
+
+
+@pytest.mark.parametrize("header", ["time,animal,x,y", "frame,x,y", "date,time,x,y"])
+def test_a_table_of_positions_with_no_rows_is_named(header):
+    with pytest.raises(InputError, match=r"t\.csv: the file has a header and no rows"):
+        behavgenome.convert(write("t.csv", header + "\n"), "out", fps=25)

@@ -65,7 +65,8 @@ def clips(sheet: Sheet, recording: Recording, mapping: Mapping | None) -> list[C
     time, x = columns["time"], numbers["x"]
     if time is not None and columns["date"] is None and stamps.are_counts(sheet.first_cells(time), recording.times):
         numbers["time"] = columns.pop("time")  # quicker parsed as they are read
-    table = sheet.read(columns, numbers)
+    if (table := sheet.read(columns, numbers)).is_empty():
+        return []
     table = whole_frames(sheet, table) if "frame" in table else _timed(sheet, table, time, recording)
     if "location" in table:
         table = table.with_columns(pl.col("location").replace("-", None))
