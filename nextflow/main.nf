@@ -25,6 +25,13 @@ def byId(results, tasks) {
         .map { study, _due, done -> [study, (done ?: []).collectEntries()] }
 }
 
+def warnOfFailures(study, table) {
+    def count = table.readLines().size() - 1
+    if (count) {
+        log.warn("${study}: ${count} of its clips failed, so their time is not recorded. See ${params.outdir}/pipeline_info/${study}.failed.tsv")
+    }
+}
+
 def usage() {
     def schema = new groovy.json.JsonSlurper().parse(projectDir.resolve('nextflow_schema.json')) // it keeps the order
     def lines = schema.properties.collect { name, about ->
@@ -89,7 +96,8 @@ workflow STUDIES {
         .map { study, plan, folder, parts, report, intersections, done ->
             [study, plan.publish.job, folder, parts + [report, intersections], plan.videos.collect { task -> done[task.id] }]
         })
-    PUBLISH.out.view { study, account -> "\n${study}: ${account.text}" }
+    PUBLISH.out.view { study, account, _failed -> "\n${study}: ${account.text}" }
+    PUBLISH.out.toList().subscribe { all -> all.each { study, _account, failed -> warnOfFailures(study, failed) } }
 }
 
 workflow {

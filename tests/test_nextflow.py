@@ -69,6 +69,9 @@ def test_two_studies_with_copied_inputs_odd_names_and_a_failed_clip(nextflow):
     assert_as_run(filmed, out, gff=True)
     assert_as_run(coded, "my results/coded", gff=True)
     assert f"{broken.stem.removeprefix('prediction_')} failed, so its time is not recorded" in said
+    warning = said.strip().splitlines()[-1]
+    assert warning.startswith(f"WARN: {out.name}: 2 of its clips failed") and said.count("clips failed") == 1
+    assert broken.name in Path(warning.partition("See ")[2]).read_text()
     first_day = [end - start for chrom, start, end, _ in records("BC/recorded.bed", out) if chrom == "d20220512"]
     assert first_day == [600_000]
     assert "$(touch cleaned)" in (out / "intersections/location.tsv").read_text()

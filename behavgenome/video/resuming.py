@@ -32,8 +32,8 @@ def origin(video: Path, model: Model, settings: Tracking) -> dict[str, Any]:
     return {"video": fingerprint(video), "model": model.digest, **settings.model_dump(exclude={"model"})}
 
 
-def done(video: Path, out: Path, model: Model, settings: Tracking) -> Tracked | None:
-    """The earlier result, if it still holds."""
+def earlier(out: Path) -> dict[str, Any] | None:
+    """What the detections that are about to be replaced say of themselves. Someone else's file is never replaced."""
     if not out.exists():
         return None
     try:
@@ -42,4 +42,10 @@ def done(video: Path, out: Path, model: Model, settings: Tracking) -> Tracked | 
         raise (error if "version" in error.problem else in_the_way(out)) from None
     if "origin" not in about:
         raise in_the_way(out)
-    return Tracked.of(video, out, about, True) if about["origin"] == origin(video, model, settings) else None
+    return about
+
+
+def done(video: Path, out: Path, model: Model, settings: Tracking) -> Tracked | None:
+    """The earlier result, if it still holds."""
+    about = earlier(out)
+    return Tracked.of(video, out, about, True) if about and about["origin"] == origin(video, model, settings) else None

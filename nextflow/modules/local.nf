@@ -22,13 +22,13 @@ process PLAN {
 process PUBLISH {
     tag "${study}"
     label 'local'
-    publishDir "${params.outdir}/pipeline_info", mode: 'copy', overwrite: true, pattern: 'account.txt', saveAs: { _name -> "${study}.txt" }
+    publishDir "${params.outdir}/pipeline_info", mode: 'copy', overwrite: true, saveAs: { name -> name == 'account.txt' ? "${study}.txt" : "${study}.${name}" }
 
     input:
     tuple val(study), stdin, path('merged'), path('parts?'), path('tracked?')
 
     output:
-    tuple val(study), path('account.txt')
+    tuple val(study), path('account.txt'), path('failed.tsv')
 
     script:
     """

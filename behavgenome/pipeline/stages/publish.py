@@ -4,11 +4,17 @@ Nextflow's own publishing would overwrite a user's files, and leave those that a
 """
 
 import shutil
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from behavgenome.core.errors import InputError, listing
+import polars as pl
+
+from behavgenome.core.errors import listing
+from behavgenome.core.tables import FAILED_CLIP
+from behavgenome.formats import tsv
 from behavgenome.pipeline.account import Account
+from behavgenome.pipeline.jobs import ClipResult
 from behavgenome.pipeline.stages import parts, tasks
 from behavgenome.pipeline.stages.parts import MERGED
 from behavgenome.pipeline.stages.tasks import RESULT
@@ -16,15 +22,8 @@ from behavgenome.pipeline.video.track import fault_notes
 from behavgenome.readers import detections
 from behavgenome.store.build import building
 from behavgenome.store.output import REPORT, Output
-from behavgenome.video.files import aside, in_the_way
-from behavgenome.video.resuming import Tracked
-
-
-def _is_ours(path: Path) -> bool:
-    try:
-        return "origin" in detections.read_about(path)
-    except InputError:
-        return False
+from behavgenome.video.files import aside
+from behavgenome.video.resuming import Tracked, earlier
 
 
 def _detections(task: tasks.Publish) -> list[str]:
@@ -33,12 +32,18 @@ def _detections(task: tasks.Publish) -> list[str]:
     for folder, files in zip(tasks.staged("tracked"), task.detections, strict=True):
         for number, (video, name) in enumerate(files):
             made, place = folder / f"{number}.parquet", Path(task.out, name)
-            if place.exists() and not _is_ours(place):
-                raise in_the_way(place)
+            earlier(place)
             with aside(place) as draft:
                 shutil.copyfile(made, draft)
             clips.append(Tracked.of(Path(video), place, detections.read_about(made), reused=False))
     return fault_notes([clip for clip in clips if clip.seconds])
+
+
+def _list_failures(clips: Sequence[ClipResult]) -> None:
+    """Nextflow ends with a warning if the list has a row."""
+    rows = [(clip.name, clip.file, clip.failure) for clip in clips if FAILED_CLIP in clip.set_aside]
+    table = pl.DataFrame(rows, dict.fromkeys(["clip", "file", "reason"], pl.String), orient="row")
+    Path("failed.tsv").write_text(tsv.render(table), encoding="utf-8")
 
 
 def run(job: bytes) -> None:
@@ -52,5 +57,6 @@ def run(job: bytes) -> None:
         lines += tasks.Found.model_validate_json((folder / RESULT).read_bytes()).lines
     lines.sort(key=lambda line: line.startswith("Skipped"))
     settled = tasks.Settled.model_validate_json((MERGED / RESULT).read_bytes())
+    _list_failures(settled.clips)
     notes += settled.notes + [f"Outputs that were changed by hand are kept as {listing(kept)}."] * bool(kept)
     print(replace(Account.of(Output(out), settled.clips, notes), findings=lines, report=out / REPORT))
