@@ -80,19 +80,10 @@ def frames(
 ) -> None:
     """Pick frames to label, or to draw zones on."""
     named = options.words(classes) or ["body"]
-    print(
-        api.video.frames(
-            videos,
-            out,
-            purpose=purpose,
-            count=count,
-            classes=named,
-            seen=seen,
-            change=change,
-            seed=seed,
-            progress=progress,
-        )
+    made = api.video.frames(
+        videos, out, purpose=purpose, count=count, classes=named, seen=seen, change=change, seed=seed, progress=progress
     )
+    print(made)
 
 
 @app.command()
@@ -101,6 +92,7 @@ def train(
     out: Into,
     images: Annotated[Path | None, Option(metavar="DIR", help="VIA's images, if not beside its file.")] = None,
     attribute: Annotated[str | None, Option(metavar="NAME", help="The VIA attribute that holds the class.")] = None,
+    background: Annotated[bool, Option("--background", help="VIA's images with no region show no animal.")] = False,
     video: Annotated[list[Path] | None, Option(metavar="FILE", help="A video that SLEAP's file labels.")] = None,
     by_track: Annotated[bool, Option("--by-track", help="Make each SLEAP track a class of its own.")] = False,
     keypoints: Keypoints = None,
@@ -121,6 +113,7 @@ def train(
         out,
         images=images,
         attribute=attribute,
+        background=background,
         video=video or (),
         by_track=by_track,
         keypoints=options.words(keypoints) or (),
@@ -196,6 +189,5 @@ def validate(
     out: Annotated[Path | None, Option("--out", "-o", metavar="DIR", help="Also write the tables here.")] = None,
 ) -> None:
     """Score identity, location or tracking against labels."""
-    print(
-        api.validate(predicted, labelled, frames=frames, distance=distance, keypoints=options.words(keypoints), out=out)
-    )
+    named = options.words(keypoints)
+    print(api.validate(predicted, labelled, frames=frames, distance=distance, keypoints=named, out=out))

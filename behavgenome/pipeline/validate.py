@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from behavgenome.behaviour import identity
+from behavgenome.core.bounds import check_range
 from behavgenome.core.errors import InputError, counted, quote
 from behavgenome.core.study import Recording
 from behavgenome.core.tables import Clip
@@ -103,7 +104,7 @@ def validate(
     overlap of 0.5, or positions within `distance`. `out` is a folder for the result's tables.
     """
     first, second, chosen = Path(predicted), Path(labelled or predicted), inputs.frame_range(frames)
-    inputs.check_range(1e-9, distance=distance)
+    check_range(1e-9, distance=distance)
     if second.is_dir():
         raise InputError("is a folder", "Name the predictions, then the file of labels", second)
     result: Agreement | TrackScores

@@ -1,6 +1,9 @@
 """The made-up cage, as its two cameras see it."""
 
-from typing import Any
+import json
+
+from behavgenome.store.build import Build
+from behavgenome.video import via
 
 # Left, top, right and bottom on the left camera's 822 by 1232 frame.
 ZONES = {
@@ -19,11 +22,15 @@ CAMERAS = {"left": 0, "right": -25}  # how far each sees things shifted sideways
 MARGIN = 30  # animals keep this far from a zone's edge, so that their true zone is never in doubt
 
 
-def via_map(camera: str) -> dict[str, Any]:
-    """The zones as a VIA 2 export, drawn a little askew, as by hand."""
-    regions = []
-    for name, (left, top, right, bottom) in ZONES.items():
-        x = [corner + CAMERAS[camera] for corner in (left + 8, (left + right) // 2, right - 8, right, left)]
-        shape = {"name": "polygon", "all_points_x": x, "all_points_y": [top + 4, top, top + 6, bottom, bottom - 5]}
-        regions.append({"shape_attributes": shape, "region_attributes": {"location": name}})
-    return {f"{camera}.png0": {"filename": f"{camera}.png", "size": 0, "regions": regions, "file_attributes": {}}}
+def outline(zone: str, camera: str) -> tuple[list[int], list[int]]:
+    """The x and y of its corners, drawn a little askew, as by hand."""
+    left, top, right, bottom = ZONES[zone]
+    x = [corner + CAMERAS[camera] for corner in (left + 8, (left + right) // 2, right - 8, right, left)]
+    return x, [top + 4, top, top + 6, bottom, bottom - 5]
+
+
+def write_maps(build: Build) -> None:
+    """Each camera's zones, as a VIA 2 export."""
+    for camera in CAMERAS:
+        regions = (via.polygon(*outline(zone, camera), {"location": zone}) for zone in ZONES)
+        build.path(f"zones_{camera}.json").write_text(json.dumps(dict([via.entry(f"{camera}.png", 0, regions)])))

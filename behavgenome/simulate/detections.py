@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.random import Generator
 
+from behavgenome.behaviour.identity_evidence import PUBLISHED as PART_RATES
 from behavgenome.core.footage import BODY, HEAD, HEADPIECE, Kind
 from behavgenome.core.intervals import Ints
 from behavgenome.core.tables import stack
@@ -16,7 +17,7 @@ from behavgenome.simulate import scene
 from behavgenome.simulate.scene import FRAME, Course, Floats, in_runs
 
 # Mask precision and recall in Andres (2024).
-PUBLISHED = [Kind(BODY, BODY, 0.905, 0.878), Kind(HEAD, HEAD, 0.811, 0.609), Kind(HEADPIECE, HEADPIECE, 0.837, 0.58)]
+PUBLISHED = [Kind(BODY, BODY, 0.905, 0.878), *(Kind(part, part, *rates) for part, rates in PART_RATES.items())]
 _SIZES = {BODY: (2 * scene.BODY[0], 2 * scene.BODY[1]), HEAD: (70, 70), HEADPIECE: (50, 30)}
 _RAISED = {BODY: 0, HEAD: 40, HEADPIECE: 65}
 

@@ -4,7 +4,6 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from datetime import date, datetime, time, timedelta
-from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +14,11 @@ import shapely
 from behavgenome.core.progress import Progress
 from behavgenome.core.tables import OTHER
 from behavgenome.simulate import render, scene
-from behavgenome.simulate.cage import CAMERAS, via_map
+from behavgenome.simulate.cage import CAMERAS, ZONES, outline, write_maps
 from behavgenome.simulate.scene import FRAME, Course
 from behavgenome.simulate.study import TIMEZONE, names
 from behavgenome.store.build import Build
-from behavgenome.video import clips, labels, libraries
+from behavgenome.video import encoding, labels, libraries, via
 
 _STAY = 4.0  # seconds; short, so that a short clip shows a lot
 _TRAINING_CLIPS = 20
@@ -58,11 +57,8 @@ def _name(start: datetime, camera: str) -> str:
 def _locations(course: Course) -> list[str | None]:
     """The zone that holds the body's centre, or none while that is out of either camera's view."""
     found = np.full(len(course.x), OTHER, object)
-    for region in next(iter(via_map("left").values()))["regions"]:
-        corners = np.c_[region["shape_attributes"]["all_points_x"], region["shape_attributes"]["all_points_y"]]
-        found[shapely.contains_xy(shapely.Polygon(corners), course.x, course.y)] = region["region_attributes"][
-            "location"
-        ]
+    for zone in ZONES:
+        found[shapely.contains_xy(shapely.Polygon(np.transpose(outline(zone, "left"))), course.x, course.y)] = zone
     found[(course.x + min(CAMERAS.values()) < 0) | (course.x > FRAME[0])] = None
     return list(found)
 
@@ -74,10 +70,10 @@ def _clip(build: Build, design: Design, number: int, start: datetime, camera: st
     times = np.arange(frames) * design.seconds / frames
     courses, view = scene.courses(times, 2, rng, _STAY), render.View(camera, rng)
     chosen = ((np.arange(design.seconds) + rng.random(design.seconds)) * frames / design.seconds).astype(int)
-    with clips.writing(build.path(f"videos/{_name(start, camera)}.mp4"), {}) as container:
-        encoder = clips.Encoder(container, frames / design.seconds, quality=23)
+    with encoding.writing(build.path(f"videos/{_name(start, camera)}.mp4"), {}) as container:
+        encoder = encoding.Encoder(container, frames / design.seconds, quality=23)
         for index, seconds in enumerate(times):
-            encoder.add(view.picture(render.blots(courses, index, camera)), seconds)
+            encoder.add(encoding.to_frame(view.picture(render.blots(courses, index, camera))), seconds)
         encoder.finish()
     truth = [
         (_name(start, camera), frame, animal, places[frame])
@@ -95,19 +91,12 @@ def _training(build: Build, design: Design, number: int) -> dict[str, Any]:
     frames = np.sort(rng.choice(round(600 * design.fps), count, replace=False))
     courses, camera = scene.courses(np.r_[frames / design.fps, 600], 2, rng, _STAY), list(CAMERAS)[number % 2]
     start = datetime.combine(design.start - timedelta(1), time(9)) + timedelta(minutes=10 * number)
-    view, entries = render.View(camera, rng), {}
+    view, entries = render.View(camera, rng), dict[str, Any]()
     for index, frame in enumerate(frames):
         animals, name = render.blots(courses, index, camera), labels.image_name(_name(start, camera), frame)
-        clips.save(view.picture(animals), path := build.path(f"training/{name}"))
-        regions = [
-            {
-                "shape_attributes": {"name": "polygon", "all_points_x": x.tolist(), "all_points_y": y.tolist()},
-                "region_attributes": {"class": part},
-            }
-            for part, (x, y) in ((part, outline.T) for part, outline in view.outlines(animals))
-        ]
-        size = path.stat().st_size
-        entries[f"{name}{size}"] = {"filename": name, "size": size, "regions": regions, "file_attributes": {}}
+        encoding.save(view.picture(animals), path := build.path(f"training/{name}"))
+        regions = [via.polygon(x, y, {"class": part}) for part, (x, y) in view.outlines(animals)]
+        entries.update([via.entry(name, path.stat().st_size, regions, empty=not regions)])
     return entries
 
 
@@ -116,19 +105,15 @@ def write(build: Build, design: Design, progress: Progress) -> Path:
     days = [datetime.combine(design.start + timedelta(day), time(9)) for day in range(design.days)]
     starts = [day + timedelta(seconds=design.seconds * clip) for day in days for clip in range(design.clips)]
     with ThreadPoolExecutor(libraries.cores()) as pool:
-        views = product(enumerate(starts), CAMERAS)
-        jobs = [pool.submit(_clip, build, design, number, start, camera) for (number, start), camera in views]
-        try:
-            truth = [job.result() for job in progress(jobs, "Rendering")]
-        finally:
-            pool.shutdown(cancel_futures=True)
+        views = [(number, start, camera) for number, start in enumerate(starts) for camera in CAMERAS]
+        rendered = pool.map(lambda view: _clip(build, design, *view), views)
+        truth = [next(rendered) for _ in progress(views, "Rendering")]
     pl.concat(truth[:: len(CAMERAS)]).write_csv(build.path("truth/labelled.csv"))
     entries = {name: entry for n in range(_TRAINING_CLIPS) for name, entry in _training(build, design, n).items()}
     build.path("training/labels.json").write_text(json.dumps(entries))
     log = [f"{day + timedelta(seconds=2)},{day + timedelta(seconds=8)},cleaning\n" for day in days]
     build.path("husbandry.csv").write_text("".join(["start,end,event\n", *log]))
-    for camera in CAMERAS:
-        build.path(f"zones_{camera}.json").write_text(json.dumps(via_map(camera)))
+    write_maps(build)
     zones = (f'\n[[zones]]\nfile = "zones_{camera}.json"\ncamera = "{camera}"\n' for camera in CAMERAS)
     build.path("study.toml").write_text("".join([_STUDY, *zones]))
     build.commit({"design": asdict(design) | {"start": str(design.start)}})

@@ -59,25 +59,21 @@ class View:
     def _lit(self, colour: Sequence[int]) -> list[float]:
         return [value * self._light for value in colour]
 
-    def _post(self, image: Image, colour: Sequence[float]) -> None:
-        left, right = (side + CAMERAS[self.camera] for side in _POST)
-        cv2.rectangle(image, (left, 0), (right, FRAME[1]), colour, -1)
-
     def picture(self, animals: Sequence[Sequence[Blot]]) -> Image:
         image = self._empty.copy()
         for part, polygon, colour in (blot for animal in animals for blot in animal):
             cv2.fillConvexPoly(image, polygon, self._lit(colour))
             cv2.polylines(image, [polygon], True, self._lit(np.multiply(colour, 0.5).tolist()), 3, cv2.LINE_AA)
             for side in (-15, 15) if part == HEAD else ():
-                cv2.circle(
-                    image, (polygon.mean(axis=0) + np.array([side, 8])).astype(int).tolist(), 5, (30, 30, 30), -1
-                )
-        self._post(image, self._lit(_STEEL))
+                eye = polygon.mean(axis=0) + np.array([side, 8])
+                cv2.circle(image, eye.astype(int).tolist(), 5, (30, 30, 30), -1)
+        left, right = (side + CAMERAS[self.camera] for side in _POST)
+        cv2.rectangle(image, (left, 0), (right, FRAME[1]), self._lit(_STEEL), -1)
         first = self._rng.integers(256)
         return cv2.add(image, self._noise[first : first + FRAME[1]], image)
 
     def outlines(self, animals: Sequence[Sequence[Blot]]) -> Iterator[tuple[str, Any]]:
-        """What a labeller would draw: the part that no other animal hides, straight across the post."""
+        """The x and y that a labeller would draw: the part that no other animal hides, straight across the post."""
         for place, animal in enumerate(animals):
             for part, polygon, _ in animal:
                 mask = np.zeros(FRAME[::-1], np.uint8)
@@ -87,4 +83,4 @@ class View:
                 found = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
                 largest = max(found, key=cv2.contourArea, default=None)
                 if largest is not None and cv2.contourArea(largest) >= _SMALLEST * cv2.contourArea(polygon):
-                    yield part, cv2.approxPolyDP(largest, 1.5, True)[:, 0]
+                    yield part, cv2.approxPolyDP(largest, 1.5, True)[:, 0].T.tolist()

@@ -15,7 +15,7 @@ from behavgenome.core.errors import InputError
 from behavgenome.core.progress import Progress
 from behavgenome.core.timeline import HOUR, MINUTE, SECOND
 from behavgenome.simulate import animals, tracker
-from behavgenome.simulate.cage import CAMERAS, ZONES, via_map
+from behavgenome.simulate.cage import CAMERAS, ZONES, write_maps
 from behavgenome.store.build import Build
 
 TIMEZONE = "Europe/London"
@@ -150,8 +150,7 @@ def write(build: Build, design: Design, progress: Progress) -> Path:
     )
     writer.table("clips.csv", pl.DataFrame(writer.clips, ["clip", "start", "frames", "seconds"], orient="row"))
     writer.table("truth/stays.csv", pl.concat(writer.truth))
-    for camera in CAMERAS:
-        build.path(f"zones_{camera}.json").write_text(json.dumps(via_map(camera)))
+    write_maps(build)
     characters = {
         name: {"in_view": who.boldness, "activity": who.activity, "liking": dict(zip(ZONES, who.liking, strict=True))}
         for cage, pair in pairs.items()

@@ -1,16 +1,16 @@
 """How often predicted animals and locations are those that a person labelled."""
 
 import math
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import polars as pl
 
 from behavgenome.core.errors import InputError, counted, listing
-from behavgenome.core.names import key
+from behavgenome.core.names import respellings
 from behavgenome.core.tables import to_pandas
 from behavgenome.readers.sightings import NOBODY
 from behavgenome.video.files import recording_of
+from behavgenome.video.scored import Scored
 from behavgenome.video.text import aligned
 
 if TYPE_CHECKING:
@@ -22,13 +22,7 @@ _Z = 1.959964
 _SHOWN = 8
 
 
-@dataclass(frozen=True, repr=False)
-class Agreement:
-    """Printing it gives the text that the command line shows."""
-
-    tables: dict[str, pl.DataFrame]
-    notes: list[str]
-
+class Agreement(Scored):
     @property
     def scores(self) -> "pd.DataFrame":
         """For `identity`, `location`, `both` and `found`: how many are `right` `of` how many, with an interval."""
@@ -39,7 +33,7 @@ class Agreement:
         """For animals and for locations, the `count` of each `predicted` and `labelled` pair."""
         return to_pandas(self.tables["confusion"])
 
-    def __repr__(self) -> str:
+    def _lines(self) -> list[str]:
         rows = [
             (name, right, of, f"{share:.1%}", f"{low:.1%} to {high:.1%}")
             for name, right, of, share, low, high in self.tables["scores"].drop_nulls().rows()
@@ -50,7 +44,7 @@ class Agreement:
         for title, table in (("Animals", confusion.filter(of="animal")), ("Commonest wrong locations", wrong)):
             shown = table.drop("of").head(_SHOWN if table is wrong else _SHOWN**2)
             lines += [f"{title}:", *aligned(shown), ""] * bool(len(shown))
-        return "\n".join([*lines, *(f"Note: {note}" for note in self.notes)]).rstrip()
+        return lines
 
 
 def interval(right: pl.Series, group: pl.Series) -> tuple[float, float]:
@@ -68,8 +62,7 @@ def _respelt(predicted: pl.DataFrame, labelled: pl.DataFrame) -> list[pl.DataFra
     tables = [predicted, labelled]
     for column in ("animal", "location"):
         names = pl.concat([table[column] for table in tables]).drop_nulls().unique(maintain_order=True)
-        first = {key(name): name for name in names.reverse()}
-        tables = [t.with_columns(t[column].replace({name: first[key(name)] for name in names})) for t in tables]
+        tables = [table.with_columns(table[column].replace(respellings(names))) for table in tables]
     return [table.select(*_FRAME, "animal", "location").unique(maintain_order=True) for table in tables]
 
 

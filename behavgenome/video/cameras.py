@@ -13,6 +13,7 @@ import av
 import cv2
 
 from behavgenome.core.timeline import SECOND
+from behavgenome.video.encoding import to_frame
 
 PI = "pi"
 _PATIENCE = 5  # seconds with no frame, after which a camera is lost
@@ -58,10 +59,10 @@ def _from_pi(size: tuple[int, int] | None, fps: float | None) -> Shots:
         raise LostError(str(error) or "it sent no frame") from None
 
 
-def _encoder(image: Any, fps: float) -> Any:
+def _encoder(frame: Any, fps: float) -> Any:
     """Each frame comes out at once, in order, and each key frame carries the headers that a clip starts with."""
     codec: Any = av.CodecContext.create("libx264", "w")
-    codec.height, codec.width = image.shape[:2]
+    codec.height, codec.width = frame.height, frame.width
     codec.pix_fmt, codec.framerate = "yuv420p", Fraction(fps).limit_denominator(1000)
     codec.time_base, codec.options = 1 / codec.framerate, {"preset": "superfast", "tune": "zerolatency", "crf": "21"}
     return codec
@@ -90,9 +91,8 @@ def _from_opencv(source: str, size: tuple[int, int] | None, fps: float | None) -
         playing = Path(source).is_file()
         while (read := capture.read())[0]:
             time.sleep(max(began + count / rate - time.monotonic(), 0) * playing)
-            instant, image = now(), read[1][: len(read[1]) & ~1, : read[1].shape[1] & ~1]
-            codec = codec or _encoder(image, rate)
-            frame = av.VideoFrame.from_numpy_buffer(cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420), "yuv420p")
+            instant, frame = now(), to_frame(read[1])
+            codec = codec or _encoder(frame, rate)
             frame.pts, count = count, count + 1
             if instant // SECOND != keyed:  # on each second of the clock, so that clips can start on time
                 frame.pict_type, keyed = av.video.frame.PictureType.I, instant // SECOND

@@ -8,14 +8,16 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from behavgenome.readers.files import RECOPY
 from behavgenome.video import clips
 from behavgenome.video.clips import Image
+from behavgenome.video.files import DamagedError
 
 _THUMB = (48, 48)
 _BACKGROUND = 0.1  # of the frames to label
 _DIFFERS = 0.15  # of a picture's mean brightness
 _DARK = 30  # mean grey level
-MEAN_OF = 36  # frames of each clip
+_MEAN_OF = 36  # frames of each clip
 
 
 class Glance(NamedTuple):
@@ -60,14 +62,14 @@ def varied(candidates: Sequence[Glance], count: int) -> list[Glance]:
     return [candidates[index] for index in sorted(chosen)]
 
 
-def summary(video: Path, rng: Generator) -> tuple[Glance, Image] | None:
+def summary(video: Path, rng: Generator) -> tuple[Glance, Image]:
     """A clip's median thumbnail, from which passing animals drop out, and its mean frame."""
     seen, total = [], 0
-    for frame, image in scattered(video, MEAN_OF, rng):
+    for frame, image in scattered(video, _MEAN_OF, rng):
         seen.append(_glance(video, frame, image))
         total = total + image.astype(np.float32)  # type: ignore[assignment]
     if not seen:
-        return None
+        raise DamagedError("holds no sound frame", RECOPY, video)
     thumb, dark = np.median([each.thumb for each in seen], axis=0), np.mean([each.dark for each in seen]) > 0.5
     return seen[0]._replace(thumb=thumb, dark=bool(dark)), np.divide(total, len(seen))
 

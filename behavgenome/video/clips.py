@@ -1,14 +1,12 @@
-"""Reading and writing video, frame by frame."""
+"""Reading video, frame by frame."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import av
-import cv2
 import numpy as np
 from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
@@ -16,17 +14,12 @@ from numpy.typing import NDArray
 from behavgenome.core.errors import InputError
 from behavgenome.core.intervals import Ints
 from behavgenome.readers.files import RECOPY
-from behavgenome.video.files import aside, in_the_way
+from behavgenome.video.files import DamagedError
 
 Image = NDArray[Any]
-TICK = Fraction(1, 90_000)  # of the videos that we write
 RAW = ("h264", "hevc")
-_OURS = "behavgenome "
+OURS = "behavgenome "  # how the comment starts in a video that we wrote
 _LOCAL = {"protocol_whitelist": "file"}  # a playlist named like a video could otherwise fetch anything
-
-
-class DamagedError(InputError):
-    """A video of which nothing can be used."""
 
 
 class Probe(NamedTuple):
@@ -74,7 +67,7 @@ def packets(stream: Any) -> Iterator[Any]:
 
 def notes_of(stream: Any) -> dict[str, Any]:
     comment = stream.container.metadata.get("comment", "")
-    return json.loads(comment.removeprefix(_OURS)) if comment.startswith(_OURS + "{") else {}
+    return json.loads(comment.removeprefix(OURS)) if comment.startswith(OURS + "{") else {}
 
 
 def probe(path: Path) -> Probe:
@@ -150,53 +143,3 @@ def stills(path: Path, found: Probe, numbers: Iterable[int]) -> Iterator[tuple[i
             at, frame = next(frames, (len(found.stamps), None))
         if at == number:
             yield number, picture(frame, scaler=scaler)
-
-
-def save(image: Image, path: Path) -> None:
-    path.write_bytes(cv2.imencode(path.suffix, image)[1].tobytes())
-
-
-@contextmanager
-def writing(path: Path, notes: Mapping[str, Any]) -> Iterator[Any]:
-    """An MP4 file that a browser can play and seek in. It appears only once it is whole."""
-    options = {"movflags": "faststart", "video_track_timescale": str(TICK.denominator)}
-    with aside(path) as draft, av.open(str(draft.absolute()), "w", "mp4", options=options) as container:
-        container.metadata["comment"] = _OURS + json.dumps(notes)
-        yield container
-
-
-class Encoder:
-    """H.264 with a key frame each second, for quick seeking."""
-
-    def __init__(self, container: Any, fps: float, quality: int = 20) -> None:
-        options = {"crf": str(quality), "preset": "superfast", "bf": "0", "g": str(max(round(fps), 1))}
-        self._stream = container.add_stream("libx264", Fraction(fps).limit_denominator(1000), options, time_base=TICK)
-        self._container, self._lasts = container, round(1 / fps / TICK)
-
-    def add(self, image: Image, seconds: float, colours: str = "bgr24") -> None:
-        if colours == "bgr24":  # H.264 needs even sides
-            even = image[: len(image) & ~1, : image.shape[1] & ~1]
-            image = cv2.cvtColor(even, cv2.COLOR_BGR2YUV_I420)
-        frame = av.VideoFrame.from_numpy_buffer(image, "yuv420p")
-        frame.pts, frame.time_base = round(seconds / TICK), TICK
-        if not self._stream.codec_context.is_open:
-            self._stream.width, self._stream.height, self._stream.pix_fmt = frame.width, frame.height, "yuv420p"
-        self._mux(frame)
-
-    def _mux(self, frame: Any) -> None:
-        for packet in self._stream.encode(frame):
-            packet.duration = self._lasts
-            self._container.mux(packet)
-
-    def finish(self) -> None:
-        self._mux(None)
-
-
-def earlier_notes(path: Path) -> dict[str, Any]:
-    """What we wrote into the video that is about to be replaced. Someone else's file is never replaced."""
-    if not path.exists():
-        return {}
-    with suppress(DamagedError), opened(path) as stream:
-        if notes := notes_of(stream):
-            return notes
-    raise in_the_way(path)

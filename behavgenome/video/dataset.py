@@ -13,7 +13,7 @@ from behavgenome.core.errors import InputError, counted, quote
 from behavgenome.core.footage import BODY, HEAD, HEADPIECE
 from behavgenome.core.names import file_name, key
 from behavgenome.readers.files import RECOPY, read_bytes
-from behavgenome.video import clips
+from behavgenome.video import clips, encoding
 from behavgenome.video.clips import Image
 from behavgenome.video.files import recording_of
 from behavgenome.video.labels import Example
@@ -88,7 +88,7 @@ def write(folder: Path, splits: Splits, names: Sequence[str], size: int) -> Path
             stem, shape = f"{number:05d}_{file_name(example.clip)}_{example.frame}", image.shape[1::-1]
             (folder / "labels" / part / f"{stem}.txt").write_text("".join(_lines(example, shape, names)))
             scale = min(size / max(shape), 1)
-            clips.save(cv2.resize(image, None, fx=scale, fy=scale), folder / "images" / part / f"{stem}.jpg")
+            encoding.save(cv2.resize(image, None, fx=scale, fy=scale), folder / "images" / part / f"{stem}.jpg")
     path = folder / "data.yaml"  # JSON is YAML too, and keeps a class called "no" or "1" as text
     content = {**{part: f"images/{part}" for part in splits}, "names": list(names)}
     path.write_text(json.dumps(content, indent=1, ensure_ascii=False), encoding="utf-8")

@@ -12,6 +12,10 @@ CAMERAS = ("left", "right")  # the halves of one frame
 _ENDS = 2**16
 
 
+class DamagedError(InputError):
+    """A video of which nothing can be used."""
+
+
 def camera_of(clip: str) -> str | None:
     return next((camera for camera in CAMERAS if clip.lower().endswith(f"_{camera}")), None)
 

@@ -1,37 +1,36 @@
-"""A weights file: what it can find, how well, and its network, ready to run."""
+"""A weights file: what it can find, and how well."""
 
 import hashlib
 import json
-import threading
-import warnings
-from collections.abc import Callable
 from functools import cached_property
-from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from behavgenome.core.errors import InputError, listing, quote
 from behavgenome.core.footage import BODY, HEAD, HEADPIECE, Kind
 from behavgenome.core.names import key
 from behavgenome.core.video_settings import Tracking
 from behavgenome.readers.files import RECOPY, read_bytes
-from behavgenome.video import libraries
-from behavgenome.video.files import aside
+from behavgenome.video import libraries, running
+from behavgenome.video.running import Network
 
 SCORES = "behavgenome"  # the key in a checkpoint under which `train` stores precision and recall
-Outputs = list[NDArray[np.float32]]  # candidates, and with masks their prototypes; each has a row for each image
 _MOST_ANIMALS = 60  # more classes than this is a general model, such as COCO's 80
 
 
-def load(path: Path) -> Any:
-    """The ultralytics model in a file. Given a name that is not a file, it would download one."""
+def _require(path: Path) -> None:
+    """Given a name that is not a file, ultralytics would download one."""
     if not path.is_file() or path.suffix != ".pt":
         remedy = "Name a .pt file from behavgenome video train or ultralytics. Nothing is downloaded"
         raise InputError("there are no such weights", remedy, path)
+
+
+def load(path: Path) -> Any:
+    """The ultralytics model in a file."""
+    _require(path)
     try:
         with TemporaryDirectory() as folder:
             # ultralytics drops apostrophes from a path, and would then look for another file.
@@ -57,18 +56,10 @@ def choose_device(wanted: str) -> str:
     return device
 
 
-class Network:
-    """Runs `batch` images at a time, from up to `workers` threads. Images are RGB bytes, all of one size."""
-
-    def __init__(self, run: Callable[[NDArray[np.uint8]], Outputs], batch: int, workers: int) -> None:
-        self.run, self.batch, self.workers = run, batch, workers
-
-
 class Model:
     def __init__(self, path: Path, device: str = "auto") -> None:
+        _require(path)
         self.path, self._device = path, device
-        if not path.is_file():
-            load(path)
         self.digest = hashlib.sha256(read_bytes(path)).hexdigest()[:16]
         self._networks: dict[tuple[int, int], Network] = {}
 
@@ -121,51 +112,9 @@ class Model:
 
     def network(self, height: int, width: int) -> Network:
         if (height, width) not in self._networks:
-            self._networks[height, width] = self._on_cpu(height, width) if self.device == "cpu" else self._on_gpu()
+            self._networks[height, width] = (
+                running.on_cpu(self._module, self.digest, height, width)
+                if self.device == "cpu"
+                else running.on_gpu(self._module, self.device)
+            )
         return self._networks[height, width]
-
-    def _on_gpu(self) -> Network:
-        import torch
-
-        module, lock = self._module.to(self.device, memory_format=torch.channels_last), threading.Lock()
-
-        def run(images: NDArray[np.uint8]) -> Outputs:
-            with lock, torch.inference_mode():
-                outputs = module(torch.from_numpy(images).to(self.device).permute(0, 3, 1, 2) / 255)
-                return [part.cpu().numpy() for part in (outputs if isinstance(outputs, tuple) else [outputs])]
-
-        return Network(run, 16, min(libraries.cores(), 3))
-
-    def _converted(self, height: int, width: int) -> Path:
-        """The network in OpenVINO's form. Converting takes seconds, so the result is kept."""
-        versions = "-".join(version(name) for name in ("ultralytics", "openvino"))
-        path = libraries.cache_folder() / f"{self.digest}-{width}x{height}-{versions}.xml"
-        if not (path.exists() and path.with_suffix(".bin").exists()):
-            import torch
-
-            openvino, example = libraries.openvino(), torch.zeros(1, 3, height, width)
-            with warnings.catch_warnings(action="ignore"):  # the libraries warn each other of changes to come
-                self._module(example)  # its head then keeps this size's grid, as a constant
-                exported = torch.export.export(self._module, (example,))
-                converted = openvino.convert_model(exported, input=[list(example.shape)])
-            with aside(path) as graph, aside(path.with_suffix(".bin")) as weights:
-                openvino.serialize(converted, graph, weights)
-        return path
-
-    def _on_cpu(self, height: int, width: int) -> Network:
-        openvino = libraries.openvino()
-        core = openvino.Core()
-        steps = openvino.preprocess.PrePostProcessor(core.read_model(self._converted(height, width)))
-        steps.input().tensor().set_element_type(openvino.Type.u8).set_layout(openvino.Layout("NHWC"))
-        steps.input().preprocess().convert_element_type(openvino.Type.f32).scale(255.0)
-        steps.input().model().set_layout(openvino.Layout("NCHW"))
-        workers = libraries.cores()  # a frame for each core is quicker than all cores on each frame
-        compiled = core.compile_model(steps.build(), "CPU", {"NUM_STREAMS": str(workers), "ENABLE_CPU_PINNING": "NO"})
-        own = threading.local()
-
-        def run(images: NDArray[np.uint8]) -> Outputs:
-            if not hasattr(own, "request"):
-                own.request = compiled.create_infer_request()
-            return list(own.request.infer([images], share_inputs=True, share_outputs=True).to_tuple())
-
-        return Network(run, 1, workers)

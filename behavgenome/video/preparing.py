@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import av
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,9 +13,10 @@ from behavgenome.behaviour.timing import DRIFT
 from behavgenome.core.errors import InputError
 from behavgenome.core.timeline import SECOND
 from behavgenome.readers.files import RECOPY
-from behavgenome.video import clips, frame_times
-from behavgenome.video.clips import TICK, DamagedError, Image, Probe
-from behavgenome.video.files import CAMERAS, fingerprint
+from behavgenome.video import clips, encoding, frame_times
+from behavgenome.video.clips import Probe
+from behavgenome.video.encoding import TICK
+from behavgenome.video.files import CAMERAS, DamagedError, fingerprint
 
 Times = NDArray[np.float64]
 
@@ -69,7 +71,7 @@ def _copy(video: Path, container: Any, times: Times) -> None:
             container.mux(packet)
 
 
-def _halves(frame: Any) -> Iterator[Image]:
+def _halves(frame: Any) -> Iterator[Any]:
     """The left and right of a frame, as planes that go to the encoder with no change of colours."""
     frame = frame.reformat(format="yuv420p")
     planes = [np.frombuffer(p, np.uint8)[: p.height * p.line_size].reshape(p.height, -1) for p in frame.planes]
@@ -78,19 +80,19 @@ def _halves(frame: Any) -> Iterator[Image]:
         cut = (
             plane[: height // n, left // n : (left + width) // n] for plane, n in zip(planes, (1, 2, 2), strict=True)
         )
-        yield np.concatenate([plane.ravel() for plane in cut]).reshape(-1, width)
+        half = np.concatenate([plane.ravel() for plane in cut]).reshape(-1, width)
+        yield av.VideoFrame.from_numpy_buffer(half, "yuv420p")
 
 
 def _encode(video: Path, found: Probe, containers: list[Any], times: Times) -> None:
-    encoders, number = [clips.Encoder(c, (len(times) - 1) / times[-1]) for c in containers], None
+    encoders, number = [encoding.Encoder(c, (len(times) - 1) / times[-1]) for c in containers], None
     for number, frame in clips.decode(video, found):
         if number >= len(times) - 1:
             break
-        if len(encoders) == 1:
-            encoders[0].add(clips.picture(frame), times[number])
-            continue
-        for encoder, half in zip(encoders, _halves(frame), strict=True):
-            encoder.add(half, times[number], "yuv420p")
+        if len(encoders) == 1 or frame.rotation:
+            frame = encoding.to_frame(clips.picture(frame))
+        for encoder, view in zip(encoders, [frame] if len(encoders) == 1 else _halves(frame), strict=True):
+            encoder.add(view, times[number])
     if number is None:
         raise DamagedError("holds no sound frame", RECOPY, video)
     for encoder in encoders:
@@ -107,7 +109,7 @@ def prepare_clip(video: Path, out: Path, pace: Pace, split: bool) -> Ready:
     origin, paths = [*map(fingerprint, sources), *pace], outputs(out, split)
     if any(path.exists() and path.samefile(video) for path in paths):
         raise InputError("would be replaced by its own output", "Choose another output folder", video)
-    earlier = [clips.earlier_notes(path) for path in paths]
+    earlier = [encoding.earlier_notes(path) for path in paths]
     if all(notes.get("origin") == origin for notes in earlier):
         return Ready(*(earlier[0][name] for name in Ready._fields))
     found = clips.probe(video)
@@ -115,7 +117,8 @@ def prepare_clip(video: Path, out: Path, pace: Pace, split: bool) -> Ready:
     # H.264 can mark a crop without re-encoding, but decoders round its left edge, which would shift every zone.
     ready = Ready(start, len(times) - 1, round(float(times[-1]), 3), timed_by, found.copyable and not split)
     with ExitStack() as stack:
-        containers = [stack.enter_context(clips.writing(path, {"origin": origin, **ready._asdict()})) for path in paths]
+        notes = {"origin": origin, **ready._asdict()}
+        containers = [stack.enter_context(encoding.writing(path, notes)) for path in paths]
         if ready.copied:
             _copy(video, containers[0], times)
         else:

@@ -1,6 +1,6 @@
-"""Small tables for a terminal."""
+"""Small tables and notes for a terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import polars as pl
 
@@ -17,3 +17,7 @@ def aligned(table: pl.DataFrame) -> Iterator[str]:
     pads = [str.ljust if kind == pl.String else str.rjust for kind in table.dtypes]
     padded = ([pad(cell, max(map(len, cells))) for cell in cells] for pad, cells in zip(pads, columns, strict=True))
     return ("  ".join(row).rstrip() for row in zip(*padded, strict=True))
+
+
+def noted(notes: Iterable[str]) -> list[str]:
+    return [f"Note: {note}" for note in notes]

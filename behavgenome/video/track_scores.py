@@ -4,7 +4,6 @@ MOTA is from Bernardin and Stiefelhagen (2008), IDF1 from Ristani et al. (2016),
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from scipy.optimize import linear_sum_assignment
 from behavgenome.core.errors import InputError
 from behavgenome.core.intervals import Ints, ranges
 from behavgenome.core.tables import to_pandas
+from behavgenome.video.scored import Scored
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,22 +27,15 @@ _PAIRS_AT_ONCE = 2**21
 _MOST_TRACK_PAIRS = 10**8
 
 
-@dataclass(frozen=True, repr=False)
-class TrackScores:
-    """Printing it gives the text that the command line shows."""
-
-    tables: dict[str, pl.DataFrame]
-    notes: list[str]
-
+class TrackScores(Scored):
     @property
     def scores(self) -> "pd.Series":
         """MOTA, IDF1, HOTA, its two halves DetA and AssA, and the counts behind MOTA."""
         return to_pandas(self.tables["scores"]).iloc[0]
 
-    def __repr__(self) -> str:
+    def _lines(self) -> list[str]:
         row = self.tables["scores"].row(0, named=True)
-        lines = [f"{name:<9}{value:>10{'.4f' if isinstance(value, float) else ','}}" for name, value in row.items()]
-        return "\n".join([*lines, *(f"Note: {note}" for note in self.notes)])
+        return [f"{name:<9}{value:>10{'.4f' if isinstance(value, float) else ','}}" for name, value in row.items()]
 
 
 class _Pairs(NamedTuple):

@@ -21,8 +21,8 @@ from behavgenome.core.video_settings import Tracking
 from behavgenome.readers import detections
 from behavgenome.readers.files import RECOPY
 from behavgenome.video import clips, finding
-from behavgenome.video.clips import DamagedError, Image, Probe
-from behavgenome.video.files import aside, camera_of
+from behavgenome.video.clips import Image, Probe
+from behavgenome.video.files import DamagedError, aside, camera_of
 from behavgenome.video.finding import Fit, Thing
 from behavgenome.video.following import Follower
 from behavgenome.video.model import Model

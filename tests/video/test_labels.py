@@ -1,3 +1,4 @@
+import csv
 import json
 from pathlib import Path
 
@@ -24,9 +25,9 @@ def via(names, regions=lambda name: [(BOX, {"class": "Body"})]):
 
 
 def split(path):
-    from behavgenome.video import dataset, labels
+    from behavgenome.video import dataset, via_labels
 
-    return dataset.split(labels.from_via(path, None, None), 0)
+    return dataset.split(via_labels.read(path, None, None, True)[0], 0)
 
 
 def test_a_recordings_frames_and_cameras_stay_together():
@@ -52,12 +53,26 @@ def test_one_clip_is_split_by_stretch_with_its_background():
     ]
 
 
+def test_an_image_that_nobody_labelled_is_not_background():
+    from behavgenome.video import via_labels
+
+    images = json.loads(via([f"{n}.png" for n in range(4)], lambda name: [(BOX, {})] * (name == "0.png")).read_text())
+    images["1.png"]["file_attributes"], images["2.png"]["file_attributes"] = {"empty": {"yes": True}}, {"empty": {}}
+    rows = [(n, i.get("file_attributes", {}), BOX if i["regions"] else {}) for n, i in images.items()]
+    with Path("labels.csv").open("w") as file:
+        file.write("filename,file_attributes,region_shape_attributes,region_attributes\n")
+        csv.writer(file).writerows((name, json.dumps(marks), json.dumps(shape), "{}") for name, marks, shape in rows)
+    for path in (write("labels.json", json.dumps(images)), Path("labels.csv")):
+        examples, unlabelled = via_labels.read(path, None, None, False)
+        assert ([(example.frame, len(example.shapes)) for example in examples], unlabelled) == ([(0, 1), (1, 0)], 2)
+        assert len(via_labels.read(path, None, None, True)[0]) == 4
+
+
 @pytest.mark.parametrize(
     ("regions", "message"),
     [
         (lambda name: [(BOX, {"class": "body" * (name != "3.png")})], "a region of '3.png' has no class"),
         (lambda name: [(BOX | {"x": 500}, {})], "lies outside the picture of 100 by 80"),
-        (lambda name: [(BOX, {})] * (int(name[:-4]) % 3 == 0), "would be learnt as empty"),
         (lambda name: [], "labels on 0 frames"),
         (lambda name: [(BOX, {"a": 1, "b": 2})], "--attribute"),
     ],
@@ -83,18 +98,18 @@ def test_faulty_options(options, message):
 
 
 def test_sleap_poses_less_their_strays(data):
-    from behavgenome.video import labels
+    from behavgenome.video import pose_labels
 
     for name in ("flies_pair.slp", "flies_pair_standard.analysis.h5"):
-        examples = labels.from_sleap(data / "sleap" / name, [Path("flies.mp4")], True, ())
+        examples = pose_labels.read(data / "sleap" / name, [Path("flies.mp4")], True, ())
         assert len(examples) == 1100 and {track for e in examples for track, _ in e.shapes} == {"1", "2"}
 
 
 def test_real_via_files(data):
-    from behavgenome.video import labels
+    from behavgenome.video import via_labels
 
     path = data / "via/via1_beet.json"
     for entry in json.loads(path.read_text()).values():
         write(entry["filename"], "")
-    examples = labels.from_via(path, Path(), None)
+    examples, _ = via_labels.read(path, Path(), None, False)
     assert (len(examples), sum(len(example.shapes) for example in examples)) == (22, 358)

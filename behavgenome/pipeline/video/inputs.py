@@ -67,12 +67,6 @@ def settings(given: Video | None = None, **options: Any) -> Video:
         raise InputError(problem, fault["msg"].replace("Input", "It", 1)) from None
 
 
-def check_range(least: float, most: float = 1e9, /, **numbers: float | None) -> None:
-    for name, value in numbers.items():
-        if value is not None and not least <= value <= most:
-            raise InputError(f"{name} is {value}", f"Use a number from {least:,.10g} to {most:,.10g}")
-
-
 def frame_range(frames: str | range | None) -> range:
     """`800-1099` includes both ends, and either may be left off."""
     if isinstance(frames, range):

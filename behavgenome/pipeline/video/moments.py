@@ -12,11 +12,16 @@ from behavgenome.store.output import Output
 _PREDICTED = {"clip": pl.String, "frame": pl.Int64, "animal": pl.String, "location": pl.String}
 
 
+def filmed(output: Output) -> pl.DataFrame:
+    """The clips' coverage on the line, with the `zero` at which each starts."""
+    return output.on_line("coverage").drop_nulls("clip").with_columns(zero=pl.col("start") - pl.col("clip_ms"))
+
+
 def recorded(output: Output) -> pl.DataFrame:
-    """Recorded time on the line, with the `zero` at which its clip starts. `name` is the clip as a table spells it."""
-    coverage = covering.recorded(output.on_line("coverage")).drop_nulls("clip")
+    """The part of it that counts as recorded. `name` is the clip as a table spells it."""
+    coverage = covering.recorded(filmed(output))
     names = {clip: key(clip.rpartition("/")[2]) for clip in coverage["clip"].unique()}
-    return coverage.with_columns(name=pl.col("clip").replace(names), zero=pl.col("start") - pl.col("clip_ms"))
+    return coverage.with_columns(name=pl.col("clip").replace(names))
 
 
 def predictions(output: Output, labels: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:

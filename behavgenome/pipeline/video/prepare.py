@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from behavgenome.behaviour.timing import DRIFT
+from behavgenome.core.bounds import check_range
 from behavgenome.core.errors import InputError, counted, listing
 from behavgenome.core.progress import Progress, silent
 from behavgenome.core.tables import stack, to_pandas
@@ -21,10 +22,13 @@ from behavgenome.pipeline.video import inputs
 from behavgenome.pipeline.video.inputs import Locations
 from behavgenome.store.output import Location
 from behavgenome.video import frame_times, libraries
-from behavgenome.video.files import aside, camera_of, in_the_way
+from behavgenome.video.files import DamagedError, aside, camera_of, in_the_way
+from behavgenome.video.text import noted
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from behavgenome.video.preparing import Ready
 
 TABLE = "clips.csv"
 _COLUMNS = {
@@ -56,20 +60,20 @@ class Prepared:
         if len(good):
             ways = listing(f"{way} ({count:,})" for way, count in Counter(good["timed_by"]).most_common())
             lines.append(f"{good['fps'].min():.2f} to {good['fps'].max():.2f} frames a second, timed by {ways}.")  # type: ignore[str-bytes-safe]
-        return "\n".join([*lines, *(f"Note: {note}" for note in self.notes), f"The clips table is {self.table}."])
+        return "\n".join([*lines, *noted(self.notes), f"The clips table is {self.table}."])
 
 
 def _usual_rate(videos: Sequence[Path], seconds: float, folder: Path) -> float | None:
     """It shows which clips were cut short. An earlier run's rate is kept, unless its clips were the short ones."""
-    from behavgenome.video import clips
+    from behavgenome.video import clips, encoding
 
     counts, earlier = [], 0.0
     for video in videos[:: len(videos) // _SAMPLED + 1]:
-        with suppress(clips.DamagedError):
+        with suppress(DamagedError):
             counts.append(len(clips.probe(video).stamps))
     for path in sorted(folder.glob("*.mp4"))[-1:]:
         with suppress(InputError):
-            *_, length, rate = clips.earlier_notes(path).get("origin", [None, None])
+            *_, length, rate = encoding.earlier_notes(path).get("origin", [None, None])
             earlier = rate if rate and length == seconds else 0.0
     own = statistics.median_high(counts or [0]) / seconds
     return (own if own > earlier * DRIFT else earlier) or None
@@ -92,9 +96,9 @@ def _write_table(path: Path, table: pl.DataFrame) -> None:
         csv.writer(file, lineterminator="\n").writerows([header, *sorted(merged.values())])
 
 
-def _row(name: Path, ready: Any) -> dict[str, Any]:
+def _row(name: Path, ready: "Ready | DamagedError") -> dict[str, Any]:
     row = {"clip": name.with_suffix("").as_posix(), "camera": camera_of(name.stem), "status": "failed"}
-    if ready is None:
+    if isinstance(ready, DamagedError):
         return row
     start = ready.start and frame_times.stamp(ready.start)
     return row | ready._asdict() | {"start": start, "fps": ready.frames / ready.seconds, "status": "ok"}
@@ -115,29 +119,29 @@ def prepare(
     as when it was cut short, by the nominal `fps`. `split` cuts each frame into a left and a right camera.
     """
     libraries.require(libraries.CODECS)
-    from behavgenome.video import clips, preparing
+    from behavgenome.video import preparing
 
-    inputs.check_range(0.01, seconds=seconds)
-    inputs.check_range(0.001, 10_000, fps=fps)
+    check_range(0.01, seconds=seconds)
+    check_range(0.001, 10_000, fps=fps)
     found, folder = inputs.videos(videos), Path(out)
     _earlier_rows(folder / TABLE)
     untimed = [video for video in found if not frame_times.beside(video).exists()]
     pace = preparing.Pace(seconds, fps or (_usual_rate(untimed, seconds, folder) if seconds else None))
-    rows, notes, copied = [], [], 0
-    pool = ThreadPoolExecutor(max(libraries.cores() // 2, 1))  # each encoder has threads of its own
-    try:
-        names = zip(found, inputs.distinct(found, ".mp4"), strict=True)
-        jobs = [(v, name, pool.submit(preparing.prepare_clip, v, folder / name, pace, split)) for v, name in names]
-        for video, name, job in progress(jobs, "Preparing"):
-            try:
-                ready = job.result()
+    names, rows, notes, copied = inputs.distinct(found, ".mp4"), [], [], 0
+
+    def attempt(video: Path, name: Path) -> preparing.Ready | DamagedError:
+        try:
+            return preparing.prepare_clip(video, folder / name, pace, split)
+        except DamagedError as error:
+            return error
+
+    with ThreadPoolExecutor(max(libraries.cores() // 2, 1)) as pool:  # each encoder has threads of its own
+        for name, ready in zip(progress(names, "Preparing"), pool.map(attempt, found, names), strict=True):
+            if isinstance(ready, DamagedError):
+                notes.append(f"{ready.file} {ready.problem}. The clip is listed as failed.")
+            else:
                 copied += ready.copied
-            except clips.DamagedError as error:
-                ready = None
-                notes.append(f"{video} {error.problem}. It is listed as failed.")
             rows += [_row(path, ready) for path in preparing.outputs(name, split)]
-    finally:
-        pool.shutdown(cancel_futures=True)
     table = stack([pl.DataFrame(rows, infer_schema_length=None)], _COLUMNS)
     if seconds and len(short := table.filter(timed_by="the nominal rate")):
         notes.append(f"These do not last {seconds:g} s at {pace.fps:.4g} frames a second: {listing(short['clip'], 5)}.")

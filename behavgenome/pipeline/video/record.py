@@ -10,11 +10,11 @@ from threading import Event
 from pydantic import TypeAdapter
 
 from behavgenome.core import clock
+from behavgenome.core.bounds import check_range
 from behavgenome.core.errors import InputError
 from behavgenome.core.names import file_name
 from behavgenome.core.settings import TimeOfDay, check_timezone
 from behavgenome.core.timeline import SECOND
-from behavgenome.pipeline.video.inputs import check_range
 from behavgenome.store.output import Location
 from behavgenome.video import libraries
 

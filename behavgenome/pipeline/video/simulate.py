@@ -3,8 +3,8 @@
 from datetime import date
 from pathlib import Path
 
+from behavgenome.core.bounds import check_range
 from behavgenome.core.progress import Progress
-from behavgenome.pipeline.video.inputs import check_range
 from behavgenome.simulate.study import RECORD
 from behavgenome.store.build import building
 from behavgenome.video import libraries

@@ -21,6 +21,7 @@ from behavgenome.store.output import Location
 from behavgenome.video import libraries, resuming
 from behavgenome.video.model import Model
 from behavgenome.video.resuming import Tracked
+from behavgenome.video.text import noted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,7 +48,7 @@ class Detections:
         reused, minutes = sum(clip.reused for clip in self._clips), sum(clip.seconds for clip in self._clips) / 60
         head = f"{counted(len(self._clips), 'clip')}, {minutes:,.1f} min" + f" ({reused:,} done before)" * bool(reused)
         lines = [f"{head}: {counted(sum(clip.bodies for clip in self._clips), 'body detection')} in {self.out}"]
-        return "\n".join([*lines, *(f"Note: {note}" for note in fault_notes(self._clips)), f"Next: {self._next}"])
+        return "\n".join([*lines, *noted(fault_notes(self._clips)), f"Next: {self._next}"])
 
 
 def fault_notes(clips: Sequence[Tracked]) -> list[str]:
@@ -101,11 +102,8 @@ def track_study(
     try:
         found = study_file.read(path)
         recordings, settings = [r for r in found.recordings if not r.files], inputs.settings(found.video, device=device)
-        return (
-            _track_all(detection_files(recordings, path.parent, Path(out)), settings, path.parent, progress)
-            if recordings
-            else []
-        )
+        files = detection_files(recordings, path.parent, Path(out))
+        return _track_all(files, settings, path.parent, progress) if files else []
     except InputError as error:
         raise error.within(path) from None
 
@@ -114,18 +112,13 @@ def with_detections(study: Study, base: Path, out: Path, notes: list[str]) -> St
     """The study with the detections in `out` as the files of the recordings that have none. Adds to `notes`."""
 
     def completed(recording: Recording) -> Recording:
-        places, model, own = (
-            detection_files([recording], base, out),
-            study_model(study.video, base),
-            study.video.only(Tracking),
-        )
+        places = detection_files([recording], base, out)
+        model, own = study_model(study.video, base), study.video.only(Tracking)
         done = {video: resuming.done(video, path, model, own) for video, path in places.items()}
         if due := [video for video, clip in done.items() if not clip]:
             problem = f"{counted(len(due), 'video')} not yet tracked with this model and settings: {listing(due, 3)}"
             raise InputError(problem, "Use behavgenome run, which tracks them first")
-        notes.extend(
-            fault_notes([clip for clip in done.values() if clip and clip.seconds])
-        )  # failed ones get their own
+        notes.extend(fault_notes([clip for clip in done.values() if clip and clip.seconds]))  # not those that failed
         files = [os.path.relpath(path.resolve(), base.resolve()) for path in places.values()]
         return recording.model_copy(update={"files": files, "format": "behavgenome"})
 

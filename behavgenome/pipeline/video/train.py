@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
+from behavgenome.core.bounds import check_range
 from behavgenome.core.errors import InputError, counted, listing
 from behavgenome.core.progress import Progress, silent
 from behavgenome.core.tables import to_pandas
 from behavgenome.formats import tsv
-from behavgenome.pipeline.video.inputs import Locations, check_range, frame_range, paths, settings
+from behavgenome.pipeline.video.inputs import Locations, frame_range, paths, settings
 from behavgenome.store.build import WORK, building
 from behavgenome.store.output import Location
 from behavgenome.video import libraries
@@ -35,7 +36,8 @@ class Trained:
 
     model: Path
     frames: dict[str, int]  # in train, val and test
-    background: int
+    background: int  # those among them that show no animal
+    unlabelled: int  # images that were left out
     split_by: str
     _scores: pl.DataFrame
 
@@ -48,11 +50,14 @@ class Trained:
         train, val, test = self.frames.values()
         lines = [
             f"Trained on {counted(train, 'frame')}, chose the best epoch on {val:,} and tested on {test:,}.",
-            f"They were split by {self.split_by}. Those with no label were taken as background: {self.background:,}.",
+            f"They were split by {self.split_by}. Background, with no animal: {self.background:,}.",
             "",
             *aligned(self._scores),
             "",
         ]
+        if self.unlabelled:
+            left_out = f"{counted(self.unlabelled, 'image')} with no region and no mark as empty"
+            lines.append(f"Note: left out as not labelled yet: {left_out}. If none shows an animal, add --background.")
         if poor := self._scores.filter(pl.col("recall").fill_null(0) < _POOR)["class"].to_list():
             lines.append(f"Note: it is not shown to find {listing(poor)} well. Label more frames, or add epochs.")
         command = shlex.join(["--model", str(self.model), "-o", "detections"])
@@ -73,6 +78,7 @@ def train(
     *,
     images: Location | None = None,
     attribute: str | None = None,
+    background: bool = False,
     video: Locations = (),
     by_track: bool = False,
     keypoints: Sequence[str] = (),
@@ -90,33 +96,33 @@ def train(
 ) -> Trained:
     """Train on VIA polygons or SLEAP poses, and write `out`/model.pt.
 
-    VIA's `images` lie beside its file unless named, and `attribute` holds each region's class. SLEAP's poses need
-    their `video`; up to `most` frames are used, and `by_track` makes each track a class. `frames`, such as "0-799",
-    keeps the rest unseen. Training starts from `weights`, or else from scratch with the design `network`.
+    VIA's `images` lie beside its file unless named, and `attribute` holds each region's class. An image with no
+    region is left out, unless it is marked as empty or `background` says that all are. SLEAP's poses need their
+    `video`; up to `most` frames are used, and `by_track` makes each track a class. `frames`, such as "0-799", keeps
+    the rest unseen. Training starts from `weights`, or else from scratch with the design `network`.
     """
     libraries.require(libraries.NETWORKS)
-    from behavgenome.video import dataset, training
-    from behavgenome.video import labels as labelling
+    from behavgenome.video import dataset, pose_labels, training, via_labels
 
-    check_range(1, epochs=epochs, batch=batch, most=most)
+    check_range(1, 10_000, epochs=epochs)
+    check_range(1, 1024, batch=batch)
+    check_range(1, most=most)
     check_range(0, seed=seed)
     device = settings(size=size, confidence=confidence, device=device).device
     plan = training.Plan(Path(weights) if weights else None, network, -(-size // 32) * 32, epochs, batch, device, seed)
-    examples = []
+    examples, unlabelled = [], 0
     for path in paths(labels):
         try:
-            if labelling.is_sleap(path):
-                examples += labelling.from_sleap(path, paths(video), by_track, keypoints)
+            if pose_labels.is_sleap(path):
+                examples += pose_labels.read(path, paths(video), by_track, keypoints)
             else:
-                examples += labelling.from_via(path, Path(images) if images else None, attribute)
+                own, others = via_labels.read(path, Path(images) if images else None, attribute, background)
+                examples, unlabelled = examples + own, unlabelled + others
         except InputError as error:
             raise error.within(path) from None
     examples = _chosen(examples, frame_range(frames), most)
     splits, how = dataset.split(examples, seed)
-    background, names = sum(not example.shapes for example in examples), dataset.classes(examples)
-    if background > len(examples) / 2:
-        problem = f"{background:,} of the {len(examples):,} images have no region, and would be learnt as empty"
-        raise InputError(problem, "Label them, or remove them from the VIA project")
+    names = dataset.classes(examples)
     require_empty(Path(out), "model")
     model = training.start(plan)
     with building(Path(out), "training.json") as build:
@@ -131,8 +137,8 @@ def train(
         build.path("scores.tsv").write_text(tsv.render(scores), encoding="utf-8")
         for cache in data.parent.rglob("*.cache"):
             cache.unlink()
-        about = plan._replace(network=None if weights else network)._asdict() | {"weights": weights and str(weights)}  # type: ignore[arg-type]
-        build.commit({"settings": about | {"confidence": confidence, "split_by": how}})
+        began = {"weights": weights and str(weights), "network": None if weights else network}
+        build.commit({"settings": plan._asdict() | began | {"confidence": confidence, "split_by": how}})
         shutil.rmtree(runs)
     counts = {name: len(own) for name, own in splits.items()}
-    return Trained(Path(out) / "model.pt", counts, background, how, scores)
+    return Trained(Path(out) / "model.pt", counts, sum(not e.shapes for e in examples), unlabelled, how, scores)
