@@ -1,4 +1,6 @@
+import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -55,3 +57,18 @@ def test_it_never_overwrites_a_real_study(here):
     assert contents(".") == {"study.toml": b"mine"}
     with pytest.raises(InputError, match="days is 0"):
         behavgenome.simulate(Path("x"), days=0)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"days": 10**12}, "days is 1000000000000. Use a number from 1 to 7,320"),
+        ({"days": 7000, "cages": 1000}, "days is 7000. Use a number from 1 to 20"),
+        ({"start": "2100-12-31"}, "days is 3. Use a number from 1 to 1"),
+        ({"days": 30, "clips": 81}, "would take about 11.7 GB, and 1.0 GB is free"),
+    ],
+)
+def test_an_absurd_size_is_refused_at_once(here, monkeypatch, options, message):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=1e9))
+    with pytest.raises(InputError, match=message):
+        behavgenome.simulate("x", **options)

@@ -59,6 +59,12 @@ def test_a_sites_own_parameters_pass_and_text_is_read_as_a_switch():
     assert json.loads(own["schedule"]["job"])["keep_going"] is False
 
 
+def test_an_output_folder_is_named_as_nextflow_reads_it(here):
+    cbc(still(range(10)))
+    study()
+    assert json.loads(planned(outdir="~x")["publish"]["job"])["out"] == str(here / "~x")
+
+
 def test_jobs_come_through_as_they_were_planned():
     for start in ("20220512_090000", "20220512_091000"):
         table(f"p/a_{start}.csv", "f,who,px,py", [(0, 1, 1, 1)])

@@ -103,7 +103,7 @@ def train(
     size: Annotated[int, Option(help="The long side of the network's input, in pixels.")] = 640,
     epochs: int = 100,
     batch: int = 8,
-    confidence: Annotated[float, Option(help="At which to measure precision and recall.")] = 0.5,
+    confidence: Annotated[float, Option(help="At which to measure it, and later to track.")] = 0.5,
     device: Annotated[str, Option(metavar="NAME", help="auto, cpu, cuda, cuda:1 or mps.")] = "auto",
     seed: int = 0,
 ) -> None:
@@ -140,7 +140,7 @@ def track(
     size: Annotated[int | None, Option(help="The network's long side.  [default: as trained]")] = None,
     rate: Annotated[str | None, Option(metavar="NUMBER", help="Looks a second, or all.  [default: 6]")] = None,
     no_skip: Annotated[bool, Option("--no-skip", help="Run the network on unchanged scenes too.")] = False,
-    confidence: Annotated[float | None, Option(help="The least that starts a track.  [default: 0.5]")] = None,
+    confidence: Annotated[float | None, Option(help="That starts a track.  [default: as trained]")] = None,
     tracker: Annotated[Literal["botsort", "bytetrack"] | None, Option(help="[default: botsort]")] = None,
     body: Annotated[str | None, Option(metavar="NAMES", help="The model's classes that are animals.")] = None,
     device: Annotated[str | None, Option(metavar="NAME", help="auto, cpu, cuda, cuda:1 or mps.")] = None,

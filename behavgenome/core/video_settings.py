@@ -16,7 +16,7 @@ class Tracking(Section):
     size: Annotated[int, Field(ge=32, le=8192)] | None = None  # the long side of the network's input
     rate: Annotated[Positive | Literal["all"], Lowered] = 6.0  # frames looked at each second
     skip_still: bool = True
-    confidence: Share = 0.5
+    confidence: Share | None = None  # like `size`, that of the model unless stated
     tracker: Annotated[Literal["botsort", "bytetrack"], Lowered] = "botsort"
     body: Names = ["body"]  # the model's classes that play each part
     head: Names = ["head"]

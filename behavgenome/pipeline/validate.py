@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from behavgenome.behaviour import identity
+from behavgenome.core import limits
 from behavgenome.core.bounds import check_range
 from behavgenome.core.errors import InputError, counted, quote
 from behavgenome.core.study import Recording
@@ -66,6 +67,9 @@ def _tracks(clip: Clip, path: Path, frames: pl.Expr, boxes: bool) -> pl.DataFram
     if (index := rows.select(~pl.struct("frame", "id").is_first_distinct()).to_series().index_of(True)) is not None:
         twice = rows.row(index, named=True)
         raise InputError(f"{column} {quote(twice['id'])} is twice in one frame", "Keep one", path, twice.get("row"))
+    if len(crowded := rows.filter(pl.len().over("frame") > limits.ANIMALS)):
+        problem = f"over {limits.ANIMALS:,} {column}s are in one frame"
+        raise InputError(problem, "Check the column of frame numbers", path, crowded.row(0, named=True).get("row"))
     return rows
 
 

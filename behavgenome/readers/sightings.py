@@ -37,8 +37,9 @@ def read(path: Path, labelled: bool) -> pl.DataFrame:
     sheet = sheets.require(path, is_header, "header with clip, frame, animal and location")[0]
     text = {name: sheet.column(*aliases) for name, aliases in _TEXT.items()}
     table = sheet.read(text, {"frame": sheet.column(*_FRAME), "seconds": sheet.column("seconds")})
+    table = table.with_columns(_plain(table[name]) for name in ("clip", "animal", "location"))
     sheet.refuse(table, pl.col("clip").is_null(), "the clip has no name", "Fill it in, or delete the row")
-    table = whole_frames(sheet, table).with_columns(_plain(table[name]) for name in ("clip", "animal", "location"))
+    table = whole_frames(sheet, table)
     if "source" in table:
         by_hand = table["source"].str.to_lowercase().is_in(_LABELLED).fill_null(False)
         table = table.filter(by_hand == labelled) if by_hand.any() else table

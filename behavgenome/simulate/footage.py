@@ -11,17 +11,20 @@ import numpy as np
 import polars as pl
 import shapely
 
+from behavgenome.core import threads
+from behavgenome.core.bounds import check_range
 from behavgenome.core.progress import Progress
 from behavgenome.core.tables import OTHER
 from behavgenome.simulate import render, scene
 from behavgenome.simulate.cage import CAMERAS, ZONES, outline, write_maps
 from behavgenome.simulate.scene import FRAME, Course
-from behavgenome.simulate.study import TIMEZONE, names
+from behavgenome.simulate.study import TIMEZONE, days_left, names
 from behavgenome.store.build import Build
 from behavgenome.video import encoding, labels, libraries, via
 
 _STAY = 4.0  # seconds; short, so that a short clip shows a lot
-_TRAINING_CLIPS = 20
+_LABELLED, _TRAINING_CLIPS = 200, 20  # frames, and the clips that they are from
+_MOST_CLIPS, _MOST_SECONDS = 1000, 24 * 3600  # in all
 _STUDY = f"""# Simulated data.
 name = "simulated video"
 timezone = "{TIMEZONE}"
@@ -45,9 +48,16 @@ class Design:
     clips: int
     seconds: int
     fps: float
-    labelled: int
     seed: int
     start: date
+
+    def __post_init__(self) -> None:
+        check_range(1, 3600, seconds=self.seconds)
+        most = min(_MOST_CLIPS, _MOST_SECONDS // self.seconds)
+        check_range(1, min(most, 15 * 3600 // self.seconds), clips=self.clips)  # from 09:00 to midnight
+        check_range(1, min(most // self.clips, days_left(self.start)), days=self.days)
+        check_range(2.1, 240, fps=self.fps)
+        check_range(0, 2**63, seed=self.seed)
 
 
 def _name(start: datetime, camera: str) -> str:
@@ -87,7 +97,7 @@ def _clip(build: Build, design: Design, number: int, start: datetime, camera: st
 def _training(build: Build, design: Design, number: int) -> dict[str, Any]:
     """Frames of one clip from the day before the study, as entries of a VIA export."""
     rng = np.random.default_rng([design.seed, 2, number])
-    count = len(range(number, design.labelled, _TRAINING_CLIPS))
+    count = len(range(number, _LABELLED, _TRAINING_CLIPS))
     frames = np.sort(rng.choice(round(600 * design.fps), count, replace=False))
     courses, camera = scene.courses(np.r_[frames / design.fps, 600], 2, rng, _STAY), list(CAMERAS)[number % 2]
     start = datetime.combine(design.start - timedelta(1), time(9)) + timedelta(minutes=10 * number)
@@ -104,10 +114,8 @@ def write(build: Build, design: Design, progress: Progress) -> Path:
     """Write the study, and return its study file."""
     days = [datetime.combine(design.start + timedelta(day), time(9)) for day in range(design.days)]
     starts = [day + timedelta(seconds=design.seconds * clip) for day in days for clip in range(design.clips)]
-    with ThreadPoolExecutor(libraries.cores()) as pool:
-        views = [(number, start, camera) for number, start in enumerate(starts) for camera in CAMERAS]
-        rendered = pool.map(lambda view: _clip(build, design, *view), views)
-        truth = [next(rendered) for _ in progress(views, "Rendering")]
+    views = [(number, start, camera) for number, start in enumerate(starts) for camera in CAMERAS]
+    truth = list(threads.each(lambda view: _clip(build, design, *view), views, progress, "Rendering"))
     pl.concat(truth[:: len(CAMERAS)]).write_csv(build.path("truth/labelled.csv"))
     entries = {name: entry for n in range(_TRAINING_CLIPS) for name, entry in _training(build, design, n).items()}
     build.path("training/labels.json").write_text(json.dumps(entries))

@@ -1,6 +1,7 @@
 """A whole made-up study: tracker files, zones, a log, a study file, and the truth behind them."""
 
 import json
+import shutil
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from datetime import date, time, timedelta
@@ -11,6 +12,7 @@ import polars as pl
 from numpy.random import Generator
 
 from behavgenome.core import limits, timeline
+from behavgenome.core.bounds import check_range
 from behavgenome.core.errors import InputError
 from behavgenome.core.progress import Progress
 from behavgenome.core.timeline import HOUR, MINUTE, SECOND
@@ -21,14 +23,8 @@ from behavgenome.store.build import Build
 TIMEZONE = "Europe/London"
 RECORD = "simulation.json"
 _CLIP = 600 * SECOND
-_RANGES = {
-    "days": (1, limits.DAYS),
-    "cages": (1, limits.ANIMALS // 2),
-    "clips": (1, 144),
-    "fps": (2.1, 1000),
-    "effect": (-1, 2),
-    "seed": (0, 2**63),
-}
+_MOST_CAGE_DAYS = 20_000  # their truth is held in memory
+_FRAME_BYTES = 220  # of tracker files, on average
 _RECORDING = """
 [[recordings]]
 format = "cbc"
@@ -49,6 +45,11 @@ tags = {{ elevated = ["*_balcony", "top_hose"], front = ["front_*"] }}
 """
 
 
+def days_left(start: date) -> int:
+    """Until the years end that a study may name."""
+    return (date(limits.YEARS.stop, 1, 1) - start).days
+
+
 @dataclass(frozen=True)
 class Design:
     days: int
@@ -60,9 +61,12 @@ class Design:
     start: date
 
     def __post_init__(self) -> None:
-        for name, (least, most) in _RANGES.items():
-            if not least <= getattr(self, name) <= most:
-                raise InputError(f"{name} is {getattr(self, name)}", f"Use a number from {least:,} to {most:,}")
+        check_range(1, limits.ANIMALS // 2, cages=self.cages)
+        check_range(1, min(limits.DAYS, _MOST_CAGE_DAYS // self.cages, days_left(self.start)), days=self.days)
+        check_range(1, 144, clips=self.clips)
+        check_range(2.1, 1000, fps=self.fps)
+        check_range(-1, 2, effect=self.effect)
+        check_range(0, 2**63, seed=self.seed)
 
     @property
     def first_minute(self) -> int:
@@ -136,18 +140,24 @@ def _study_file(design: Design) -> str:
     return "".join([head, *recordings, '\n[[events]]\nfile = "husbandry.csv"\n', *zones])
 
 
+def _check_room(folder: Path, design: Design) -> None:
+    size = design.days * design.cages * design.clips * _CLIP / SECOND * design.fps * _FRAME_BYTES
+    if size > (free := shutil.disk_usage(folder).free):
+        problem = f"the study would take about {size / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB is free"
+        raise InputError(problem, "Lower --days, --cages, --clips or --fps", folder)
+
+
 def write(build: Build, design: Design, progress: Progress) -> Path:
     """Write the study, and return its study file."""
+    _check_room(build.out, design)
     writer, pairs = _Writer(build, design), {}
     for cage in range(1, design.cages + 1):
         rng = np.random.default_rng([design.seed, cage])
         pairs[cage] = [animals.character(rng), animals.character(rng)]
     for cage, number in progress([(cage, number) for cage in pairs for number in range(design.days)], "Simulating"):
         writer.day(cage, number, pairs[cage])
-    writer.table(
-        "husbandry.csv",
-        pl.DataFrame(writer.log, ["start", "end", "event", "animal", "cage"], orient="row", infer_schema_length=None),
-    )
+    log = pl.DataFrame(writer.log, ["start", "end", "event", "animal", "cage"], orient="row", infer_schema_length=None)
+    writer.table("husbandry.csv", log)
     writer.table("clips.csv", pl.DataFrame(writer.clips, ["clip", "start", "frames", "seconds"], orient="row"))
     writer.table("truth/stays.csv", pl.concat(writer.truth))
     write_maps(build)

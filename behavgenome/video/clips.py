@@ -28,7 +28,7 @@ class Probe(NamedTuple):
     stamps: Ints  # of its frames, in order, in ticks
     tick: float
     last_lasts: float  # seconds
-    promised: int  # the frames that its header counts, or 0
+    whole: int  # its frames, with any that its header counts and that are cut off
     raw: bool  # a bare stream, whose stamps are made up
     copyable: bool  # H.264 that is stored in the order in which it is shown
     notes: dict[str, Any]  # what we wrote into it
@@ -66,22 +66,32 @@ def packets(stream: Any) -> Iterator[Any]:
 
 
 def notes_of(stream: Any) -> dict[str, Any]:
+    """Empty if the video is not ours or they are damaged."""
     comment = stream.container.metadata.get("comment", "")
-    return json.loads(comment.removeprefix(OURS)) if comment.startswith(OURS + "{") else {}
+    with suppress(ValueError):
+        if comment.startswith(OURS + "{"):
+            return dict(json.loads(comment.removeprefix(OURS)))
+    return {}
+
+
+def _usual_step(stamps: Ints) -> float | None:
+    """Ticks from one frame to the next, apart from pauses."""
+    steps = np.diff(np.unique(stamps))
+    return float(steps[steps <= 2 * np.median(steps)].mean()) if len(steps) else None
 
 
 def probe(path: Path) -> Probe:
     with opened(path) as stream:
-        raw, shown = stream.container.format.name in RAW, (p for p in packets(stream) if not p.is_discard)
-        stamps = np.fromiter((n if raw else p.dts if p.pts is None else p.pts for n, p in enumerate(shown)), float)
-        stamps = np.sort(stamps[np.isfinite(stamps)]).astype(np.int64)
-        codec, tick = stream.codec_context, float(stream.time_base)
-        if not len(stamps) or not codec.width:
+        raw, codec, tick = stream.container.format.name in RAW, stream.codec_context, float(stream.time_base)
+        read = [(n if raw else p.dts if p.pts is None else p.pts, p.is_discard) for n, p in enumerate(packets(stream))]
+        stored = np.array([stamp for stamp, hidden in read if stamp is not None and not hidden], np.int64)
+        if not len(stored) or not codec.width:
             raise DamagedError("holds no frame", RECOPY, path)
-        steps = np.diff(stamps)
-        usual = steps[steps <= 2 * np.median(steps)].mean() * tick if steps.any() else 1 / (stream.guessed_rate or 1)
-        copyable = codec.name == "h264" and not codec.has_b_frames
-        return Probe(stamps, tick, float(usual), stream.frames, raw, copyable, notes_of(stream))
+        step, hidden = _usual_step(stored), len(read) - len(stored)  # an editor's cut hides the frames before it
+        usual = step * tick if step else float(1 / (stream.guessed_rate or 1))
+        in_order = not (codec.has_b_frames or hidden) and bool((np.diff(stored) > 0).all())
+        whole = max(stream.frames - hidden, len(stored))
+        return Probe(np.sort(stored), tick, usual, whole, raw, codec.name == "h264" and in_order, notes_of(stream))
 
 
 def timed(path: Path) -> Probe:
@@ -116,6 +126,7 @@ def decode(path: Path, found: Probe, first: int = 0) -> Iterator[tuple[int, Any]
         for frame in _sound(stream):
             number = number + 1 if ordered or frame.pts is None else int(found.stamps.searchsorted(frame.pts))
             if first <= number < len(found.stamps):
+                first = number + 1  # a damaged stamp must not turn time back
                 yield number, frame
 
 

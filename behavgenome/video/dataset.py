@@ -72,7 +72,7 @@ def _lines(example: Example, size: tuple[int, int], names: Sequence[str]) -> Ite
     """Polygons, from which ultralytics also takes the boxes for a detection model."""
     for name, shape in example.shapes:
         points = shapely.get_coordinates(shape)[:-1] / size
-        if points.max() > 1.25 or (points.min(axis=0) >= 1).any():
+        if np.abs(points - 0.5).max() > 0.75 or ((points.min(axis=0) >= 1) | (points.max(axis=0) <= 0)).any():
             problem = f"a {quote(name)} of frame {example.frame} lies outside the picture of {size[0]} by {size[1]}"
             raise InputError(problem, "Give the images that the labels were drawn on", example.source)
         number = [key(each) for each in names].index(key(name))

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,11 +34,17 @@ def fingerprint(path: Path) -> str:
         return f"{size}-{hashlib.sha256(head + file.read()).hexdigest()[:16]}"
 
 
+def digest(path: Path) -> str:
+    """From all of a file."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
 @contextmanager
 def aside(path: Path) -> Iterator[Path]:
     """A hidden name to write to, which becomes `path` once the file is whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{os.getpid()}.{path.name}")
+    draft = path.with_name(f".{secrets.token_hex(4)}.{path.name}")  # machines that share a folder may share a pid
     try:
         yield draft
         draft.replace(path)

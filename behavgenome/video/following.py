@@ -5,7 +5,6 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from behavgenome.core.video_settings import Tracking
 from behavgenome.video import libraries
 from behavgenome.video.finding import FAINT, Thing
 
@@ -14,10 +13,10 @@ _ROOM = 1.5  # boxes are enlarged, so that an animal still overlaps itself when 
 
 
 class Follower:
-    def __init__(self, settings: Tracking, step: float) -> None:
+    def __init__(self, tracker: str, confidence: float, step: float) -> None:
         options = SimpleNamespace(
-            track_high_thresh=settings.confidence,
-            new_track_thresh=settings.confidence,
+            track_high_thresh=confidence,
+            new_track_thresh=confidence,
             track_low_thresh=FAINT,
             track_buffer=max(round(_MEMORY / step), 1),
             match_thresh=0.8,
@@ -28,7 +27,7 @@ class Follower:
             appearance_thresh=0.8,
         )
         trackers = libraries.ultralytics("trackers")
-        self._tracker = (trackers.BOTSORT if settings.tracker == "botsort" else trackers.BYTETracker)(options)
+        self._tracker = (trackers.BOTSORT if tracker == "botsort" else trackers.BYTETracker)(options)
         self._boxes = libraries.ultralytics("engine.results").Boxes
 
     def follow(self, bodies: Sequence[Thing]) -> dict[int, int]:

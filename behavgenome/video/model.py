@@ -15,9 +15,11 @@ from behavgenome.core.names import key
 from behavgenome.core.video_settings import Tracking
 from behavgenome.readers.files import RECOPY, read_bytes
 from behavgenome.video import libraries, running
+from behavgenome.video.files import digest
 from behavgenome.video.running import Network
 
 SCORES = "behavgenome"  # the key in a checkpoint under which `train` stores precision and recall
+CONFIDENCE = "behavgenome_confidence"  # and the confidence at which it measured them
 _MOST_ANIMALS = 60  # more classes than this is a general model, such as COCO's 80
 
 
@@ -60,7 +62,7 @@ class Model:
     def __init__(self, path: Path, device: str = "auto") -> None:
         _require(path)
         self.path, self._device = path, device
-        self.digest = hashlib.sha256(read_bytes(path)).hexdigest()[:16]
+        self.digest = digest(path)
         self._networks: dict[tuple[int, int], Network] = {}
 
     @cached_property
@@ -85,6 +87,11 @@ class Model:
     def size(self) -> int:
         """The long side of the images that it was trained on."""
         return int(np.max(self._yolo.overrides.get("imgsz", 640)))
+
+    @property
+    def confidence(self) -> float:
+        """The one at which its error rates hold."""
+        return float(self._yolo.ckpt.get(CONFIDENCE, 0.5))
 
     @property
     def stride(self) -> int:

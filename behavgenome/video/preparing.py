@@ -48,11 +48,11 @@ def _times(video: Path, found: Probe, pace: Pace) -> tuple[Times, int | None, st
         # After a power cut either file may hold a few seconds more than the other.
         if abs(len(instants) - count) * usual > 60 * SECOND:
             problem = f"has {len(instants):,} times for the {count:,} frames of its clip"
-            raise InputError(problem, "Restore the file that record wrote, or remove it and give --seconds", path)
+            raise InputError(problem, frame_times.REMEDY, path)
         known = instants[:count] - instants[0]
         return np.r_[known, known[-1] + usual] / SECOND, int(instants[0]), "frame times"
-    if pace.seconds and (not pace.fps or 1 / DRIFT <= count / pace.seconds / pace.fps <= DRIFT):
-        return np.linspace(0, pace.seconds, count + 1), None, "its length"
+    if pace.seconds and (not pace.fps or 1 / DRIFT <= found.whole / pace.seconds / pace.fps <= DRIFT):
+        return np.arange(count + 1) * pace.seconds / found.whole, None, "its length"
     if pace.fps:
         return np.arange(count + 1) / pace.fps, None, "the nominal rate"
     if found.raw:
@@ -110,17 +110,22 @@ def prepare_clip(video: Path, out: Path, pace: Pace, split: bool) -> Ready:
     if any(path.exists() and path.samefile(video) for path in paths):
         raise InputError("would be replaced by its own output", "Choose another output folder", video)
     earlier = [encoding.earlier_notes(path) for path in paths]
-    if all(notes.get("origin") == origin for notes in earlier):
+    # A fingerprint cannot show that damage in the middle has been mended by copying the clip again.
+    changed = max(path.stat().st_ctime_ns for path in sources)
+    if all(notes.get("origin") == origin for notes in earlier) and changed < paths[0].stat().st_ctime_ns:
         return Ready(*(earlier[0][name] for name in Ready._fields))
     found = clips.probe(video)
     times, start, timed_by = _times(video, found, pace)
     # H.264 can mark a crop without re-encoding, but decoders round its left edge, which would shift every zone.
     ready = Ready(start, len(times) - 1, round(float(times[-1]), 3), timed_by, found.copyable and not split)
-    with ExitStack() as stack:
-        notes = {"origin": origin, **ready._asdict()}
-        containers = [stack.enter_context(encoding.writing(path, notes)) for path in paths]
-        if ready.copied:
-            _copy(video, containers[0], times)
-        else:
-            _encode(video, found, containers, times)
+    notes = {"origin": origin, **ready._asdict()}
+    try:
+        with ExitStack() as stack:
+            containers = [stack.enter_context(encoding.writing(path, notes)) for path in paths]
+            if ready.copied:
+                _copy(video, containers[0], times)
+            else:
+                _encode(video, found, containers, times)
+    except (av.ArgumentError, av.InvalidDataError):
+        raise DamagedError("has frames or times that no MP4 file can hold", RECOPY, video) from None
     return ready

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from behavgenome.core.errors import InputError
 from behavgenome.core.video_settings import Tracking
 from behavgenome.readers import detections
-from behavgenome.video.files import fingerprint, in_the_way
+from behavgenome.video.files import digest, fingerprint, in_the_way
 from behavgenome.video.model import Model
 
 
@@ -48,4 +48,7 @@ def earlier(out: Path) -> dict[str, Any] | None:
 def done(video: Path, out: Path, model: Model, settings: Tracking) -> Tracked | None:
     """The earlier result, if it still holds."""
     about = earlier(out)
-    return Tracked.of(video, out, about, True) if about and about["origin"] == origin(video, model, settings) else None
+    if not about or about["origin"] != origin(video, model, settings):
+        return None
+    mended = "damaged_video" in about and about["damaged_video"] != digest(video)
+    return None if mended else Tracked.of(video, out, about, True)

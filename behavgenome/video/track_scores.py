@@ -24,7 +24,7 @@ _MATCH = 0.5
 _LEVELS = np.arange(1, 20) / 20  # of similarity, over which HOTA is averaged
 _TINY = 1e-9
 _PAIRS_AT_ONCE = 2**21
-_MOST_TRACK_PAIRS = 10**8
+_MOST_TRACK_PAIRS = 2 * 10**7  # two tables of them are held
 
 
 class TrackScores(Scored):

@@ -22,7 +22,7 @@ from behavgenome.readers import detections
 from behavgenome.readers.files import RECOPY
 from behavgenome.video import clips, finding
 from behavgenome.video.clips import Image, Probe
-from behavgenome.video.files import DamagedError, aside, camera_of
+from behavgenome.video.files import DamagedError, aside, camera_of, digest
 from behavgenome.video.finding import Fit, Thing
 from behavgenome.video.following import Follower
 from behavgenome.video.model import Model
@@ -38,6 +38,7 @@ class _Pass:
 
     def __init__(self, path: Path, found: Probe, model: Model, settings: Tracking) -> None:
         self.settings, self.model, self.times = settings, model, found.times
+        self.confidence = settings.confidence or model.confidence
         self.kinds: list[Kind] = model.kinds(settings)
         rate = math.inf if settings.rate == "all" else settings.rate
         self.step = max(round(1 / found.last_lasts / rate), 1) * found.last_lasts
@@ -72,7 +73,7 @@ class _Pass:
 
         def find(images: list[Image]) -> list[list[Thing]]:
             outputs = zip(*network.run(self.fit.pad(images)), strict=True) if images else ()
-            return [finding.things(own, self.fit, self.kinds, self.settings.confidence, ranked) for own in outputs]
+            return [finding.things(own, self.fit, self.kinds, self.confidence, ranked) for own in outputs]
 
         waiting: deque[tuple[dict[int, bool], Future[list[list[Thing]]]]] = deque()
         things: list[Thing] = []
@@ -89,7 +90,7 @@ class _Pass:
 
     def rows(self) -> Iterator[tuple[Any, ...]]:
         """In the order of `detections.TRACKED`."""
-        follower = Follower(self.settings, self.step)
+        follower = Follower(self.settings.tracker, self.confidence, self.step)
         for number, things in self._found():
             bodies = [thing for thing in things if self.kinds[thing.kind].part == BODY]
             tracked = [(bodies[place], track) for place, track in sorted(follower.follow(bodies).items())]
@@ -117,11 +118,10 @@ def _track(video: Path, model: Model, settings: Tracking, scratch: Path) -> tupl
     """Rows go to files in `scratch` as they come, so memory does not grow with the clip."""
     found = clips.timed(video)
     reading = _Pass(video, found, model, settings)
-    rows, parts = reading.rows(), []  # type: ignore[var-annotated]
+    rows, parts = reading.rows(), list[Path]()
     while held := list(islice(rows, _ROWS_HELD)):
         parts.append(scratch / f"{len(parts)}.parquet")
         pl.DataFrame(held, detections.TRACKED, orient="row").write_parquet(parts[-1])
-    expected = max(found.promised, len(found.stamps))
     about = {
         "frames": len(found.stamps),
         "fps": found.fps,
@@ -132,8 +132,8 @@ def _track(video: Path, model: Model, settings: Tracking, scratch: Path) -> tupl
         "kinds": reading.kinds,
         "bodies": reading.bodies,
     }
-    if (lost := expected - reading.decoded) > 1:
-        about["damage"] = f"{lost:,} of its {expected:,} frames are damaged or missing"
+    if (lost := found.whole - reading.decoded) > 1:
+        about["damage"] = f"{lost:,} of its {found.whole:,} frames are damaged or missing"
     return pl.scan_parquet(parts, glob=False), about
 
 
@@ -148,11 +148,9 @@ def track_clip(video: Path, out: Path, model: Model, settings: Tracking) -> Trac
             rows, found = _track(video, model, settings, Path(scratch))
         except DamagedError as error:
             rows = pl.LazyFrame(schema=detections.TRACKED)
-            found = {
-                "failure": f"the video {error.problem}",
-                "kinds": model.kinds(settings),
-                "step": 0,
-                "seconds": None,
-            }
+            failure = f"the video {error.problem}"
+            found = {"failure": failure, "kinds": model.kinds(settings), "step": 0, "seconds": None}
+        if found.keys() & {"failure", "damage"}:  # a mended copy may have the same fingerprint
+            found["damaged_video"] = digest(video)
         rows.sink_parquet(draft, metadata=detections.metadata(about | found))
     return Tracked.of(video, out, about | found, reused=False)

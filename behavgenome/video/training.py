@@ -93,11 +93,11 @@ def score(weights: Path, plan: Plan, data: Path, runs: Path, names: Sequence[str
     return pl.DataFrame(table).fill_nan(None)
 
 
-def store(weights: Path, scores: pl.DataFrame, path: Path) -> None:
+def store(weights: Path, scores: pl.DataFrame, confidence: float, path: Path) -> None:
     """Copy the weights with their error rates inside, so that the two cannot be parted."""
     import torch
 
     measured = scores.filter(pl.col("instances") >= _FEWEST).select("class", "precision", "recall")
     rates = json.dumps({name: rates for name, *rates in measured.rows()})
-    torch.save({**models.load(weights).ckpt, models.SCORES: rates}, path)
+    torch.save({**models.load(weights).ckpt, models.SCORES: rates, models.CONFIDENCE: confidence}, path)
     shutil.copyfile(weights.parents[1] / "results.csv", path.with_name("epochs.csv"))

@@ -2,9 +2,11 @@ import os
 import subprocess
 import sys
 from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 
+import behavgenome
 from behavgenome.video import libraries
 from tests.helpers import write
 
@@ -48,7 +50,8 @@ def watched(networks, tmp_path_factory):
     folder = tmp_path_factory.mktemp("watch")
     write(folder / "sitecustomize.py", WATCH)
     kept = {k: v for k, v in os.environ.items() if k not in ("CI", "PYTEST_CURRENT_TEST", "YOLO_OFFLINE")}
-    return kept | {"PYTHONPATH": str(folder), "ATTEMPTS": str(write(folder / "attempts", "")), "HOME": str(folder)}
+    path = os.pathsep.join([str(folder), str(Path(behavgenome.__file__).parents[1])])
+    return kept | {"PYTHONPATH": path, "ATTEMPTS": str(write(folder / "attempts", "")), "HOME": str(folder)}
 
 
 @pytest.fixture(scope="session")
@@ -64,6 +67,4 @@ def study(watched, tmp_path_factory):
             [sys.executable, "-m", "behavgenome", *words.split()], cwd=folder, env=watched, capture_output=True
         )
         assert (done.returncode, done.stderr.decode()) == (0, "")
-        text = (folder / "study.toml").read_text().replace('.pt"\n\n', '.pt"\nconfidence = 0.25\n\n')
-        write(folder / "study.toml", text)
     return folder

@@ -98,3 +98,13 @@ def test_overlay_of_another_trackers_files():
     helpers.tracks(helpers.CBC + 'videos = "*.mp4"')
     frames = played(*behavgenome.video.overlay("study.toml", "out", clip=CLIP))
     assert [picture[100, 100].mean() > 100 for _, picture in frames] == [True] * 10 + [False] * 10
+
+
+def test_no_set_up_comes_of_damaged_clips():
+    with pytest.raises(InputError, match="no frame could be read"):
+        behavgenome.video.frames(write("a.mp4", "no"), "zones", purpose="zones")
+
+
+def test_a_month_of_video_is_not_rendered():
+    with pytest.raises(InputError, match=r"days is 30\. Use a number from 1 to 2\."):
+        behavgenome.simulate("cage", video=True, days=30, clips=72, seconds=600)

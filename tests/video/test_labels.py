@@ -1,5 +1,6 @@
 import csv
 import json
+import math
 from pathlib import Path
 
 import numpy as np
@@ -73,6 +74,7 @@ def test_an_image_that_nobody_labelled_is_not_background():
     [
         (lambda name: [(BOX, {"class": "body" * (name != "3.png")})], "a region of '3.png' has no class"),
         (lambda name: [(BOX | {"x": 500}, {})], "lies outside the picture of 100 by 80"),
+        (lambda name: [(BOX | {"x": -500}, {})], "lies outside the picture"),
         (lambda name: [], "labels on 0 frames"),
         (lambda name: [(BOX, {"a": 1, "b": 2})], "--attribute"),
     ],
@@ -80,6 +82,12 @@ def test_an_image_that_nobody_labelled_is_not_background():
 def test_faulty_labels(regions, message):
     with pytest.raises(InputError, match=message):
         behavgenome.video.train(via([f"{n}.png" for n in range(40)], regions), "model")
+
+
+@pytest.mark.parametrize("text", ['{"a":' * 10**5, "[" * 10**5, "[]"], ids=["objects", "lists", "no labels"])
+def test_json_that_is_not_vias(text):
+    with pytest.raises(InputError, match=r"labels\.json: cannot be read as VIA labels"):
+        behavgenome.video.train(write("labels.json", text), "model")
 
 
 @pytest.mark.parametrize(

@@ -41,6 +41,11 @@ def test_rendered_clips_that_training_never_saw(study):
     assert pl.read_csv(study / "model/scores.tsv", separator="\t").filter(pl.col("class") == "body")["recall"][0] > 0.9
 
 
+def test_tracking_uses_the_confidence_at_which_the_model_was_measured(study):
+    parts = pl.read_parquet(study / "out/detections/videos").filter(pl.col("part") != "body")
+    assert 0.25 <= parts["confidence"].min() < 0.4
+
+
 def test_nothing_reached_for_the_network(study, watched):
     assert Path(watched["ATTEMPTS"]).read_text() == ""
     assert [path.name for path in study.rglob("*.pt")] == ["model.pt"]
@@ -52,7 +57,7 @@ def test_nothing_reached_for_the_network(study, watched):
 def test_a_second_run_tracks_nothing_and_a_new_setting_is_noticed(study, here):
     shutil.copytree(study, "copy")
     assert behavgenome.video.track("copy/study.toml", "copy/out").clips["reused"].all()
-    write("copy/study.toml", Path("copy/study.toml").read_text().replace("0.25", "0.3"))
+    write("copy/study.toml", Path("copy/study.toml").read_text().replace("[video]", "[video]\nconfidence = 0.3"))
     with pytest.raises(InputError, match="6 videos not yet tracked with this model and settings"):
         behavgenome.tracks("copy/study.toml", "copy/out")
 
@@ -61,7 +66,7 @@ def test_we_find_what_stock_ultralytics_finds(model):
     from behavgenome.video import libraries
 
     video = encode("a.mp4", scene([(200, 300), (600, 700), (300, 1000)]), fps=3)
-    behavgenome.video.track(video, "d", model=model, tracker="bytetrack", device="cpu")
+    behavgenome.video.track(video, "d", model=model, tracker="bytetrack", confidence=0.5, device="cpu")
     stock = libraries.ultralytics().YOLO(model).predict([image for _, image in played(video)], classes=[0], conf=0.5)
     found = bodies("d/a.parquet")
     corners = found.select("left", "top", right=pl.col("left") + pl.col("width"), low=pl.col("top") + pl.col("height"))
@@ -92,6 +97,8 @@ def test_damaged_clips_are_reported_and_their_time_is_not_recorded(model):
     assert "frames are damaged or missing" in text and "c_20220512_090200 failed" in text
     whole, before, after = spans("BM/recorded")
     assert whole == (0, 6000) and before[0] == 60_000 and before[1] + 400 < after[0] and after[1] == 66_000
+    Path("v/c_20220512_090100.mp4").write_bytes(good)  # its size and its ends are as they were
+    assert behavgenome.video.track("study.toml", "out").clips["reused"].tolist() == [True, False, True]
 
 
 def test_weights_that_hold_more_than_a_network_are_refused(networks, here):

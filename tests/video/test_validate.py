@@ -60,6 +60,8 @@ def test_labels_as_a_spreadsheet_saves_them(here):
         ([("a", 1, "BM", "perch"), ("a", 1, "bm", "floor")], "row 3: 'bm' has a second location"),
         ([("a", 1, None, "perch")], "row 2: no animal is named"),
         ([("a", 1.5, "BM", "perch")], "row 2: the frame number is '1.5'"),
+        ([("NA", 1, "BM", "perch")], "row 2: the clip has no name"),
+        ([("a", 10**12, "BM", "perch")], "row 2: the frame number is '1000000000000'"),
         ([("b", 1, "BM", "perch")], "no labelled frame has a prediction"),
         ([("a", 1, "BM", None)], "no animal in the labels has a location"),
         ([("a", 1, "2", "perch")], "the animals predicted are BM, and those labelled 2"),
@@ -112,6 +114,14 @@ def test_a_swap_halfway_by_hand(here):
     assert behavgenome.validate(far, labels, distance=30).scores["MOTA"] == 1
     with pytest.raises(InputError, match="row 2: track '1' is twice in one frame"):
         behavgenome.validate(mot("twice.txt", [true[0], true[0]]), labels)
+
+
+def test_a_crowd_in_one_frame_is_refused(here):
+    crowd = mot("crowd.txt", [(1, track, 100, 1) for track in range(1, 20_000)])
+    with pytest.raises(InputError, match="row 1: over 2,000 tracks are in one frame"):
+        behavgenome.validate(crowd, mot("true.txt", [(1, 1, 100, 1)]))
+    with pytest.raises(InputError, match="is not a range of frames"):
+        behavgenome.validate(crowd, "true.txt", frames=f"1-{10**30}")
 
 
 def test_only_frames_that_were_looked_at_are_scored(here):

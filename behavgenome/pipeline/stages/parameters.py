@@ -46,7 +46,7 @@ def _files(names: list[str], launch: Path) -> list[Path]:
 def studies(parameters: Parameters, launch: Path) -> list[tuple[Path, Study, Path]]:
     """Each study's file, settings and output folder. Of several, each gets a folder named after it."""
     found = {path: study_file.read(path) for path in _files(parameters.study, launch)}
-    outdir, first = (launch / Path(parameters.outdir).expanduser()).resolve(), dict[str, Path]()
+    outdir, first = (launch / parameters.outdir).resolve(), dict[str, Path]()
     for path, study in found.items():
         if (twin := first.setdefault(key(study.name), path)) != path:
             raise InputError(f"is named {quote(study.name)}, as {twin} is", 'Give each its own name = "..."', path)

@@ -20,7 +20,7 @@ from behavgenome.pipeline.stages.parts import MERGED
 from behavgenome.pipeline.stages.tasks import RESULT
 from behavgenome.pipeline.video.track import fault_notes
 from behavgenome.readers import detections
-from behavgenome.store.build import building
+from behavgenome.store.build import building, changed_note
 from behavgenome.store.output import REPORT, Output
 from behavgenome.video.files import aside
 from behavgenome.video.resuming import Tracked, earlier
@@ -58,5 +58,5 @@ def run(job: bytes) -> None:
     lines.sort(key=lambda line: line.startswith("Skipped"))
     settled = tasks.Settled.model_validate_json((MERGED / RESULT).read_bytes())
     _list_failures(settled.clips)
-    notes += settled.notes + [f"Outputs that were changed by hand are kept as {listing(kept)}."] * bool(kept)
+    notes += settled.notes + changed_note(kept)
     print(replace(Account.of(Output(out), settled.clips, notes), findings=lines, report=out / REPORT))

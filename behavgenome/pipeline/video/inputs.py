@@ -22,10 +22,6 @@ def paths(given: Locations) -> list[Path]:
     return [Path(path) for path in ([given] if isinstance(given, str | os.PathLike) else given)]
 
 
-def study_path(study: Location) -> Path:
-    return Path(study) / "study.toml" if Path(study).is_dir() else Path(study)
-
-
 def videos(given: Locations, base: Path = Path()) -> list[Path]:
     """The videos that files, folders and patterns name, from `base`. Other files in a folder are passed over."""
     patterns = [str(path) for path in paths(given)]
@@ -71,7 +67,7 @@ def frame_range(frames: str | range | None) -> range:
     """`800-1099` includes both ends, and either may be left off."""
     if isinstance(frames, range):
         return frames
-    if match := re.fullmatch(r"(\d*)\s*[-:]\s*(\d*)", (frames or "-").strip()):
+    if match := re.fullmatch(r"(\d{0,18})\s*[-:]\s*(\d{0,18})", (frames or "-").strip()):
         chosen = range(int(match[1] or 0), int(match[2] or 2**62) + 1)
     if not match or not chosen:
         raise InputError(f"{quote(frames)} is not a range of frames", "Write it like 800-1099, counting from 0")

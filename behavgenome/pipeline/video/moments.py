@@ -32,7 +32,7 @@ def predictions(output: Output, labels: pl.DataFrame) -> tuple[pl.DataFrame, pl.
     if len(twins := spans.filter(pl.col("full").n_unique().over("clip") > 1)):
         raise InputError(f"several clips have one name: {listing(twins['full'].unique().sort(), 4)}", "Rename them")
     seconds = pl.coalesce(pl.col("frame") / pl.col("fps"), "seconds")
-    spans = spans.with_columns(at=pl.col("zero") + (seconds * SECOND + 1e-6).cast(pl.Int64))
+    spans = spans.with_columns(at=pl.col("zero") + (seconds * SECOND + 1e-6).clip(-1, 2**53).cast(pl.Int64))
     if len(untimed := spans.filter(pl.col("at").is_null())):
         problem = f"the frames of {listing(untimed['clip'].unique().sort(), 3)} come at no even rate"
         raise InputError(problem, "Give the labels a column of seconds from the clip's start")

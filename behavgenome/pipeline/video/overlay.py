@@ -14,6 +14,7 @@ from behavgenome.core.progress import Progress, silent
 from behavgenome.core.timeline import UNDATED
 from behavgenome.pipeline import locus as loci
 from behavgenome.pipeline.video import inputs, moments
+from behavgenome.readers import study_file
 from behavgenome.readers.clip_names import clip_name
 from behavgenome.store.output import Location, Output
 from behavgenome.video import libraries
@@ -105,7 +106,7 @@ def overlay(
             films[path] = intervals.clip(spans, intervals.spans([first], [first + limit])), window.title
     if not films:
         raise InputError("no camera was running then", "See what was recorded with behavgenome locus")
-    painter = Painter(inputs.study_path(study), output)
+    painter = Painter(study_file.located(study), output)
     for path, (spans, title) in progress(list(films.items()), "Drawing"):
         painter.film(spans, title, path)
     return list(films)

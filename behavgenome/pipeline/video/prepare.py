@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from behavgenome.behaviour.timing import DRIFT
+from behavgenome.core import threads
 from behavgenome.core.bounds import check_range
 from behavgenome.core.errors import InputError, counted, listing
 from behavgenome.core.progress import Progress, silent
@@ -70,7 +71,7 @@ def _usual_rate(videos: Sequence[Path], seconds: float, folder: Path) -> float |
     counts, earlier = [], 0.0
     for video in videos[:: len(videos) // _SAMPLED + 1]:
         with suppress(DamagedError):
-            counts.append(len(clips.probe(video).stamps))
+            counts.append(clips.probe(video).whole)
     for path in sorted(folder.glob("*.mp4"))[-1:]:
         with suppress(InputError):
             *_, length, rate = encoding.earlier_notes(path).get("origin", [None, None])
@@ -127,21 +128,20 @@ def prepare(
     _earlier_rows(folder / TABLE)
     untimed = [video for video in found if not frame_times.beside(video).exists()]
     pace = preparing.Pace(seconds, fps or (_usual_rate(untimed, seconds, folder) if seconds else None))
-    names, rows, notes, copied = inputs.distinct(found, ".mp4"), [], [], 0
+    names, rows, notes, copied = dict(zip(found, inputs.distinct(found, ".mp4"), strict=True)), [], [], 0
 
-    def attempt(video: Path, name: Path) -> preparing.Ready | DamagedError:
+    def attempt(video: Path) -> preparing.Ready | DamagedError:
         try:
-            return preparing.prepare_clip(video, folder / name, pace, split)
+            return preparing.prepare_clip(video, folder / names[video], pace, split)
         except DamagedError as error:
             return error
 
-    with ThreadPoolExecutor(max(libraries.cores() // 2, 1)) as pool:  # each encoder has threads of its own
-        for name, ready in zip(progress(names, "Preparing"), pool.map(attempt, found, names), strict=True):
-            if isinstance(ready, DamagedError):
-                notes.append(f"{ready.file} {ready.problem}. The clip is listed as failed.")
-            else:
-                copied += ready.copied
-            rows += [_row(path, ready) for path in preparing.outputs(name, split)]
+    for name, ready in zip(names.values(), threads.each(attempt, found, progress, "Preparing"), strict=True):
+        if isinstance(ready, DamagedError):
+            notes.append(f"{ready.file} {ready.problem}. The clip is listed as failed.")
+        else:
+            copied += ready.copied
+        rows += [_row(path, ready) for path in preparing.outputs(name, split)]
     table = stack([pl.DataFrame(rows, infer_schema_length=None)], _COLUMNS)
     if seconds and len(short := table.filter(timed_by="the nominal rate")):
         notes.append(f"These do not last {seconds:g} s at {pace.fps:.4g} frames a second: {listing(short['clip'], 5)}.")

@@ -3,7 +3,6 @@
 from datetime import date
 from pathlib import Path
 
-from behavgenome.core.bounds import check_range
 from behavgenome.core.progress import Progress
 from behavgenome.simulate.study import RECORD
 from behavgenome.store.build import building
@@ -16,10 +15,6 @@ def simulate(
     libraries.require(libraries.CODECS)
     from behavgenome.simulate import footage
 
-    check_range(1, 366, days=days)
-    check_range(1, 3600, seconds=seconds)
-    check_range(1, 15 * 3600 // seconds, clips=clips)  # from 09:00 to midnight
-    check_range(2.1, 240, fps=fps)
-    check_range(0, 2**63, seed=seed)
+    design = footage.Design(days, clips, seconds, fps, seed, start)
     with building(folder, RECORD) as build:
-        return footage.write(build, footage.Design(days, clips, seconds, fps, 200, seed, start), progress)
+        return footage.write(build, design, progress)

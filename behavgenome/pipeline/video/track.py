@@ -72,7 +72,7 @@ def study_model(settings: Video, base: Path) -> Model:
     if not settings.model:
         remedy = 'Name its weights with --model, or in the study with model = "model.pt" under [video]'
         raise InputError("there are videos to track, and no model", remedy)
-    return Model(base / Path(settings.model).expanduser(), settings.device)
+    return Model(base / os.path.expanduser(settings.model), settings.device)  # noqa: PTH111
 
 
 def _track_all(files: dict[Path, Path], settings: Video, base: Path, progress: Progress) -> list[Tracked]:
@@ -98,7 +98,7 @@ def track_study(
     study: Location, out: Location, device: str | None = None, progress: Progress = silent
 ) -> list[Tracked]:
     """Track the recordings that name videos and no tracker files."""
-    path = inputs.study_path(study)
+    path = study_file.located(study)
     try:
         found = study_file.read(path)
         recordings, settings = [r for r in found.recordings if not r.files], inputs.settings(found.video, device=device)

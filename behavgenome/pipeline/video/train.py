@@ -133,7 +133,7 @@ def train(
         best = training.fit(model, plan, data, runs, lambda: next(ticks, None))
         list(ticks)
         scores = training.score(best, plan, data, runs, names, confidence)
-        training.store(best, scores, build.path("model.pt"))
+        training.store(best, scores, confidence, build.path("model.pt"))
         build.path("scores.tsv").write_text(tsv.render(scores), encoding="utf-8")
         for cache in data.parent.rglob("*.cache"):
             cache.unlink()
