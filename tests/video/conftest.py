@@ -1,6 +1,9 @@
+import hashlib
 import os
+import shutil
 import subprocess
 import sys
+from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -54,17 +57,33 @@ def watched(networks, tmp_path_factory):
     return kept | {"PYTHONPATH": path, "ATTEMPTS": str(write(folder / "attempts", "")), "HOME": str(folder)}
 
 
+def _recipe():
+    """All that a trained model depends on, but for the version of Python."""
+    sources = sorted([*Path(behavgenome.__file__).parent.rglob("*.py"), Path(__file__)])
+    texts = [*(path.read_text() for path in sources), *map(version, ["torch", "ultralytics"])]
+    return hashlib.sha256("".join(texts).encode()).hexdigest()
+
+
 @pytest.fixture(scope="session")
-def study(watched, tmp_path_factory):
-    """A rendered study, trained and run. Tests must not change it."""
-    folder = tmp_path_factory.mktemp("video")
-    for words in (
-        "simulate . --video --clips 3 --seconds 20 --fps 6",
-        "video train training/labels.json -o model --size 256 --epochs 12 --batch 4 --confidence 0.25",
-        "run study.toml -o out",
-    ):
-        done = subprocess.run(
-            [sys.executable, "-m", "behavgenome", *words.split()], cwd=folder, env=watched, capture_output=True
-        )
-        assert (done.returncode, done.stderr.decode()) == (0, "")
+def study(watched, tmp_path_factory, pytestconfig):
+    """A rendered study, trained and run. Tests must not change it.
+
+    Training takes minutes, so pytest's cache keeps the model for as long as its recipe holds.
+    """
+    folder, kept = tmp_path_factory.mktemp("video"), pytestconfig.cache.mkdir("model")
+    program = [sys.executable, "-m", "behavgenome"]
+
+    def command(words):
+        done = subprocess.run([*program, *words.split()], cwd=folder, env=watched, capture_output=True, text=True)
+        assert (done.returncode, done.stderr, Path(watched["ATTEMPTS"]).read_text()) == (0, "", "")
+
+    command("simulate . --video --clips 3 --seconds 20 --fps 6")
+    if pytestconfig.cache.get("model/recipe", None) == _recipe():
+        shutil.copytree(kept, folder / "model")
+    else:
+        command("video train training/labels.json -o model --size 256 --epochs 12 --batch 4 --confidence 0.25")
+        for name in ("model.pt", "scores.tsv"):
+            shutil.copy(folder / "model" / name, kept)
+        pytestconfig.cache.set("model/recipe", _recipe())
+    command("run study.toml -o out")
     return folder
