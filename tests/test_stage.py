@@ -35,6 +35,7 @@ def merged(own):
         ({"study": None}, "no study is named. Add --study"),
         ({"study": "nothing.toml"}, "no file matches 'nothing.toml'"),
         ({"keep-going": False}, "there is no parameter 'keep-going'. The nearest is --keep_going"),
+        ({"outdir": "\0"}, "outdir = "),
         ({"gff": "perhaps"}, "gff = 'perhaps' cannot be used"),
         ({"study": "study.toml,twin.toml"}, "twin.toml: is named 'Same', as"),
         ({"study": "lost.toml"}, "lost.toml: no file matches 'log.csv'"),

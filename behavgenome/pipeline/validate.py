@@ -64,12 +64,14 @@ def _tracks(clip: Clip, path: Path, frames: pl.Expr, boxes: bool) -> pl.DataFram
         )
         raise InputError(f"has no {lacks[0]}", lacks[1], path)
     rows = rows.rename({column: "id"}).drop_nulls(["id", "x", "y"])
-    if (index := rows.select(~pl.struct("frame", "id").is_first_distinct()).to_series().index_of(True)) is not None:
-        twice = rows.row(index, named=True)
-        raise InputError(f"{column} {quote(twice['id'])} is twice in one frame", "Keep one", path, twice.get("row"))
-    if len(crowded := rows.filter(pl.len().over("frame") > limits.ANIMALS)):
-        problem = f"over {limits.ANIMALS:,} {column}s are in one frame"
-        raise InputError(problem, "Check the column of frame numbers", path, crowded.row(0, named=True).get("row"))
+    size = pl.max_horizontal(pl.col("x", "y", *["width", "height"] * boxes).abs())
+    for wrong, problem, remedy in (
+        (~pl.struct("frame", "id").is_first_distinct(), "is twice in one frame", "Keep one"),
+        (pl.len().over("frame") > limits.ANIMALS, f"is one of over {limits.ANIMALS:,} in a frame", "Check the frames"),
+        (size > limits.COORDINATE, "lies far outside any image", "Correct it, or delete the row"),
+    ):
+        for row in rows.filter(wrong).head(1).to_dicts():
+            raise InputError(f"{column} {quote(row['id'])} {problem}", remedy, path, row.get("row"))
     return rows
 
 

@@ -130,17 +130,22 @@ def decode(path: Path, found: Probe, first: int = 0) -> Iterator[tuple[int, Any]
                 yield number, frame
 
 
+def turns(frame: Any) -> int:
+    """The quarter turns that make a frame upright."""
+    return round(frame.rotation / 90)
+
+
 def upright_size(frame: Any) -> tuple[int, int]:
-    return (frame.height, frame.width) if frame.rotation % 180 else (frame.width, frame.height)
+    return (frame.height, frame.width) if turns(frame) % 2 else (frame.width, frame.height)
 
 
 def picture(
     frame: Any, size: tuple[int, int] | None = None, colours: str = "bgr24", scaler: VideoReformatter | None = None
 ) -> Image:
     """A frame the way up that a player shows it. Keeping one `scaler` for a clip saves setting it up each time."""
-    width, height = (size or upright_size(frame))[:: -1 if frame.rotation % 180 else 1]
+    width, height = (size or upright_size(frame))[:: -1 if turns(frame) % 2 else 1]
     scaled = (scaler or VideoReformatter()).reformat(frame, width, height, colours, interpolation="FAST_BILINEAR")
-    return np.ascontiguousarray(np.rot90(scaled.to_ndarray(), frame.rotation // 90))
+    return np.ascontiguousarray(np.rot90(scaled.to_ndarray(), turns(frame)))
 
 
 def stills(path: Path, found: Probe, numbers: Iterable[int]) -> Iterator[tuple[int, Image]]:

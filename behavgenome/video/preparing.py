@@ -89,7 +89,7 @@ def _encode(video: Path, found: Probe, containers: list[Any], times: Times) -> N
     for number, frame in clips.decode(video, found):
         if number >= len(times) - 1:
             break
-        if len(encoders) == 1 or frame.rotation:
+        if len(encoders) == 1 or clips.turns(frame):
             frame = encoding.to_frame(clips.picture(frame))
         for encoder, view in zip(encoders, [frame] if len(encoders) == 1 else _halves(frame), strict=True):
             encoder.add(view, times[number])

@@ -106,8 +106,9 @@ def test_frames_that_an_editor_cut_away_stay_away():
     assert [number_in(image) for _, image in played("out/cut.mp4")] == list(range(4, 30))
 
 
-def test_a_video_on_its_side_is_split_as_it_is_shown():
-    behavgenome.video.prepare(restamped("a.mp4", int, rotation=90), "out", split=True)
+@pytest.mark.parametrize("rotation", [90, -90, 80])
+def test_a_video_on_its_side_is_split_as_it_is_shown(rotation):
+    behavgenome.video.prepare(restamped("a.mp4", int, rotation), "out", split=True)
     assert played("out/a_left.mp4")[0][1].shape == (96, 32, 3)
 
 

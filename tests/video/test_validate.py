@@ -116,10 +116,12 @@ def test_a_swap_halfway_by_hand(here):
         behavgenome.validate(mot("twice.txt", [true[0], true[0]]), labels)
 
 
-def test_a_crowd_in_one_frame_is_refused(here):
+def test_absurd_tracks_and_ranges_are_refused(here):
     crowd = mot("crowd.txt", [(1, track, 100, 1) for track in range(1, 20_000)])
-    with pytest.raises(InputError, match="row 1: over 2,000 tracks are in one frame"):
+    with pytest.raises(InputError, match="row 1: track '1' is one of over 2,000 in a frame"):
         behavgenome.validate(crowd, mot("true.txt", [(1, 1, 100, 1)]))
+    with pytest.raises(InputError, match="row 1: track '1' lies far outside"):
+        behavgenome.validate(write("huge.txt", "1,1,0,0,1e308,1e308,1,-1,-1,-1\n"), "true.txt")
     with pytest.raises(InputError, match="is not a range of frames"):
         behavgenome.validate(crowd, "true.txt", frames=f"1-{10**30}")
 

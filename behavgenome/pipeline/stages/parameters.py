@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field
 
 from behavgenome.core.errors import InputError, nearest, quote
 from behavgenome.core.names import file_name, key
@@ -18,7 +18,7 @@ _Words = BeforeValidator(lambda v: [word for word in v.split(",") if word.strip(
 
 class Parameters(Section):
     study: Names
-    outdir: Name = "results"
+    outdir: Annotated[Name, Field(pattern=r"^[^\x00]*$")] = "results"
     keep_going: bool = True
     split: bool = False
     bgzip: bool = False
