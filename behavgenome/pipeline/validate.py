@@ -30,6 +30,13 @@ def _is_table(path: Path) -> bool:
     return read_bytes(path, 4) not in (HDF5, detections.PARQUET) and bool(sheets.find(path, sightings.is_header))
 
 
+def _are_tables(predicted: Path, labelled: Path) -> bool:
+    """Or else they are two trackers' files."""
+    if predicted.is_dir() or predicted == labelled or _is_table(labelled):
+        return True
+    return _is_table(predicted) and not trackers.recognise(labelled)
+
+
 def _tables(predicted: Path, labelled: Path, frames: range) -> Agreement:
     if predicted == labelled and not sightings.has_both_sides(labelled):
         raise InputError("cannot be scored against itself", "Name the predictions, then the labels", labelled)
@@ -47,7 +54,10 @@ def _tables(predicted: Path, labelled: Path, frames: range) -> Agreement:
 
 
 def _one_clip(path: Path, keypoints: list[str]) -> Clip:
-    found = trackers.read(Recording.model_validate({"keypoints": keypoints}), [path])
+    try:
+        found = trackers.read(Recording.model_validate({"keypoints": keypoints}), [path])
+    except InputError as error:
+        raise error.within(path) from None
     if len(found) != 1 or "frame" not in found[0].rows:
         raise InputError("does not hold the numbered frames of one clip", "Give a file that does, such as MOT", path)
     if found[0].footage and found[0].labels != "tracks":
@@ -114,10 +124,13 @@ def validate(
     if second.is_dir():
         raise InputError("is a folder", "Name the predictions, then the file of labels", second)
     result: Agreement | TrackScores
-    if first.is_dir() or first == second or _is_table(second) or (_is_table(first) and not trackers.recognise(second)):
-        result = _tables(first, second, chosen)
-    else:
-        result = _track_scores(first, second, chosen, distance, keypoints or [])
+    try:
+        if _are_tables(first, second):
+            result = _tables(first, second, chosen)
+        else:
+            result = _track_scores(first, second, chosen, distance, keypoints or [])
+    except InputError as error:
+        raise error.within(second) from None
     if out:
         with building(Path(out), "validation.json") as build:
             for name, table in result.tables.items():

@@ -1,7 +1,6 @@
 """A made-up study that starts from video: rendered clips, labelled frames of other clips, and the truth."""
 
 import json
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
@@ -20,7 +19,7 @@ from behavgenome.simulate.cage import CAMERAS, ZONES, outline, write_maps
 from behavgenome.simulate.scene import FRAME, Course
 from behavgenome.simulate.study import TIMEZONE, days_left, names
 from behavgenome.store.build import Build
-from behavgenome.video import encoding, labels, libraries, via
+from behavgenome.video import encoding, labels, via
 
 _STAY = 4.0  # seconds; short, so that a short clip shows a lot
 _LABELLED, _TRAINING_CLIPS = 200, 20  # frames, and the clips that they are from

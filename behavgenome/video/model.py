@@ -1,6 +1,5 @@
 """A weights file: what it can find, and how well."""
 
-import hashlib
 import json
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +12,7 @@ from behavgenome.core.errors import InputError, listing, quote
 from behavgenome.core.footage import BODY, HEAD, HEADPIECE, Kind
 from behavgenome.core.names import key
 from behavgenome.core.video_settings import Tracking
-from behavgenome.readers.files import RECOPY, read_bytes
+from behavgenome.readers.files import RECOPY
 from behavgenome.video import libraries, running
 from behavgenome.video.files import digest
 from behavgenome.video.running import Network

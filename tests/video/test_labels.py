@@ -1,6 +1,5 @@
 import csv
 import json
-import math
 from pathlib import Path
 
 import numpy as np

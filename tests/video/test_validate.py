@@ -63,7 +63,7 @@ def test_labels_as_a_spreadsheet_saves_them(here):
         ([("NA", 1, "BM", "perch")], "row 2: the clip has no name"),
         ([("a", 10**12, "BM", "perch")], "row 2: the frame number is '1000000000000'"),
         ([("b", 1, "BM", "perch")], "no labelled frame has a prediction"),
-        ([("a", 1, "BM", None)], "no animal in the labels has a location"),
+        ([("a", 1, "BM", None)], "l.csv: no animal in the labels has a location"),
         ([("a", 1, "2", "perch")], "the animals predicted are BM, and those labelled 2"),
     ],
 )

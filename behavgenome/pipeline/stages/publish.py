@@ -10,7 +10,6 @@ from pathlib import Path
 
 import polars as pl
 
-from behavgenome.core.errors import listing
 from behavgenome.core.tables import FAILED_CLIP
 from behavgenome.formats import tsv
 from behavgenome.pipeline.account import Account

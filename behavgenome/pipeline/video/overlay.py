@@ -13,7 +13,7 @@ from behavgenome.core.names import file_name, pick
 from behavgenome.core.progress import Progress, silent
 from behavgenome.core.timeline import UNDATED
 from behavgenome.pipeline import locus as loci
-from behavgenome.pipeline.video import inputs, moments
+from behavgenome.pipeline.video import moments
 from behavgenome.readers import study_file
 from behavgenome.readers.clip_names import clip_name
 from behavgenome.store.output import Location, Output
