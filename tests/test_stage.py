@@ -33,6 +33,7 @@ def merged(own):
     ("params", "message"),
     [
         ({"study": None}, "no study is named. Add --study"),
+        ({"study": []}, "no study is named"),
         ({"study": "nothing.toml"}, "no file matches 'nothing.toml'"),
         ({"keep-going": False}, "there is no parameter 'keep-going'. The nearest is --keep_going"),
         ({"outdir": "\0"}, "outdir = "),

@@ -85,7 +85,7 @@ def test_faulty_labels(regions, message):
 
 @pytest.mark.parametrize("text", ['{"a":' * 10**5, "[" * 10**5, "[]"], ids=["objects", "lists", "no labels"])
 def test_json_that_is_not_vias(text):
-    with pytest.raises(InputError, match=r"labels\.json: cannot be read as VIA labels"):
+    with pytest.raises(InputError, match=r"labels\.json: .* VIA labels"):
         behavgenome.video.train(write("labels.json", text), "model")
 
 

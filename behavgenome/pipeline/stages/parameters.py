@@ -32,7 +32,7 @@ def read(given: Mapping[str, Any]) -> Parameters:
     for name in sorted(given.keys() - ours.keys()):
         if guess := nearest(name, ours, 0.8):
             raise InputError(f"there is no parameter {quote(name)}", f"The nearest is --{guess}")
-    if given.get("study") in (None, True):
+    if given.get("study") in (None, True, []):
         raise InputError("no study is named", "Add --study study.toml, or see --help")
     return study_file.check_section(Parameters, {n: v for n, v in given.items() if n in ours and v is not None})
 
