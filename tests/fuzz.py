@@ -219,25 +219,28 @@ CASES = {
 }
 
 
-def attempt(case, seed):
+def attempt(case, seed, cases=CASES):
     """One try, in the working folder."""
     with suppress(behavgenome.InputError):
-        CASES[case](random.Random(seed))
+        cases[case](random.Random(seed))
 
 
-if __name__ == "__main__":
+def main(cases, turns):
     resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
     warnings.filterwarnings("error", module="behavgenome")
     until, first = time.monotonic() + float(sys.argv[1]), int("".join(sys.argv[2:]) or 0)
-    turns = [*CASES, *["study.toml", "workbook", "typed"] * 3]
     for seed in count(first):
         if (began := time.monotonic()) > until:
             sys.exit(print(f"Seeds {first} to {seed - 1} were tried."))
         case = turns[seed % len(turns)]
         with TemporaryDirectory() as folder, chdir(folder):
             try:
-                attempt(case, seed)
+                attempt(case, seed, cases)
             except BaseException as fault:  # a panic in Rust is no Exception
                 ours = [frame for frame in traceback.extract_tb(fault.__traceback__) if "behavgenome" in frame.filename]
                 print(case, seed, *(f"{Path(f.filename).name}:{f.lineno}" for f in ours[-1:]), repr(fault)[:200])
         print(f"{case} {seed} was slow\n" * (time.monotonic() - began > 10), end="", flush=True)
+
+
+if __name__ == "__main__":
+    main(CASES, [*CASES, *["study.toml", "workbook", "typed"] * 3])

@@ -13,7 +13,7 @@ from behavgenome.core import intervals
 from behavgenome.core.errors import counted, listing, quote
 from behavgenome.core.names import natural
 from behavgenome.core.study import DEFAULT_MOVING_SPEED, Study
-from behavgenome.core.tables import USED, split, to_pandas
+from behavgenome.core.tables import FAILED_CLIP, USED, split, to_pandas
 from behavgenome.core.timeline import HOUR
 from behavgenome.core.tracks import Track
 from behavgenome.pipeline.jobs import ClipResult
@@ -23,7 +23,7 @@ from behavgenome.view.igv import SESSION
 if TYPE_CHECKING:
     import pandas as pd
 
-_SHOWN_ANIMALS = 30
+_SHOWN_ANIMALS, _SHOWN_FAILURES = 30, 10
 
 
 class Totals(NamedTuple):
@@ -35,8 +35,11 @@ class Totals(NamedTuple):
 
 def clip_notes(study: Study, clips: Sequence[ClipResult]) -> Iterator[str]:
     """What a reader of the numbers should know about the inputs."""
-    for clip in [clip for clip in clips if clip.failure][:10]:
+    failed = [clip for clip in clips if FAILED_CLIP in clip.set_aside]  # a day left unnamed has a note of its own
+    for clip in failed[:_SHOWN_FAILURES]:
         yield f"{clip.name} failed, so its time is not recorded: {clip.failure}."
+    if len(failed) > _SHOWN_FAILURES:
+        yield f"{counted(len(failed) - _SHOWN_FAILURES, 'more clip')} failed."
     if unnamed := sorted({label for clip in clips for label in clip.unnamed}, key=natural):
         yield (
             f"These track numbers are not named in the study, so their rows are set aside: {listing(unnamed)}. "

@@ -3,9 +3,11 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import shapely
 from shapely import affinity
 
@@ -30,6 +32,13 @@ def is_header(row: list[str]) -> bool:
 
 
 def regions(path: Path) -> list[Region]:
+    try:
+        return _regions(path)
+    except InputError as error:
+        raise error.within(path) from None
+
+
+def _regions(path: Path) -> list[Region]:
     text = read_text(path)
     with understood(path, "a VIA or GeoJSON zone map"):
         if not text.lstrip().startswith((b"{", b"[")):
@@ -46,19 +55,37 @@ def _geojson(content: Any) -> Iterator[Region]:
             yield Region("", feature.get("properties") or {}, shapely.geometry.shape(feature["geometry"]))
 
 
+@contextmanager
+def _drawn_on(image: str, row: int | None = None) -> Iterator[None]:
+    """A file of labels holds hundreds of images, so a fault names its own."""
+    try:
+        yield
+    except (LookupError, ValueError, TypeError, AttributeError, shapely.errors.ShapelyError) as error:
+        raise InputError(f"a region of {quote(image)} cannot be read ({error})", "Draw it again", row=row) from None
+
+
+def _via_region(image: str, attributes: dict[str, Any], drawn: dict[str, Any]) -> Region:
+    shape = _via_shape(drawn)
+    if shape is None or not np.isfinite(shapely.get_coordinates(shape)).all():
+        raise ValueError("a corner is not a number")
+    return Region(image, dict(attributes), shape)
+
+
 def _via(images: dict[str, Any]) -> Iterator[Region]:
     for image in images.values():
         drawn = image["regions"]
         for region in drawn.values() if isinstance(drawn, dict) else drawn:
-            yield Region(image["filename"], region["region_attributes"], _via_shape(region["shape_attributes"]))
+            with _drawn_on(image["filename"]):
+                yield _via_region(image["filename"], region["region_attributes"], region["shape_attributes"])
 
 
 def _via_table(path: Path) -> Iterator[Region]:
     sheet = sheets.require(path, is_header, "VIA header (filename, region_shape_attributes, region_attributes)")[0]
     columns = {"image": "filename", "shape": "region_shape_attributes", "attributes": "region_attributes"}
     for row in sheet.read({name: sheet.column(title) for name, title in columns.items()}).iter_rows(named=True):
-        if shape := json.loads(row["shape"] or "{}"):
-            yield Region(row.get("image") or "", json.loads(row["attributes"] or "{}"), _via_shape(shape))
+        with _drawn_on(row.get("image") or "", row["row"]):
+            if shape := json.loads(row["shape"] or "{}"):
+                yield _via_region(row.get("image") or "", json.loads(row["attributes"] or "{}"), shape)
 
 
 def _via_shape(shape: dict[str, Any]) -> Any:

@@ -65,6 +65,7 @@ def test_days_on_which_the_headpiece_says_nothing_are_flagged(here):
         assert {chrom for chrom, *_ in records(track)} == {"d20220513"}
     assert "neither animal seems to wear a headpiece on d20220512" in str(account)
     assert "both animals seem to wear a headpiece on d20220514" in str(account)
+    assert "failed" not in str(account)
     assert tracks(OURS, rest="[video]\ncheck_days = false").rows_read == account.rows_read
     assert len({chrom for chrom, *_ in records("BM/visible")}) == 3
 

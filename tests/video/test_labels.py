@@ -74,6 +74,8 @@ def test_an_image_that_nobody_labelled_is_not_background():
         (lambda name: [(BOX, {"class": "body" * (name != "3.png")})], "a region of '3.png' has no class"),
         (lambda name: [(BOX | {"x": 500}, {})], "lies outside the picture of 100 by 80"),
         (lambda name: [(BOX | {"x": -500}, {})], "lies outside the picture"),
+        (lambda name: [(BOX | {"x": float("nan")}, {})], "labels.json: a region of '0.png' cannot be read"),
+        (lambda name: [({"name": "polygon", "all_points_x": [1e999, 1, 2], "all_points_y": [1, 2, 5]}, {})], "number"),
         (lambda name: [], "labels on 0 frames"),
         (lambda name: [(BOX, {"a": 1, "b": 2})], "--attribute"),
     ],
