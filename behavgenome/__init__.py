@@ -4,9 +4,10 @@ The names below load on first use, so that importing the package costs nothing.
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from behavgenome import stats
+from behavgenome import stats, video
+from behavgenome.core import lazy
 from behavgenome.core.errors import InputError
 from behavgenome.core.version import VERSION as __version__
 
@@ -59,33 +60,10 @@ __all__ = [
     "video",
     "view",
 ]
-# The others are in a module named by their first word.
-_HOMES = {"simulate": "demo", "pergola": "pergola.command"}
+_HOMES = {name: name.partition("_")[0] for name in __all__} | {"simulate": "demo", "pergola": "pergola.command"}
+__getattr__, __dir__ = lazy.functions(__name__, _HOMES)
 
 # These are functions here and subpackages too. Python binds a subpackage only when it first loads it.
 for _name in ("simulate", "view"):
     import_module(f"behavgenome.{_name}")
     del globals()[_name]
-
-# `video` stays the subpackage. Its steps join layers above it, so it gets them from here, on first use too.
-_VIDEO_STEPS = ["frames", "overlay", "prepare", "record", "track", "train"]
-video: Any = import_module("behavgenome.video")
-
-
-def _video_step(name: str) -> Any:
-    if name not in _VIDEO_STEPS:
-        raise AttributeError(f"module 'behavgenome.video' has no attribute {name!r}")
-    return getattr(import_module(f"behavgenome.pipeline.video.{name}"), name)
-
-
-vars(video).update(__getattr__=_video_step, __dir__=lambda: _VIDEO_STEPS, __all__=_VIDEO_STEPS)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(f"module 'behavgenome' has no attribute {name!r}")
-    return getattr(import_module(f"behavgenome.pipeline.{_HOMES.get(name, name.partition('_')[0])}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__

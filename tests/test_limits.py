@@ -24,6 +24,7 @@ FEEDING = "CAGE,StartT,EndT,Nature,Value\n1,1335985200,1335985210,food,1\n"
 FAULTS_FOUND = [
     *[("parquet", 42), ("workbook", 106), ("workbook", 202), ("other/jaaba_scores_chase.mat", 239), ("typed", 800)],
     *[("typed", 1184), ("sessions.csv", 1465), ("bigwig", 1933), ("pickled", 2255)],
+    ("pergola/worm_n2_speed.bedGraph", 12070),
 ]
 
 

@@ -4,6 +4,7 @@ from datetime import date
 from pathlib import Path
 
 from behavgenome.core import clock, timeline
+from behavgenome.core.errors import InputError
 from behavgenome.core.progress import Progress, silent
 from behavgenome.pipeline.account import Account
 from behavgenome.pipeline.run import run
@@ -37,6 +38,8 @@ def simulate(
     first = timeline.local(clock.moment(str(start), study.TIMEZONE), study.TIMEZONE).date()
     usual = (1, 4) if video else (3, 12)
     days, clips = usual[0] if days is None else days, usual[1] if clips is None else clips
+    if video and (cages, effect) != (1, 1):
+        raise InputError("rendered clips are of one cage, with no effect to set", "Leave out --cages and --effect")
     if video:
         return rendered.simulate(Path(folder), days, clips, seconds, fps, seed, first, progress)
     design = study.Design(days, cages, clips, fps, effect, seed, first)

@@ -1,6 +1,6 @@
 """The plan: the only stage that looks for files. It gives each clip a job."""
 
-# ruff: noqa: PTH112, PTH118, PTH207
+# ruff: noqa: PTH111, PTH112, PTH118, PTH207
 import glob
 import os
 from collections import Counter
@@ -26,7 +26,7 @@ def expand(patterns: Sequence[str], base: Path) -> list[Path]:
     found: dict[str, str] = {}  # as text, since a long study has many thousands of files
     root = str(base.absolute())
     for pattern in patterns:
-        wanted = str(Path(pattern).expanduser())
+        wanted = os.path.expanduser(Path(pattern))
         if (base / wanted).is_file():
             files = [wanted]
         else:

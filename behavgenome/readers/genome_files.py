@@ -17,6 +17,7 @@ RECORDS = {
     "label": pl.String,
     "value": pl.Float64,
     "recipient": pl.String,
+    "row": pl.Int64,
 }
 _BIGWIG = b"\x26\xfc\x8f\x88"
 _SUFFIX = re.compile(r"\.(bed|bedgraph|bg|bw|bigwig|gff3?)(\.gz)?$", re.IGNORECASE)

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from behavgenome.core import limits
 from behavgenome.core.errors import InputError, nearest, quote
 from behavgenome.core.study import Table
 from behavgenome.core.tables import ROWS, SESSIONS, Coded, conform, stack
@@ -81,9 +80,6 @@ def rows(
     labels = {f"label{n}": at for n, at in enumerate(places.get("label", []))}
     values = {f"value{n}": at for n, at in enumerate(places.get("value", []))}
     table, coded = sheet.read(columns | labels, values), Coded(pl.DataFrame())
-    for name in values:
-        huge = table[name].abs() > limits.VALUE
-        sheet.refuse(table, huge, f"the value {{{name}}} is too large", "Correct it, or leave the cell empty")
     if labels:
         unlabelled = table.select(pl.all_horizontal(pl.col(*labels).is_null())).to_series()
         table, coded.set_aside["no label"] = table.filter(~unlabelled), int(np.sum(unlabelled.to_numpy()))

@@ -6,10 +6,10 @@ from typing import TypeVar
 
 import polars as pl
 
-from behavgenome.core import clock, timeline
+from behavgenome.core import clock, limits, timeline
 from behavgenome.core.errors import InputError, listing
 from behavgenome.core.study import Behaviours, Table
-from behavgenome.core.tables import ROWS, SESSIONS, Coded, conform
+from behavgenome.core.tables import ROWS, SESSIONS, Coded, conform, refuse
 from behavgenome.core.timeline import SECOND
 from behavgenome.readers import boris, genome_files, isatab, jaaba, mapped, study_file, timed
 from behavgenome.readers import mapping as mappings
@@ -151,6 +151,9 @@ def companions(path: Path) -> list[Path]:
 def read(path: Path, settings: Behaviours, mapping: Mapping | None, timezone: str, name: str) -> Coded:
     """One file. `name` is its chromosome's if it has no date, and may hold its start and its animal."""
     try:
-        return _READERS[recognise(path, exports=mapping is None) or "table"](path, settings, mapping, timezone, name)
+        coded = _READERS[recognise(path, exports=mapping is None) or "table"](path, settings, mapping, timezone, name)
+        huge = coded.rows.filter(pl.col("value").abs() > limits.VALUE)
+        refuse(huge, lambda row: f"the value {row['value']:g} is too large", "Correct it, or leave the cell empty")
     except InputError as error:
         raise error.within(path) from None
+    return coded
