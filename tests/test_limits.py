@@ -25,6 +25,8 @@ FAULTS_FOUND = [
     *[("parquet", 42), ("workbook", 106), ("workbook", 202), ("other/jaaba_scores_chase.mat", 239), ("typed", 800)],
     *[("typed", 1184), ("sessions.csv", 1465), ("bigwig", 1933), ("pickled", 2255)],
     ("pergola/worm_n2_speed.bedGraph", 12070),
+    ("stamps.csv", 13965),
+    ("boris/simba_tabular_new.csv", 15346),
 ]
 
 

@@ -82,9 +82,9 @@ def _export_events(sheet: Sheet, path: Path) -> pl.DataFrame:
         "offset": sheet.column("time_offset"),
     }
     table = sheet.read(text | modifiers, numbers)
-    sheet.refuse(
-        table, table["start"].is_null() | table["label"].is_null(), "the time or the behavior is empty", "Fill it in"
-    )
+    for name, title in (("start", "time"), ("label", "behavior"), ("axis", "observation id")):
+        if name in table:
+            sheet.refuse(table, table[name].is_null(), f"the {title} is empty", "Fill it in")
     stated = {"axis": sheet.stated("observation_id") or clip_name(path), "date": sheet.stated("observation_date")}
     table = table.with_columns(
         pl.lit(value, pl.String).alias(name) for name, value in stated.items() if name not in table
