@@ -2,19 +2,24 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
 import tomllib
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
+import typer
 
 import behavgenome
-from behavgenome.core import study
+from behavgenome.cli.main import app
+from behavgenome.core import questionnaire, study
 from behavgenome.readers import study_file
-from tests.helpers import contents, total
+from benchmarks.tracker_files import deeplabcut_hdf5
+from tests.helpers import contents, table, total, write
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -25,6 +30,11 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
 
 
+def commands(page):
+    """The lines of a page's blocks that start our command."""
+    return re.findall(r"^behavgenome .*", "".join(blocks(page, r"\w+")), re.MULTILINE)
+
+
 def shell(script):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(
@@ -32,6 +42,14 @@ def shell(script):
     )
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def test_the_readme_with_files_of_your_own():
+    behavgenome.simulate("my-files", days=2, clips=2, fps=3)
+    *making, viewing = commands("README.md")
+    shell("\n".join(making))
+    assert "BM" in Path("out/report.html").read_text()
+    assert viewing == "behavgenome view out" == commands("docs/browser.md")[0]  # test_browser.py starts it
 
 
 def test_the_tutorial_finds_the_effect(need):
@@ -85,6 +103,62 @@ def test_the_python_example(need):
     assert names["table"].share.sum() == pytest.approx(1)
 
 
+@pytest.fixture
+def mice():
+    """The files that the pages on statistics and Pergola name: eight mice that feed on six days."""
+    rng, mice = np.random.default_rng(0), {f"m{n}": ("lean", "obese")[n % 2] for n in range(8)}
+    hours = 1_652_313_600 + 3600 * np.arange(6 * 24)
+    bouts = [(m, t, t + 60, food, rng.integers(1, 9)) for m in mice for t in hours for food in ("chow", "fat")]
+    table("feeding.csv", "CAGE,StartT,EndT,Nature,Value", bouts)
+    write("b2p.txt", "CAGE track\nStartT start\nEndT end\nNature data_types\nValue data_value\n")
+    table("mice.csv", "animal,group", mice.items())
+    table("log.csv", "start,duration,event", [(f"2022-05-{day} 09:00", "1h", "sedation") for day in (13, 16)])
+    items = questionnaire.items({})
+    ratings = [(m, rater, *rng.integers(1, 8, len(items))) for m in mice for rater in ("EW", "JB")]
+    table("hpq.csv", ",".join(["animal", "rater", *items]), ratings)
+    table("novel.csv", "animal,freeze,escape,latency", [(m, *rng.random(3) + n) for n, m in enumerate(mice)])
+    trials = [(m, group, f"Day {day}", *rng.random(3)) for m, group in mice.items() for day in (1, 2, 3)]
+    table("maze.csv", "animal,genotype,Day,distance,latency,speed", trials)
+    sources = """behaviours = [{ file = "feeding.csv", mapping = "phecomp" }]
+events = [{ file = "log.csv" }]
+ratings = [{ file = "hpq.csv" }]
+"""
+    write("study.toml", f'timezone = "UTC"\nanimals = "mice.csv"\n{sources}')
+
+
+def test_the_statistics_examples(mice):
+    lines = commands("docs/statistics.md") + commands("docs/statistics-animals.md")
+    shell("\n".join(line for line in lines if "individuality" not in line))  # a synopsis, and it needs torch
+    assert behavgenome.stats.load("out", "compare").measure.unique().tolist() == ["amount:chow+fat"]
+    for name in ("out/stats/personality", "out/stats/pca", "hpq-results/stats/personality", "maze-results/stats/pca"):
+        assert len(pd.read_csv(f"{name}.tsv", sep="\t"))
+    names = {}
+    exec(blocks("docs/statistics.md", "python")[0], names)
+    assert set(names["tests"].event) == set(names["singles"].event) == {"sedation"}
+
+
+def test_the_pergola_example(mice):
+    shell("\n".join(commands("docs/pergola.md")))
+    assert len(list(Path().glob("*.bedGraph"))) == 8 * 2
+
+
+def test_the_quick_look_at_a_tracker_file():
+    deeplabcut_hdf5(Path("video1DLC.h5"), frames=300)
+    shell("\n".join(commands("docs/trackers.md")))
+    assert len(behavgenome.load_samples("out", days="2022-05-12")) == 20
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_command_has_the_options_that_a_page_gives_it(page):
+    """Also those that no test can run as they stand: they need a camera, or long training, or are a synopsis."""
+    for line in commands(page) + re.findall(r"`(behavgenome [^`]+)`", page.read_text()):
+        command, words = typer.main.get_command(app), shlex.split(re.sub(r"[][]", "", line), comments=True)[1:]
+        while words and hasattr(command, "commands") and not words[0].startswith("-"):
+            command = command.commands[words.pop(0)]
+        known = {"--help", *(name for option in command.params for name in (*option.opts, *option.secondary_opts))}
+        assert command.name == "pergola" or {word for word in words if word.startswith("-")} <= known, line
+
+
 def test_the_example_for_igv_is_up_to_date():
     shutil.copy(ROOT / "igv_sessions/remake", ".")
     shell("./remake")
@@ -93,9 +167,10 @@ def test_the_example_for_igv_is_up_to_date():
     assert kept["igv_session.xml"] == Path("example/igv_session.xml").read_bytes()
 
 
-@pytest.mark.parametrize("page", ["docs/study-file.md", "docs/behaviour.md"])
-def test_the_example_studies_are_valid(page):
-    assert study_file.check(tomllib.loads(blocks(page, "toml")[0])).timezone.startswith("Europe/")
+def test_the_example_studies_are_valid():
+    least = {"timezone": "UTC", "behaviours": [{"file": "feeding.csv"}]}
+    examples = [tomllib.loads(block) for page in PAGES for block in blocks(page, "toml")]
+    assert len([study_file.check(least | example) for example in examples]) >= 4
 
 
 def test_every_key_of_the_study_file_is_documented():
