@@ -51,7 +51,7 @@ def _isatab(count: int) -> Case:
 
 def _log(count: int) -> Case:
     log, positions = _input("log.csv", files.log, count), tracked("table", FRAMES[0])
-    job = Job(cli("convert", positions.path, "-o", OUT, "--events", log.path, "--start", "2012-05-02 00:00"))
+    job = both("convert", positions.path, out=OUT, events=log.path, start="2012-05-02 00:00", timezone="UTC")
     return Case(f"log, {count:,} events", job, bare(_CSV, log.path), lambda: (log.ready(), positions.ready()))
 
 
