@@ -237,3 +237,10 @@ def test_our_own_detections():
 def test_a_table_of_positions_with_no_rows_is_named(header):
     with pytest.raises(InputError, match=r"t\.csv: the file has a header and no rows"):
         behavgenome.convert(write("t.csv", header + "\n"), "out", fps=25)
+
+
+def test_a_file_of_one_animal_is_not_silently_lost_in_a_cage_of_two():
+    write("t.csv", "time,x,y\n0,1,1\n0.5,1,1\n")
+    with pytest.raises(InputError, match=r"t\.csv: no row says which animal it is.*name only that one"):
+        behavgenome.convert("t.csv", "out", animals={1: "BM", 2: "BC"})
+    assert behavgenome.convert("t.csv", "out", animals=["BM"]).rows_used == 2

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from behavgenome.core import intervals, limits
-from behavgenome.core.errors import InputError
+from behavgenome.core.errors import GIVE_FPS, InputError
 from behavgenome.core.intervals import Ints
 from behavgenome.core.study import Recording
 from behavgenome.core.tables import Clip, ClipFacts
@@ -44,10 +44,7 @@ def _rate_and_length(clip: Clip, facts: ClipFacts, recording: Recording, seen: i
     if frames and nominal and not fps and (not rate or 1 / DRIFT <= frames / rate / nominal <= DRIFT):
         return frames / nominal, nominal
     if not rate:
-        raise InputError(
-            "the file has frame numbers and no times",
-            "Give the video's frames a second: fps = 30 in the study file, or --fps 30",
-        )
+        raise InputError("the file has frame numbers and no times", GIVE_FPS)
     if frames:
         return rate, frames / rate
     if not (length := seconds or nominal or seen / rate):

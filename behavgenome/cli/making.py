@@ -17,6 +17,7 @@ from behavgenome.cli.options import (
     KeepGoing,
     MappingName,
     Out,
+    Seed,
     Start,
     Study,
     Times,
@@ -29,13 +30,15 @@ def _next(study: Path) -> None:
     print("\nNext: behavgenome", shlex.join(["run", str(study), "-o", str(study.parent / "out")]))
 
 
-def demo(folder: Annotated[Path, Argument(metavar="[DIR]")] = Path("behavgenome-demo")) -> None:
+def demo(
+    folder: Annotated[Path, Argument(metavar="DIR", help="To be made.")] = Path("behavgenome-demo"),
+) -> None:
     """Simulate a small study, run it, and say what to open."""
     print(api.demo(folder, progress=progress))
 
 
 def init(
-    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Tracker files, logs and zone maps, or folders.")],
+    paths: Annotated[list[Path], Argument(metavar="PATH", help="Tracker files, logs and zone maps, or folders.")],
     out: Annotated[Path, Option("--out", "-o", metavar="FILE", help="The file to write.")] = Path("study.toml"),
     timezone: Timezone = None,
     animals: Animals = None,
@@ -66,7 +69,7 @@ def report(out: options.Folder) -> None:
 
 def convert(
     files: Annotated[
-        list[Path], Argument(metavar="FILE...", help="Tracker files or tables of behaviour, or a folder of them.")
+        list[Path], Argument(metavar="FILE", help="Tracker files or tables of behaviour, or a folder of them.")
     ],
     out: Out,
     format: Annotated[
@@ -83,7 +86,7 @@ def convert(
     clip_seconds: Annotated[float | None, Option(metavar="NUMBER", help="The length of each clip.")] = None,
     frame_size: FrameSize = None,
     px_per_cm: Annotated[float | None, Option(metavar="NUMBER", help="The scale, for centimetres.")] = None,
-    moving_speed: Annotated[float | None, Option(metavar="NUMBER", help="The least speed that is moving.")] = None,
+    moving_speed: Annotated[float | None, Option(metavar="NUMBER", help="Moving starts here, in px/s or cm/s.")] = None,
     mapping: MappingName = None,
     times: Times = None,
     date_order: Annotated[str | None, Option(metavar="ORDER", help="For dates such as 01/06/2022: dmy or mdy.")] = None,
@@ -123,13 +126,13 @@ def convert(
 
 
 def simulate(
-    folder: Annotated[Path, Argument(metavar="DIR")],
-    days: Annotated[int | None, Option(help="[default: 3; with --video, 1]")] = None,
+    folder: Annotated[Path, Argument(metavar="DIR", help="The folder to make.")],
+    days: Annotated[int | None, Option(help="How many days.  [default: 3; with --video, 1]")] = None,
     cages: Annotated[int, Option(help="Each has two animals and two cameras.")] = 1,
-    clips: Annotated[int | None, Option(help="A day; 81 run from 05:30 to 19:00.  [default: 12; video, 4]")] = None,
-    fps: float = 36.5,
+    clips: Annotated[int | None, Option(help="Clips a day; 81 fill it.  [default: 12; with --video, 4]")] = None,
+    fps: Annotated[float, Option(help="Frames a second.")] = 36.5,
     effect: Annotated[float, Option(help="Of cleaning on time on the top balcony: 1 doubles it, 0 is none.")] = 1.0,
-    seed: int = 0,
+    seed: Seed = 0,
     start: Annotated[str, Option(metavar="DATE", help="The first day.")] = "2022-05-12",
     video: Annotated[bool, Option("--video", help="Render clips, and labelled frames to train on.")] = False,
     seconds: Annotated[int, Option(help="Of each rendered clip. Other clips last ten minutes.")] = 30,

@@ -9,11 +9,11 @@ from typer import Argument, Option, Typer
 
 import behavgenome as api
 from behavgenome.cli import options
-from behavgenome.cli.options import Folder, FrameSize, Study, Timezone, progress
+from behavgenome.cli.options import Folder, FrameSize, Seed, Study, Timezone, progress
 
 app = Typer(name="video", help="From cameras to detections.", no_args_is_help=True, rich_markup_mode=None)
 
-Videos = Annotated[list[Path], Argument(metavar="VIDEO...", help="Videos, or folders of them.")]
+Videos = Annotated[list[Path], Argument(metavar="VIDEO", help="Videos, or folders of them.")]
 Into = Annotated[Path, Option("--out", "-o", metavar="DIR", help="The folder to write to.")]
 Frames = Annotated[str | None, Option(metavar="FIRST-LAST", help="Only these frames, counting from 0: 800-1099.")]
 Keypoints = Annotated[str | None, Option(metavar="NAMES", help="Of poses, only these: head,thorax,abdomen.")]
@@ -71,12 +71,12 @@ def prepare(
 def frames(
     videos: Videos,
     out: Into,
-    purpose: Annotated[Literal["training", "validation", "zones"], Option("--for")] = "training",
+    purpose: Annotated[Literal["training", "validation", "zones"], Option("--for", help="Their use.")] = "training",
     count: Annotated[int, Option(help="Frames, for training or validation.")] = 200,
     classes: Annotated[str, Option(metavar="NAMES", help="For training: what to outline.")] = "body,head,headpiece",
     seen: Annotated[Path | None, Option(metavar="OUT", help="For validation: only where this run saw one.")] = None,
     change: Annotated[float, Option(help="For zones: the share of the picture that makes a new set-up.")] = 0.04,
-    seed: int = 0,
+    seed: Seed = 0,
 ) -> None:
     """Pick frames to label, or to draw zones on."""
     named = options.words(classes) or ["body"]
@@ -88,7 +88,7 @@ def frames(
 
 @app.command()
 def train(
-    labels: Annotated[list[Path], Argument(metavar="LABELS...", help="VIA or SLEAP files.")],
+    labels: Annotated[list[Path], Argument(metavar="LABELS", help="VIA or SLEAP files.")],
     out: Into,
     images: Annotated[Path | None, Option(metavar="DIR", help="VIA's images, if not beside its file.")] = None,
     attribute: Annotated[str | None, Option(metavar="NAME", help="The VIA attribute that holds the class.")] = None,
@@ -101,11 +101,11 @@ def train(
     weights: Annotated[Path | None, Option(metavar="FILE", help="A .pt file to start from.")] = None,
     network: Annotated[str, Option(metavar="NAME", help="The design, when starting from scratch.")] = "yolov8n-seg",
     size: Annotated[int, Option(help="The long side of the network's input, in pixels.")] = 640,
-    epochs: int = 100,
-    batch: int = 8,
+    epochs: Annotated[int, Option(help="Passes through the frames.")] = 100,
+    batch: Annotated[int, Option(help="Frames at a time; fewer need less memory.")] = 8,
     confidence: Annotated[float, Option(help="At which to measure it, and later to track.")] = 0.5,
     device: Annotated[str, Option(metavar="NAME", help="auto, cpu, cuda, cuda:1 or mps.")] = "auto",
-    seed: int = 0,
+    seed: Seed = 0,
 ) -> None:
     """Train a YOLO model on your labels, and measure it."""
     trained = api.video.train(
@@ -134,14 +134,14 @@ def train(
 
 @app.command()
 def track(
-    videos: Annotated[list[Path], Argument(metavar="VIDEO...", help="Videos, folders of them, or one study file.")],
+    videos: Annotated[list[Path], Argument(metavar="VIDEO", help="Videos, folders of them, or one study file.")],
     out: Into,
     model: Annotated[Path | None, Option(metavar="FILE", help="The weights, a .pt file.")] = None,
     size: Annotated[int | None, Option(help="The network's long side.  [default: as trained]")] = None,
     rate: Annotated[str | None, Option(metavar="NUMBER", help="Looks a second, or all.  [default: 6]")] = None,
     no_skip: Annotated[bool, Option("--no-skip", help="Run the network on unchanged scenes too.")] = False,
     confidence: Annotated[float | None, Option(help="That starts a track.  [default: as trained]")] = None,
-    tracker: Annotated[Literal["botsort", "bytetrack"] | None, Option(help="[default: botsort]")] = None,
+    tracker: Annotated[Literal["botsort", "bytetrack"] | None, Option(help="Linker.  [default: botsort]")] = None,
     body: Annotated[str | None, Option(metavar="NAMES", help="The model's classes that are animals.")] = None,
     device: Annotated[str | None, Option(metavar="NAME", help="auto, cpu, cuda, cuda:1 or mps.")] = None,
 ) -> None:

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+GIVE_FPS = "Give the video's frames a second: fps = 30 in the study file (with convert, --fps 30)"
+
 
 class InputError(Exception):
     """Something that the user can put right: where it is, what is wrong, and the remedy."""

@@ -20,6 +20,7 @@ Schema = Mapping[str, Any]
 OTHER = "other"  # the location of a position in no zone
 USED = "used"  # the quality table's reason for the rows that were not set aside
 FAILED_CLIP = "failed clip"
+NO_IDENTITY = "identity unsure or no track"
 _PLACE = {"chrom": pl.String, "start": pl.Int64, "end": pl.Int64}
 
 # Each row has a frame, a time (seconds from the clip's start) or an instant. Only x and y are always there.

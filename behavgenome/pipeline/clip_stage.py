@@ -15,7 +15,7 @@ from behavgenome.core.errors import CoarseError, InputError, quote
 from behavgenome.core.intervals import ENDLESS, Ints, repeats
 from behavgenome.core.names import key, pick
 from behavgenome.core.study import Recording
-from behavgenome.core.tables import FAILED_CLIP, Clip, ClipFacts
+from behavgenome.core.tables import FAILED_CLIP, NO_IDENTITY, Clip, ClipFacts
 from behavgenome.core.timeline import DAY, SECOND, UNDATED, Genome
 from behavgenome.pipeline.jobs import ClipJob, ClipResult, ClipResults
 from behavgenome.readers import clips_table, trackers
@@ -79,7 +79,7 @@ def _usable(clip: Clip, who: Ints, at: Ints, period: tuple[int, int]) -> tuple[P
     faults = {
         OUTSIDE: (at < period[0]) | (at >= period[1]),
         "no position": ~((np.abs(points["x"]) < limits.COORDINATE) & (np.abs(points["y"]) < limits.COORDINATE)),
-        "identity unsure or no track": who == naming.UNSURE,
+        NO_IDENTITY: who == naming.UNSURE,
         "track not named in the study": who == naming.UNNAMED,
     }
     counts, kept = Counter(clip.set_aside), np.ones(len(at), bool)

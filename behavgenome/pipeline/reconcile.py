@@ -8,7 +8,7 @@ from behavgenome.core import limits
 from behavgenome.core.errors import InputError, listing, quote
 from behavgenome.core.names import key, pick, respellings
 from behavgenome.core.study import Study
-from behavgenome.core.tables import OTHER
+from behavgenome.core.tables import NO_IDENTITY, OTHER
 from behavgenome.pipeline.jobs import ClipResult
 
 
@@ -49,10 +49,22 @@ def _check_landmarks(clips: Sequence[ClipResult]) -> None:
             raise InputError(problem, f"List the animal's own, as in keypoints = {body} or with --keypoints")
 
 
+def _check_named(clips: Sequence[ClipResult]) -> None:
+    """With none of its rows put down to an animal, a study would seem to show animals that always hide."""
+    unsure = [clip for clip in clips if clip.set_aside.get(NO_IDENTITY)]
+    if unsure and not any(clip.animals or clip.unnamed or clip.contrast for clip in clips):
+        raise InputError(
+            "no row says which animal it is, here or in any other file",
+            'If each file is of one animal, name only that one: animals = ["NAME"], or {animal} in name_pattern',
+            unsure[0].file,
+        )
+
+
 def check(study: Study, clips: Sequence[ClipResult]) -> None:
     animals = {key(animal) for clip in clips for animal in clip.present}
     limits.check(len(animals), limits.ANIMALS, "animals", "Split the study")
     read = [clip for clip in clips if not clip.failure]
+    _check_named(read)
     _check_units(read)
     _check_landmarks(read)
     cameras = {clip.camera for clip in clips if clip.camera}

@@ -14,6 +14,7 @@ from behavgenome.pipeline import plan
 from behavgenome.readers import animals_table, clips_table, husbandry, isatab, proposing, sources, trackers
 from behavgenome.readers import sheet as sheets
 from behavgenome.readers.clip_names import STAMP, clip_name
+from behavgenome.readers.files import read_text
 from behavgenome.store.build import PROVENANCE
 
 BEHAVIOUR = "behaviour"
@@ -76,7 +77,7 @@ def _kind(path: Path) -> tuple[str, str | None] | None:
     from behavgenome.readers import zones  # shapely is slow to import, and convert seldom needs it
 
     if path.suffix.lower() in (".json", ".geojson"):
-        return ("zones", None) if zones.regions(path) else None
+        return ("zones", None) if re.search(rb'"(regions|geometry)"', read_text(path)) and zones.regions(path) else None
     if found := identify(path):
         return found
     behavioural = sheets.find(path, proposing.is_behavioural)

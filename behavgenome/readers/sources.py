@@ -7,7 +7,7 @@ from typing import TypeVar
 import polars as pl
 
 from behavgenome.core import clock, limits, timeline
-from behavgenome.core.errors import InputError, listing
+from behavgenome.core.errors import GIVE_FPS, InputError, listing
 from behavgenome.core.study import Behaviours, Table
 from behavgenome.core.tables import ROWS, SESSIONS, Coded, conform, refuse
 from behavgenome.core.timeline import SECOND
@@ -58,7 +58,7 @@ def _unit(settings: Behaviours, default: str | None = None) -> float:
     if times == "frames" and settings.fps:
         return SECOND / settings.fps
     if default:
-        raise InputError("the file counts frames", "Give the frames a second: fps = 30 in the study file, or --fps 30")
+        raise InputError("the file counts frames", GIVE_FPS)
     raise InputError("the positions could be seconds or frames", 'Set times = "seconds" or an fps (--times, --fps)')
 
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from behavgenome.core import clock, limits
 from behavgenome.core.clock import DateOrder
-from behavgenome.core.errors import InputError, quote
+from behavgenome.core.errors import GIVE_FPS, InputError, quote
 from behavgenome.core.timeline import DAY, SECOND
 from behavgenome.readers import cells
 from behavgenome.readers.sheet import Sheet
@@ -73,10 +73,9 @@ def scale(
     if unit == "frames" and fps:
         return Scale(SECOND / fps)
     if unit == "frames":
-        remedy = "Give the frames a second: fps = 30 in the study file, or --fps 30"
-        raise InputError(f"{quote(title)} counts frames", remedy, sheet.origin)
+        raise InputError(f"{quote(title)} counts frames", GIVE_FPS, sheet.origin)
     problem = f"{quote(title)} could count seconds or frames" + ", but not from 1970" * (times == "epoch")
-    raise InputError(problem, 'Set times = "seconds" or "frames" in the study file, or use --times', sheet.origin)
+    raise InputError(problem, 'Set times = "seconds" or "frames" (with convert, --times)', sheet.origin)
 
 
 def milliseconds(sheet: Sheet, table: pl.DataFrame, name: str, values: pl.Series, scale: Scale) -> pl.Series:

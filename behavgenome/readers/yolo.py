@@ -104,7 +104,7 @@ def _measure(shape: list[float], stride: int | None) -> tuple[float, float, floa
 
 def read(recording: Recording, *paths: Path) -> list[Clip]:
     if not recording.frame_size:
-        remedy = "Give the video's width and height: frame_size = [1280, 720], or --frame-size 1280x720"
+        remedy = "Give the video's width and height: frame_size = [1280, 720] (with convert, --frame-size 1280x720)"
         raise InputError("positions are fractions of a frame of unknown size", remedy, paths[0])
     found = [(video_and_frame(path)[1], line) for path in paths for line in lines(path)]
     first = min(1, *(video_and_frame(path)[1] for path in paths))  # ultralytics counts from 1
