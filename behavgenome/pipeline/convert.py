@@ -60,6 +60,13 @@ def _kind(file: Path, format: str | None, mapping: str | None) -> tuple[str, str
     )
 
 
+def _by_kind(files: Sequence[Path], format: str | None, mapping: str | None) -> dict[Any, list[str]]:
+    kind, groups = survey.once_a_series(lambda file: _kind(file, format, mapping)), defaultdict(list)
+    for file in files:
+        groups[kind(file)].append(str(file))
+    return groups
+
+
 def _observation_notes(study: Study) -> Iterator[str]:
     for source in (source for source in study.behaviours if source.observed == "continuous"):
         gaps = f", less {counted(len(source.gaps), 'gap')} of long silence" * bool(source.gaps)
@@ -88,9 +95,7 @@ def convert(
     if events and not timezone:
         problem = "a log's clock times cannot be lined up with the recording without a time zone"
         raise InputError(problem, "Give the lab's, as in --timezone Europe/London")
-    groups = defaultdict(list)
-    for file in plan.expand(as_paths(files), Path()):
-        groups[_kind(file, format, next(iter(as_paths(mapping)), None))].append(str(file))
+    groups = _by_kind(plan.expand(as_paths(files), Path()), format, next(iter(as_paths(mapping)), None))
     zone, shared, notes = check_timezone(timezone or "UTC"), given(**settings), list[str]()
     sections = [Behaviours if kind == BEHAVIOUR else Recording for kind, _ in groups]
     content: dict[str, Any] = {"name": Path(out).resolve().name or "study", "timezone": zone}

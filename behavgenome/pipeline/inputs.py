@@ -48,5 +48,5 @@ def videos(study: Study, base: Path) -> list[str]:
 
 
 def everything(study: Study, base: Path) -> list[str]:
-    clips = (str(file) for recording in study.recordings for file in plan.expand(recording.files, base))
+    clips = (name for recording in study.recordings for name in plan.names(recording.files, base))
     return [*others(study, base), *clips, *videos(study, base)]

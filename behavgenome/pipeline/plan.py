@@ -1,6 +1,6 @@
 """The plan: the only stage that looks for files. It gives each clip a job."""
 
-# ruff: noqa: PTH111, PTH112, PTH118, PTH207
+# ruff: noqa: PTH111, PTH112, PTH113, PTH118, PTH207
 import glob
 import os
 from collections import Counter
@@ -21,22 +21,30 @@ from behavgenome.readers import mapping as mappings
 from behavgenome.readers.clip_names import clip_name, name_facts, name_start
 
 
-def expand(patterns: Sequence[str], base: Path) -> list[Path]:
-    """The files that patterns match, from `base`, each once. A folder stands for the files in it."""
-    found: dict[str, str] = {}  # as text, since a long study has many thousands of files
-    root = str(base.absolute())
+def _matches(pattern: str, root: str) -> list[str]:
+    whole = os.path.join(root, pattern := os.path.expanduser(pattern))
+    if os.path.isfile(whole):
+        return [pattern]
+    pattern = os.path.join(glob.escape(pattern), "*") if os.path.isdir(whole) else pattern
+    found = glob.glob(pattern, root_dir=root, recursive=True)
+    return [name for name in found if "/~$" not in f"/{name}" and not os.path.isdir(os.path.join(root, name))]
+
+
+def names(patterns: Sequence[str], base: Path) -> list[str]:
+    """The files that patterns match, from `base`, each once. A folder stands for the files in it.
+
+    They are text here, as a long study has many thousands and a `Path` is slow to make.
+    """
+    root, found = str(base.absolute()), {}
     for pattern in patterns:
-        wanted = os.path.expanduser(Path(pattern))
-        if (base / wanted).is_file():
-            files = [wanted]
-        else:
-            wanted = f"{glob.escape(wanted)}/*" if (base / wanted).is_dir() else wanted
-            files = glob.glob(wanted, root_dir=base, recursive=True)
-        whole = {os.path.join(root, name.removeprefix("./")): name for name in files if "/~$" not in f"/{name}"}
-        if not (whole := {path: name for path, name in whole.items() if not os.path.isdir(path)}):
+        if not (files := _matches(pattern, root)):
             raise InputError(f"no file matches {quote(pattern)}", f"Paths start from {quote(base)}; correct this one")
-        found |= whole
-    return [Path(name) for name in sorted(found.values(), key=lambda name: name.split("/"))]
+        found |= {os.path.normpath(os.path.join(root, name)): name.removeprefix("./") for name in files}
+    return sorted(found.values(), key=lambda name: name.split("/"))
+
+
+def expand(patterns: Sequence[str], base: Path) -> list[Path]:
+    return list(map(Path, names(patterns, base)))
 
 
 def _zone_map(zones: Zones, base: Path, timezone: str) -> ZoneMap:

@@ -4,7 +4,7 @@ import glob
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,10 +18,12 @@ from behavgenome.readers.files import read_text
 from behavgenome.store.build import PROVENANCE
 
 BEHAVIOUR = "behaviour"
+Kind = tuple[str, str | None] | None  # what a file is, and the ready-made mapping that it needs
 _NOT_DATA = re.compile(
     r"\.(mp4|avi|mov|mkv|h264|png|jpe?g|tiff?|pdf|docx?|toml|ya?ml|md|py|r|pickle|pt|log|mapping\.txt)$", re.I
 )
 _DATED_FOLDER = re.compile(r"(?<!\d)(19|20)\d\d[-_]?[01]\d([-_]?[0-3]\d)?(?!\d)")
+_FRAME = re.compile(r"(?<=_)\d+\.txt$")
 _CAMERA = re.compile(r"_(left|right)(?=\.csv)", re.IGNORECASE)
 
 
@@ -61,7 +63,7 @@ def _walk(paths: Iterable[Path]) -> Iterator[Path]:
             yield from (Path(folder, n) for n in names if not n.startswith((".", "~$")) and not _NOT_DATA.search(n))
 
 
-def identify(path: Path) -> tuple[str, str | None] | None:
+def identify(path: Path) -> Kind:
     """A tracker's format or `BEHAVIOUR`, with the ready-made mapping that the file needs."""
     coded = sources.recognise(path, exports=False)
     if not coded and (name := trackers.recognise(path)):
@@ -73,7 +75,7 @@ def identify(path: Path) -> tuple[str, str | None] | None:
     return (BEHAVIOUR, ready) if (ready := sources.fitting_mapping(path)) else None
 
 
-def _kind(path: Path) -> tuple[str, str | None] | None:
+def _kind(path: Path) -> Kind:
     from behavgenome.readers import zones  # shapely is slow to import, and convert seldom needs it
 
     if path.suffix.lower() in (".json", ".geojson"):
@@ -100,6 +102,21 @@ def _pattern(file: Path) -> str | None:
     return Path(_DATED_FOLDER.sub("*", glob.escape(file.parent.as_posix())), name).as_posix()
 
 
+def once_a_series(look: Callable[[Path], Kind]) -> Callable[[Path], Kind]:
+    """One look serves all the dated clips of a camera, and all the frames of a video, which may be millions."""
+    known: dict[object, Kind] = {}
+
+    def kind(file: Path) -> Kind:
+        video = _FRAME.sub("*", str(file))
+        if found := known.get(video) or known.get(clips := _pattern(file) or file):
+            return found
+        found = look(file)
+        known[video if found and found[0] == "yolo" else clips] = found
+        return found
+
+    return kind
+
+
 def _without_twins(files: Sequence[Path], found: Survey) -> Iterator[Path]:
     """Trackers save one video's results several times: as HDF5 and CSV, raw and filtered."""
     first: dict[Path, Path] = {}
@@ -123,13 +140,12 @@ def _outside_investigations(files: Sequence[Path], base: Path) -> list[Path]:
 def survey(paths: Iterable[Path], base: Path) -> Survey:
     """Look at the files under `paths`, and name them from `base`."""
     found = Survey()
-    kinds: dict[object, tuple[str, str | None] | None] = {}
+    kind_of = once_a_series(lambda file: _kind(base / file))
     groups: dict[tuple[str, str, str | None], list[Path]] = defaultdict(list)
     files = sorted({Path(os.path.relpath(path, base)) for path in _walk(paths)})
     for file in _outside_investigations(files, base):
-        like = _pattern(file) or file  # one look serves a whole series of clips
         try:
-            kinds[like] = known = kinds.get(like) or _kind(base / file)
+            known = kind_of(file)
         except InputError as error:
             found.skipped[file] = error.problem
             continue

@@ -1,5 +1,6 @@
 """From a study to its output folder, unless that is up to date."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -77,7 +78,7 @@ def make(
         return _Finished(account=account, outputs=written(out, added=False))
 
     job = study.model_dump_json(exclude_unset=True), base, out, out.resolve(), extras, keep_going, notes, guess
-    files = [str(base / name) for name in inputs.everything(study, base)]
+    files = [os.path.join(base, name) for name in inputs.everything(study, base)]  # noqa: PTH118
     with building(out) as build:
         text, whole = repr((job, files, provenance.versions())), bool(build.previous.get("complete"))
         account = build.cache.get(text, files, _Finished, stages, reuse=whole).account

@@ -49,7 +49,8 @@ def _unpacked(path: Path) -> bytes:
 
 def read_text(path: Path) -> bytes:
     """The file as UTF-8, with lines that end in a line feed."""
-    data = _unpacked(path) if read_bytes(path, 2) == GZIP else read_bytes(path)
+    data = read_bytes(path)
+    data = _unpacked(path) if data.startswith(GZIP) else data
     if not data.isascii():
         from charset_normalizer import from_bytes
 

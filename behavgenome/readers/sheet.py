@@ -120,6 +120,7 @@ class Sheet:
         columns = {name: grid[str(at)] for name, at in wanted.items()}
         typed = [name for name, column in columns.items() if _is_text(column)]
         columns |= {name: _stripped(columns[name]) for name in typed if (not skim or name in figures) and self._padded}
+        vars(self).pop("body", None)  # it may be gigabytes, and can be read again
         table = pl.DataFrame({"row": np.arange(self.first_row, self.first_row + len(grid)), **columns})
         if not keep_empty and all(column.has_nulls() for column in columns.values()):
             table = table.remove(pl.all_horizontal(pl.col(name).is_null() for name in wanted))

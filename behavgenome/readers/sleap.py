@@ -4,7 +4,7 @@ Project files are read as arrays: sleap-io makes an object of each instance, and
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -13,15 +13,15 @@ import polars as pl
 
 from behavgenome.core.intervals import ranges
 from behavgenome.core.study import Recording
-from behavgenome.core.tables import Clip, split
+from behavgenome.core.tables import Clip, Parts
 from behavgenome.readers import sheet as sheets
 from behavgenome.readers.clip_names import clip_name
 from behavgenome.readers.files import HDF5, decoded, open_hdf5, read_bytes
 from behavgenome.readers.frames import whole_frames
-from behavgenome.readers.poses import Poses, to_clip
+from behavgenome.readers.poses import Floats, Poses, to_clip
 
 _CLASSIC_AXES = ["track", "xy", "node", "frame"]
-_PREDICTED = 1
+_POINTS, _PREDICTED = ("points", "pred_points"), 1
 
 
 def is_header(row: list[str]) -> bool:
@@ -58,7 +58,8 @@ def text_poses(path: Path) -> Iterator[Poses]:
     points = {f"{node}.{axis}": at.get(f"{node.lower()}.{axis}") for node in nodes for axis in ("x", "y", "score")}
     table = whole_frames(sheet, sheet.read({"track": at.get("track")}, {"frame": sheet.column("frame_idx"), **points}))
     table = table.with_columns(pl.lit(None, pl.Float64).alias(k) for k in ("track", *points) if k not in table.columns)
-    for track, rows in split(table, "track").items():
+    parts = Parts(table.cast({"track": pl.String}), "track")
+    for track, rows in ((track, parts.of(track)) for track in parts.values):
         x, y, score = (rows[[f"{node}.{axis}" for node in nodes]].to_numpy() for axis in ("x", "y", "score"))
         yield Poses(track, nodes, rows["frame"].to_numpy(), x, y, score)
 
@@ -104,18 +105,25 @@ def _instances(file: Any, video: int) -> tuple[Any, Any]:
     return instances[~(predicted & replaced)], frame[~(predicted & replaced)]
 
 
+def _points(file: Any, tables: Sequence[Any], instances: Any, nodes: int) -> Floats:
+    """The x, y and score of each instance's nodes. `tables` are a person's points and the predicted ones."""
+    found = np.full((3, len(instances), nodes), np.nan)
+    corner = 0.5 if file["metadata"].attrs["format_id"] < 1.1 else 0  # older files count from the pixel's corner
+    for kind, points in enumerate(tables):
+        (rows,) = np.nonzero(instances["instance_type"] == kind)
+        for block in np.array_split(rows, len(rows) // 2**14 + 1) if len(rows) else ():
+            own = points[instances["point_id_start"][block].astype(np.int64)[:, None] + np.arange(nodes)]
+            found[:2, block] = [np.where(own["visible"], own[axis] - corner, np.nan) for axis in "xy"]
+            found[2, block] = own["score"] if kind == _PREDICTED else np.nan
+    return found
+
+
 def project_poses(file: Any, video: int) -> Iterator[Poses]:
     instances, frame = _instances(file, video)
     nodes = _nodes(file) if len(instances) else []
     tracks = [json.loads(track)[1] for track in file["tracks_json"][:]]
-    x, y, score = np.full((3, len(instances), len(nodes)), np.nan)
-    corner = 0.5 if file["metadata"].attrs["format_id"] < 1.1 else 0  # older files count from the pixel's corner
-    for kind, table in enumerate(("points", "pred_points")):
-        if (rows := instances["instance_type"] == kind).any():
-            first = instances["point_id_start"][rows].astype(np.int64)
-            points = file[table][:][first[:, None] + np.arange(len(nodes))]
-            x[rows], y[rows] = (np.where(points["visible"], points[axis] - corner, np.nan) for axis in "xy")
-            score[rows] = points["score"] if kind == _PREDICTED else np.nan
+    tables = [file[name][:] if kind in instances["instance_type"] else None for kind, name in enumerate(_POINTS)]
     for track in np.unique(instances["track"]):
         rows = instances["track"] == track
-        yield Poses(tracks[track] if track >= 0 else None, nodes, frame[rows], x[rows], y[rows], score[rows])
+        x, y, score = _points(file, tables, instances[rows], len(nodes))
+        yield Poses(tracks[track] if track >= 0 else None, nodes, frame[rows], x, y, score)

@@ -40,8 +40,8 @@ def gather(paths: Iterable[Path]) -> dict[Path, list[Path]]:
     """The files of each video, under the video's name."""
     videos = defaultdict(list)
     for path in paths:
-        videos[path.with_name(video_and_frame(path)[0])].append(path)
-    return videos
+        videos[path.parts[:-1], video_and_frame(path)[0]].append(path)
+    return {members[0].with_name(name): members for (_, name), members in videos.items()}
 
 
 def lines(path: Path) -> list[list[float]]:
@@ -106,8 +106,9 @@ def read(recording: Recording, *paths: Path) -> list[Clip]:
     if not recording.frame_size:
         remedy = "Give the video's width and height: frame_size = [1280, 720] (with convert, --frame-size 1280x720)"
         raise InputError("positions are fractions of a frame of unknown size", remedy, paths[0])
-    found = [(video_and_frame(path)[1], line) for path in paths for line in lines(path)]
-    first = min(1, *(video_and_frame(path)[1] for path in paths))  # ultralytics counts from 1
+    frames = [video_and_frame(path)[1] for path in paths]
+    found = [(frame, line) for frame, path in zip(frames, paths, strict=True) for line in lines(path)]
+    first = min(1, *frames)  # ultralytics counts from 1
     tracked = split_tracks([line for _, line in found])
     stride = _keypoint_stride([shape for _, shape in tracked])
     rows = [

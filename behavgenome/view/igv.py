@@ -50,7 +50,8 @@ def _first_view(output: Output) -> str:
     coverage, events = output.table("coverage"), output.table("intervals")
     if coverage.is_empty():
         return next(iter(output.genome.sizes))
-    chrom = min(set(coverage["chrom"]) & set(events.filter(category="event")["chrom"]) or coverage["chrom"])
+    days = set(coverage["chrom"].unique())
+    chrom = min(days & set(events.filter(category="event")["chrom"].unique()) or days)
     start, end = coverage.filter(chrom=chrom).select(pl.col("start").min(), pl.col("end").max()).row(0)
     return f"{chrom}:{start + 1}-{end}"
 
