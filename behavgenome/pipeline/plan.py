@@ -35,7 +35,7 @@ def names(patterns: Sequence[str], base: Path) -> list[str]:
 
     They are text here, as a long study has many thousands and a `Path` is slow to make.
     """
-    root, found = str(base.absolute()), {}
+    root, found = str(base.absolute()), dict[str, str]()
     for pattern in patterns:
         if not (files := _matches(pattern, root)):
             raise InputError(f"no file matches {quote(pattern)}", f"Paths start from {quote(base)}; correct this one")
