@@ -7,6 +7,7 @@ import argparse
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -14,11 +15,11 @@ from numpy.typing import ArrayLike
 from scipy.stats import ttest_ind
 
 from behavgenome.core import intervals
-from behavgenome.core.timeline import DAY
+from behavgenome.core.timeline import DAY, HOUR, MINUTE
 from behavgenome.simulate import habits
 from behavgenome.simulate.habits import Habits
-from behavgenome.stats import comparisons, divergence, effects, published, space
-from behavgenome.stats.observations import ALL, Observations
+from behavgenome.stats import comparisons, divergence, effects, findings, published, space
+from behavgenome.stats.observations import ALL, EVENTS, Observations
 from behavgenome.stats.signals import Windows
 
 DRAWS = 1000
@@ -37,11 +38,29 @@ NO_EFFECT = {
 EFFECT = {
     "doubled": Habits(ratio=2),
     "doubled, with correlated days, drift and gaps": Habits(ratio=2, correlation=0.8, drift=1.0, missing=0.05),
+    "doubled, on alternate days": replace(_CORRELATED, pattern="alternate", at_peak=True, ratio=2),
     "doubled, all at once": replace(_EVERYTHING, ratio=2),
 }
 GROUPS = {
     "12 cages": Habits(cages=12, days=14, events=1),
     "9 cages, with correlated days, drift and gaps": replace(_EVERYTHING, cages=9, days=14, events=1),
+}
+HARMLESS = "harmless"
+
+
+class Beside(NamedTuple):
+    """Ten harmless events of 20 minutes, in a study whose other label has a strong effect."""
+
+    habits: Habits
+    inside: int = 0  # how many fall within one of the other label's events; the rest fall anywhere
+
+
+_TRIPLED = Habits(ratio=3, in_view=2)
+BESIDE = {
+    "harmless, on any day": Beside(_TRIPLED),
+    "harmless, beside events on alternate days": Beside(replace(_TRIPLED, pattern="alternate", events=24)),
+    "harmless, 4 of them within the others": Beside(replace(_TRIPLED, events=16), inside=4),
+    "harmless, 3 of them within 3 rare events": Beside(replace(_TRIPLED, events=3), inside=3),
 }
 Outcomes = Iterator[tuple[str, ArrayLike]]
 
@@ -94,6 +113,28 @@ def effect(design: Habits, seed: int) -> Outcomes:
     yield "Covered", _covers(alone, design.ratio, "ratio_")
 
 
+def _with_harmless(design: Beside, seed: int) -> Observations:
+    study, rng = habits.study(design.habits, seed), np.random.default_rng([seed, 1])
+    inside = rng.choice(study.events["start"].unique().sort(), design.inside, replace=False) + 20 * MINUTE
+    days = rng.choice(np.setdiff1d(range(len(study.days)), study.days.of(inside)), 10 - design.inside, replace=False)
+    starts = [*inside, *(study.days.start[days] + 7 * HOUR + rng.integers(0, 700, len(days)) * MINUTE)]
+    whom = study.events.select("animal", "cage").unique(maintain_order=True).rows()
+    rows = [(-1 - n, at, at + 20 * MINUTE, HARMLESS, *who) for n, at in enumerate(starts) for who in whom]
+    return replace(study, events=pl.concat([study.events, pl.DataFrame(rows, EVENTS, orient="row")]))
+
+
+def beside(design: Beside, seed: int) -> Outcomes:
+    tests = effects.overlap(_with_harmless(design, seed), draws=DRAWS)[0].drop_nulls("p")
+    tests = tests.with_columns(found=pl.col("verdict").is_in(findings.FOUND))
+    harmless, asked = tests.filter(event=HARMLESS), tests.filter(window="during", measure=PERCH)
+    real = (tests["event"] == habits.LABEL) & (tests["window"] == "during")
+    yield "p ≤ 0.05", harmless["p"] <= 0.05
+    yield "On the perch", asked.filter(event=HARMLESS)["p"] <= 0.05
+    yield "Any q", [harmless["found"].any()]
+    yield "False findings", [(tests["found"] & ~real).sum() / max(tests["found"].sum(), 1)]
+    yield "Real one found", asked.filter(event=habits.LABEL)["found"]
+
+
 def groups(design: Habits, seed: int) -> Outcomes:
     """The groups do not differ. Each cage drifts its own way, so neither do the halves of the study."""
     study = habits.study(design, seed)
@@ -110,7 +151,7 @@ def groups(design: Habits, seed: int) -> Outcomes:
     yield "Animal-days as units", [ttest_ind(*days.values(), nan_policy="omit").pvalue <= 0.05]
 
 
-PARTS = ((NO_EFFECT, no_effect), (EFFECT, effect), (GROUPS, groups))
+PARTS = ((NO_EFFECT, no_effect), (EFFECT, effect), (BESIDE, beside), (GROUPS, groups))
 
 
 def rates(outcomes: Iterator[Outcomes]) -> Mapping[str, float]:

@@ -166,5 +166,5 @@ def overlap(
     if not singles:
         raise TooLittle("no event concerns an animal that was observed", "Check the log's dates and animals")
     table = inference.finite(pl.DataFrame(rows, schema=OVERLAP)).with_columns(primary)
-    table = table.with_columns(inference.q_values("primary")).with_columns(inference.verdict("difference"))
+    table = table.with_columns(inference.q_by_event("primary")).with_columns(inference.verdict("difference"))
     return _ordered(table, names), _ordered(_singles(singles, study.genome.timezone), names)

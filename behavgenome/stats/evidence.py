@@ -16,6 +16,7 @@ from behavgenome.stats.signals import Floats, Measure, Watch, divide
 
 DAILY = "it happens at the same time every day, so it cannot be told from the daily rhythm"
 CONSTANT = "the measure never varies at these times"
+_ENOUGH_ALONE = 3
 Columns = dict[str, Any]
 
 
@@ -33,10 +34,13 @@ class Evidence:
         self.basis, self.sums = layers[..., 0], layers[..., 1:] * self.scale
         self.controls = match.controls(self.basis > 0)
         self.seen = self.basis[:, match.middle] > 0
-        self.used = self.seen & (self.controls.sum(axis=1) >= FEWEST_CONTROLS)
+        self.matched = self.seen & (self.controls.sum(axis=1) >= FEWEST_CONTROLS)
+        # An event that came with another would take on the other's effect, so it counts only if few came alone.
+        alone = self.matched & np.array([not others for others in match.shared])
+        self.used = alone if alone.sum() >= min(_ENOUGH_ALONE, self.matched.sum() / 2) else self.matched
         self.own_basis, self.own_sums = self.basis[:, match.middle], self.sums[:, match.middle]
         pooled = (self.controls[:, None] @ self.sums)[:, 0], (self.controls * self.basis).sum(axis=1)[:, None]
-        self.expected = np.where(self.used[:, None], divide(*pooled), np.nan)
+        self.expected = np.where(self.matched[:, None], divide(*pooled), np.nan)
 
     @cached_property
     def scored(self) -> tuple[Floats, Floats]:
@@ -72,7 +76,7 @@ class Evidence:
     def singles(self) -> Columns:
         """Each event beside the range of its control days."""
         rates, count = np.where(self.controls[..., None], self.rates, np.nan), len(self.measures)
-        low, high = (np.where(self.used[:, None], f.reduce(rates, axis=1), np.nan) for f in (np.fmin, np.fmax))
+        low, high = (np.where(self.matched[:, None], f.reduce(rates, axis=1), np.nan) for f in (np.fmin, np.fmax))
         return {
             "measure": np.tile([measure.name for measure in self.measures], len(low)),
             "unit": np.tile([measure.unit for measure in self.measures], len(low)),
@@ -120,17 +124,22 @@ class Pool(NamedTuple):
         return null.Placements(self.days, np.concatenate(scores), np.concatenate([p.scored[1] for p in self.parts]))
 
     def described(self) -> Columns:
-        events = {event for part in self.parts for event in part.match.events["id"].to_numpy()[part.used]}
-        logged = {event for part in self.parts for event in part.match.events["id"]}
+        ids = [(part, part.match.events["id"].to_numpy()) for part in self.parts]
+        events = {event for part, own in ids for event in own[part.used]}
+        matched = {event for part, own in ids for event in own[part.matched]}
+        left_out = {
+            "came with another event": len(matched - events),
+            "had no observed time or no control days": len({event for _, own in ids for event in own} - matched),
+        }
         controls = [(p.match.day[:, None] + p.match.shifts)[p.controls & p.used[:, None]] for p in self.parts]
         confounds = (text for part in self.parts for text in part.match.confounds(part.used, part.controls))
-        lost = len(logged - events)
         return {
             "n_events": len(events),
             "n_blocks": len(list(null.blocks(self.days))),
             "control_days": len(np.unique(np.concatenate(controls))),
             "confounds": "; ".join(dict.fromkeys(confounds)) or None,
-            "note": f"{counted(lost, 'more event')} had no observed time or no control days" if lost else None,
+            "note": "; ".join(f"{counted(count, 'more event')} {why}" for why, count in left_out.items() if count)
+            or None,
         }
 
 

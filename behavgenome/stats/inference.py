@@ -39,6 +39,14 @@ def q_values(*families: str) -> pl.Expr:
     return (q.over(families) if families else q).alias("q")
 
 
+def q_by_event(*families: str) -> pl.Expr:
+    """The larger of the adjustments over all labels and within each.
+
+    The first alone grows lenient when one label has many true effects, and then finds some for harmless ones too.
+    """
+    return pl.max_horizontal(q_values(*families), q_values("event", *families))
+
+
 def holm(p: Sequence[float] | Floats) -> Floats:
     p = np.asarray(p, float)
     order = np.argsort(p)

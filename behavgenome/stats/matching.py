@@ -4,7 +4,7 @@ Arrays here have a row for each event, and a column for each shift by whole days
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,7 +16,7 @@ from behavgenome.core.errors import counted
 from behavgenome.core.intervals import ENDLESS, Ints
 from behavgenome.core.timeline import DAY
 from behavgenome.stats.schedule import Cause, Schedule
-from behavgenome.stats.signals import Bools, Bounds, Floats, Signal, Watch, Windows
+from behavgenome.stats.signals import Bools, Bounds, Floats, Signal, Watch, Windows, divide
 
 DURING, AFTER, NEXT_DAY = WINDOWS = ("during", "after", "next_day")
 SAME_DAY = "day"
@@ -25,12 +25,9 @@ NEAREST = 14  # control days that give its expected value
 FEWEST_CONTROLS = 2
 _FEWEST_ALIKE = 5  # days with the same other events, for them to stand in for control days
 _COVERED = 0.75  # of the event's watched time, on a day that can be compared
-
-
-def _logged(schedule: Schedule, cause: Cause) -> Bounds:
-    start, end = intervals.bounds(schedule.events[cause])
-    during = schedule.lengths(cause.label).during
-    return start, (start + clock.duration(during) if during else end)
+_PARTLY, _MOSTLY = 0.1, 0.6  # of a window, that another event takes up
+_ROUTINE_EXCESS = 0.25
+_NONE, _THAT_DAY, _AFTERMATH, _PART, _MOST = range(5)  # how near another event comes to a window
 
 
 def _recorded_after(end: Ints, length: int, watch: Watch) -> Ints:
@@ -50,7 +47,7 @@ def _outside(start: Ints, end: Ints) -> Bounds:
 def event_windows(schedule: Schedule, cause: Cause, window: str, watch: Watch) -> Windows:
     """One window for each event. Time that two would share goes to the earlier, so none counts twice."""
     days = schedule.days
-    start, end = logged = _logged(schedule, cause)
+    start, end = logged = schedule.logged(cause)
     if window == DURING:
         end = np.where(end - start > 1, end, start)
     elif window == AFTER:
@@ -116,19 +113,31 @@ class Matching:
         weekend = self._touch(self.schedule.days.weekend)
         return alike if weekend[:, self.middle].any() else alike & ~weekend
 
+    def _share(self, spans: Signal) -> Floats:
+        return self.grid(divide(self.cells.sum(spans), self.cells.lengths))
+
+    def _nearness(self, cause: Cause) -> Ints:
+        """How near another cause comes to each cell."""
+        that_day = self._touch(self.schedule.spoilt[cause]) * _THAT_DAY
+        if self.window not in (DURING, AFTER):
+            return that_day
+        during, with_after = map(self._share, self.schedule.taken[cause])
+        near = [during >= _MOSTLY, during >= _PARTLY, with_after >= _MOSTLY]
+        return np.select(near, [_MOST, _PART, _AFTERMATH], that_day)
+
     def _match(self) -> tuple[Bools, Bools, list[list[Cause]]]:
         """The comparable cells, those that are free of this cause, and each event's unmatched other causes.
 
-        An event on the day of another is set against days that had the other too. Where there are too few, the
-        rarest other cause is ignored, and named as a confound.
+        An event on the day of another is set against days that had the other too, and as near to the window. Where
+        there are too few, the rarest other cause is ignored, and named as a confound.
         """
         spoilt, alike = self.schedule.spoilt, self._watched_alike()
-        logged = intervals.bounds(intervals.union(intervals.spans(*_logged(self.schedule, self.cause))))
+        logged = intervals.bounds(intervals.union(intervals.spans(*self.schedule.logged(self.cause))))
         free = self.grid(self.inside.lengths + self._moved.clip(logged).lengths == 0)
         if self.cause in spoilt:
             free &= ~self._touch(spoilt[self.cause])
         others = sorted(spoilt.keys() - {self.cause}, key=lambda cause: (spoilt[cause].sum(), cause))
-        had = np.array([self._touch(spoilt[cause]) for cause in others], bool).reshape(len(others), *alike.shape)
+        had = np.array([self._nearness(cause) for cause in others], np.int8).reshape(len(others), *alike.shape)
         comparable, shared = np.zeros_like(alike), []
         for event in range(len(alike)):
             wanted, ignored = had[:, event, self.middle].copy(), []
@@ -136,8 +145,9 @@ class Matching:
                 comparable[event] = alike[event] & (had[:, event] == wanted[:, None]).all(axis=0)
                 if not wanted.any() or (comparable[event] & free[event]).sum() >= _FEWEST_ALIKE:
                     break
-                ignored.append(others[wanted.argmax()])
-                wanted[wanted.argmax()] = False
+                rarest = np.flatnonzero(wanted)[0]
+                ignored.append(others[rarest])
+                wanted[rarest] = _NONE
             shared.append(ignored)
         comparable[:, self.middle] = alike[:, self.middle]
         if (named := self.schedule.named) is None:
@@ -154,9 +164,20 @@ class Matching:
         distance = np.where(candidates, np.abs(self.shifts), ENDLESS)
         return candidates & (distance <= np.sort(distance, axis=1)[:, [min(NEAREST, len(self.shifts)) - 1]])
 
+    def _routines(self, used: Bools, controls: Bools) -> Iterator[str]:
+        """Routine events spoil no day, but may fill the events' windows far more than those of control days."""
+        for cause in sorted(self.schedule.events.keys() - self.schedule.spoilt.keys() - {self.cause}):
+            share = self._share(self.schedule.taken[cause][0])[used]
+            if share[:, self.middle].mean() - share[controls[used]].mean() >= _ROUTINE_EXCESS:
+                yield f"{cause} at the same time"
+
     def confounds(self, used: Bools, controls: Bools) -> list[str]:
         """What else differs between the events that were `used` and their control days."""
         days = np.where(controls, self.shifts, 0)[used] + self.day[used, None]
         shared = Counter(cause for event in np.flatnonzero(used) for cause in self.shared[event])
         texts = (f"{cause} on the day of {counted(count, 'event')}" for cause, count in sorted(shared.items()))
-        return [*texts, *self.schedule.changed_within(days.min(axis=1), days.max(axis=1))]
+        return [
+            *texts,
+            *self._routines(used, controls),
+            *self.schedule.changed_within(days.min(axis=1), days.max(axis=1)),
+        ]

@@ -7,14 +7,14 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 import polars as pl
 
-from behavgenome.core import intervals
+from behavgenome.core import clock, intervals
 from behavgenome.core.analysis import Windows as Lengths
 from behavgenome.core.errors import InputError, nearest, quote
 from behavgenome.core.intervals import Ints
 from behavgenome.core.names import key
 from behavgenome.core.timeline import day_name
 from behavgenome.stats.observations import Animal, Names, Observations, TooLittle, as_list, matching
-from behavgenome.stats.signals import Bools
+from behavgenome.stats.signals import Bools, Bounds, Signal
 
 SUBJECT, CAGE_MATE = ROLES = ("subject", "cage_mate")
 _DAILY = 0.8  # a label that starts on this share of an animal's days is routine, whether or not the study says so
@@ -81,6 +81,21 @@ class Schedule:
 
     def lengths(self, label: str) -> Lengths:
         return for_label(self.study.settings.windows, label, Lengths())
+
+    def logged(self, cause: Cause) -> Bounds:
+        """The events' times, with the length that the study gives the label, if it does."""
+        start, end = intervals.bounds(self.events[cause])
+        during = self.lengths(cause.label).during
+        return start, (start + clock.duration(during) if during else end)
+
+    @cached_property
+    def taken(self) -> dict[Cause, tuple[Signal, ...]]:
+        """The time of each cause's events, and the same with the hours after them."""
+        found = {}
+        for cause in self.events:
+            (start, end), after = self.logged(cause), clock.duration(self.lengths(cause.label).after)
+            found[cause] = tuple(Signal.time(intervals.spans(start, until)) for until in (end, end + after))
+        return found
 
     def is_named(self, cause: Cause) -> bool:
         """Whether the study calls it routine."""

@@ -160,7 +160,7 @@ def analyse(
     tables = {
         "days": stack([*_of_each(found, map(_daily, alarms)), *unseen], DAYS).drop("hour"),
         "shares": pl.concat(_of_each(found, (usage.shares(hourly) for usage in found))),
-        "tests": tests.with_columns(inference.q_values()).with_columns(inference.verdict(None)),
+        "tests": tests.with_columns(inference.q_by_event()).with_columns(inference.verdict(None)),
         "recovery": pl.concat(map(_recovery, alarms)),
     }
     if hourly:

@@ -26,6 +26,13 @@ def test_a_doubling_is_found():
     assert found["Covered"] >= 0.93
 
 
+def test_a_harmless_event_is_seldom_blamed_beside_a_strong_one():
+    found = rates(calibration.beside, calibration.BESIDE["harmless, 4 of them within the others"], 40)
+    assert found["On the perch"] <= 0.1
+    assert found["Any q"] <= 0.1
+    assert found["Real one found"] >= 0.9
+
+
 def test_an_event_that_only_brings_animals_into_view_does_not_move_them():
     design = calibration.Habits(in_view=2.5)
     assert rates(calibration.effect, design, 40)["Found in one animal"] <= 0.05

@@ -133,6 +133,43 @@ def test_another_events_effect_is_not_put_down_to_this_one():
     assert during().p > 0.05
 
 
+def cleanings(hours):
+    """Two dozen cleanings on alternate days at these hours in turn, in which pacing triples, among ordinary hours."""
+    when = {day: hours[day // 2 % len(hours)] for day in range(0, 48, 2)}
+    bouts = [
+        row
+        for hour in range(8, 18)
+        for row in pacing(48, lambda day, h=hour: (30 if when.get(day) == h else 10) + (day + h) % 3, hour=hour)
+    ]
+    return bouts, [row for day, hour in when.items() for row in hour_long([day], "cleaning", hour=hour)]
+
+
+def test_an_event_within_another_is_set_against_days_that_had_the_other_at_that_hour():
+    bouts, log = cleanings([9, 15])
+    coded(bouts, log + hour_long([0, 8, 16, 28]), days=48)
+    assert (during().n_events, during().ratio) == (4, pytest.approx(1, abs=0.05))
+
+
+def test_events_that_came_with_another_are_left_out_while_others_came_alone():
+    bouts, log = cleanings(range(9, 17))
+    coded(bouts, log + hour_long([0, 16, 32]), days=48)
+    assert (during().ratio > 2, during().confounds) == (True, "cleaning on the day of 3 events")
+    coded(bouts, log + hour_long([0, 16, 32, 3, 11, 21]), days=48)
+    row = during()
+    assert (row.n_events, row.ratio, row.note) == (
+        3,
+        pytest.approx(1, abs=0.1),
+        "3 more events came with another event",
+    )
+    assert stats.load("out", "overlap_events").query("event == 'vet' and window == 'during'").expected.count() == 6
+
+
+def test_a_routine_event_at_the_same_time_is_named():
+    bouts, log = cleanings(range(9, 17))
+    coded(bouts, log + hour_long([0, 16, 32]), days=48, rest='[analysis]\nroutine = ["cleaning"]')
+    assert during().confounds == "cleaning at the same time"
+
+
 def test_events_that_always_come_together_name_each_other():
     coded(pacing(28, lambda day: 30 if day in VISITS else 10), hour_long(VISITS) + hour_long(VISITS, "scan", hour=14))
     assert during().confounds == "scan on the day of 6 events"
