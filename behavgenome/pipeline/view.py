@@ -18,7 +18,7 @@ def _flagged(output: Output) -> dict[str, list[str]]:
 
 
 def view(out: Location, *, port: int | None = None) -> Viewer:
-    """Serve an output folder to this computer alone, until the viewer is closed or Python ends.
+    """Serve an output folder to this computer alone, at a secret address, until the viewer is closed or Python ends.
 
     As the last value of a notebook's cell, the viewer shows the browser there.
     """

@@ -36,6 +36,7 @@ class _Headers:
         headers = {
             "content-security-policy": _THEIRS if scope.get("path", "").startswith("/out/") else _OURS,
             "x-content-type-options": "nosniff",
+            "referrer-policy": "no-referrer",  # the address holds the secret
             "cache-control": "no-cache",
             "cross-origin-resource-policy": "same-origin",  # no other site may embed the videos
         }
