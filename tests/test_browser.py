@@ -6,17 +6,19 @@ import shutil
 import signal
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
+from starlette.responses import HTMLResponse
 
 import behavgenome
 from behavgenome import InputError
 from behavgenome.formats import bed
+from behavgenome.view.browser.server import Viewer
 from tests.chromium import settled
 from tests.helpers import CBC, HOUR, cbc, command, still, table, tracks, write
 
@@ -156,19 +158,65 @@ def test_the_demo_and_the_real_baboons_have_no_clipped_labels(demo, data, here, 
         assert page.locator("#gutter div").count() > 5
 
 
-def get(viewer, path, **headers):
-    connection = http.client.HTTPConnection(urlsplit(viewer.url).netloc)
-    connection.request("GET", path, headers=headers)
-    response = connection.getresponse()
-    return response.status, response.read()
+def get(address, **headers):
+    parts = urlsplit(address)
+    with closing(http.client.HTTPConnection(parts.netloc)) as connection:
+        connection.request("GET", parts.path, headers=headers)
+        response = connection.getresponse()
+        return response.status, response.read()
+
+
+def test_nothing_is_served_without_the_secret(study):
+    with behavgenome.view("out") as viewer, behavgenome.view("out") as other:
+        site, secret = viewer.url.rstrip("/").rsplit("/", 1)
+        for path in ("", "study.json", "out/genome/chrom.sizes", "day/d20221029/tracks/BM/location.bed", "igv.js"):
+            assert get(viewer.url + path)[0] == 200
+            for wrong in ("/", "//", f"/{secret[:-1]}/", f"/{secret}0/", "/%C3%A9/", urlsplit(other.url).path):
+                status, text = get(site + wrong + path)
+                assert status == 403 and b"address that behavgenome view printed" in text
+
+
+def test_the_web_browser_is_given_an_address_that_works_once(study, chromium, monkeypatch):
+    opened = []
+    monkeypatch.setattr("webbrowser.open", opened.append)
+    with behavgenome.view("out") as viewer, chromium.new_page() as page:
+        viewer.open()
+        assert urlsplit(viewer.url).path.strip("/") not in opened[0]
+        page.goto(opened[0])
+        assert settled(page).url.startswith(viewer.url + "#")
+        assert page.goto(opened[0]).status == 403
+        page.goto(viewer.url.rstrip("/") + "#day=d20221031")
+        assert view_of(page)["day"] == ["d20221031"]
+
+
+def test_it_shows_in_the_frame_of_a_notebook_on_another_site(study, chromium):
+    with (
+        behavgenome.view("out") as viewer,
+        Viewer(HTMLResponse(viewer._repr_html_())) as notebook,
+        chromium.new_page() as page,
+    ):
+        page.goto(notebook.url.replace("127.0.0.1", "localhost"))
+        expect(page.frame_locator("iframe").locator("#gutter")).to_contain_text("location", timeout=60_000)
+
+
+def test_labels_that_share_a_colour_in_the_files_differ_on_the_page(here, browse):
+    cbc(still(range(3000), location="water") + still(range(3000, 6000), location="drinking"))
+    tracks()
+    assert len({line.split()[8] for line in Path("out/tracks/BM/location.bed").read_text().splitlines()}) == 1
+    page = browse()
+    picture = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
+    drawn = ["rgb({}, {}, {})".format(*picture.getpixel(point(page, "BM location", at))) for at in (0.25, 0.75)]
+    assert drawn[0] != drawn[1]
+    for label, shade in zip(("water", "drinking"), drawn, strict=True):
+        expect(page.locator(f"#legend span:text-is('{label}') i")).to_have_css("background-color", shade)
 
 
 def test_only_our_files_are_served_and_only_to_this_machine(study):
     Path("out/link.txt").symlink_to(Path("study.toml").resolve())
     with behavgenome.view("out") as viewer:
         assert viewer.url.startswith("http://127.0.0.1:") and viewer.url in viewer._repr_html_()
-        assert get(viewer, "/out/genome/chrom.sizes", Range="bytes=1-4") == (206, b"2022")
-        assert get(viewer, "/study.json", Host="example.org")[0] == 400
+        assert get(viewer.url + "out/genome/chrom.sizes", Range="bytes=1-4") == (206, b"2022")
+        assert get(viewer.url + "study.json", Host="example.org")[0] == 400
         outside = [
             "../study.toml",
             "%2e%2e/study.toml",
@@ -181,12 +229,12 @@ def test_only_our_files_are_served_and_only_to_this_machine(study):
             "/../app.py",
             "/video/0",
         ):
-            assert get(viewer, path)[0] == 404, path
+            assert get(viewer.url + path[1:])[0] == 404, path
 
 
 def test_a_busy_port_and_a_folder_that_is_not_ours(study):
     with behavgenome.view("out") as first, behavgenome.view("out") as second:
-        assert first.url != second.url
+        assert urlsplit(first.url).port != urlsplit(second.url).port
         assert "is in use" in command("view", "out", "--port", urlsplit(first.url).port).stderr
     with pytest.raises(InputError, match="p: is not an output folder"):
         behavgenome.view("p")
@@ -201,9 +249,7 @@ def test_the_command_serves_until_it_is_interrupted(study):
         text=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     ) as process:
-        connection = http.client.HTTPConnection(urlsplit(process.stdout.readline().split()[-1]).netloc)
-        connection.request("GET", "/")
-        assert b"igv.js" in connection.getresponse().read()
+        assert b"igv.js" in get(process.stdout.readline().split()[-1])[1]
         process.send_signal(signal.SIGINT)
         assert (process.wait(30), process.stderr.read()) == (0, "")
 

@@ -2,10 +2,17 @@
 
 import colorsys
 import hashlib
+import re
 
 from behavgenome.core.names import key
 
+Rgb = tuple[int, int, int]
 SHADES = 8
+# From Okabe and Ito's scheme and Paul Tol's, and a brown. Colour-blind readers can tell any two apart.
+SAFE: tuple[Rgb, ...] = (
+    *((0, 114, 178), (213, 94, 0), (0, 158, 115), (204, 121, 167), (51, 34, 136)),
+    *((230, 159, 0), (136, 204, 238), (136, 34, 85), (240, 228, 66), (102, 51, 0)),
+)
 _FIXED = {
     "sensed": (170, 170, 170),
     "observed": (170, 170, 170),
@@ -36,15 +43,22 @@ _FIXED = {
     **dict.fromkeys(["health_check", "grooming"], (136, 34, 85)),
     **dict.fromkeys(["rest", "resting", "sleep"], (136, 204, 238)),
     **dict.fromkeys(["surgery", "invisible", "out_of_sight"], (60, 60, 60)),
-    "enrichment": (238, 119, 51),
+    "enrichment": (240, 228, 66),
 }
-_FIXED |= {f"state_{number}": shade for number, shade in enumerate(list(_FIXED.values())[-10:], 1)}  # hidden states
 
 
-def colour(label: str) -> tuple[int, int, int]:
-    """Red, green and blue. Lightness varies with hue, so that labels differ without colour vision too."""
+def is_chosen(label: str) -> bool:
+    """Whether its colour comes from a scheme, and not from its spelling."""
+    return colour(label) in (*SAFE, *_FIXED.values())
+
+
+def colour(label: str) -> Rgb:
+    """Numbered labels, such as `zone 1` and `zone 2`, take the safe colours in turn."""
     if key(label) in _FIXED:
         return _FIXED[key(label)]
+    if numbered := re.fullmatch(r"(.*\D|)(\d{1,6})", key(label)):
+        return SAFE[(hashlib.sha256(numbered[1].encode()).digest()[0] + int(numbered[2])) % len(SAFE)]
+    # Lightness varies too, so that most labels differ without colour vision.
     hue, lightness, saturation = hashlib.sha256(key(label).encode()).digest()[:3]
     red, green, blue = colorsys.hls_to_rgb(hue / 256, 0.25 + lightness / 600, 0.5 + saturation / 600)
     return round(red * 255), round(green * 255), round(blue * 255)

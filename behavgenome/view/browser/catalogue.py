@@ -5,13 +5,15 @@ from typing import Any
 
 import polars as pl
 
+from behavgenome.behaviour.coverage import OBSERVED, RECORDED
 from behavgenome.core import timeline
-from behavgenome.core.colours import rgb_text
+from behavgenome.core.colours import colour, rgb_text, shades
 from behavgenome.core.names import bed_name, natural
 from behavgenome.core.tables import split
 from behavgenome.core.timeline import DAY, HOUR, MINUTE, Genome
 from behavgenome.core.tracks import Track
 from behavgenome.store.output import REPORT, Output
+from behavgenome.view.colours import apart
 from behavgenome.view.layout import Shown, shown
 
 _FIRST_SHOWN = 4
@@ -72,10 +74,10 @@ def _events(output: Output) -> Iterator[dict[str, Any]]:
 def _daily(output: Output) -> dict[str, dict[str, list[int]]]:
     """For each animal and day: ms covered, ms active, the ms that this is a share of, the first and last covered."""
     length = (pl.col("end") - pl.col("start")).sum()
-    coverage = output.table("coverage").drop_nulls("animal").filter(pl.col("status").is_in(["recorded", "observed"]))
+    coverage = output.table("coverage").drop_nulls("animal").filter(pl.col("status").is_in([RECORDED, OBSERVED]))
     edges = coverage.group_by("animal", "chrom").agg(first=pl.col("start").min(), last=pl.col("end").max())
     days = output.table("days").select("animal", "chrom", covered="recorded_ms", active="moving_ms", of="visible_ms")
-    watched = coverage.filter(status="observed").group_by("animal", "chrom", "source").agg(covered=length)
+    watched = coverage.filter(status=OBSERVED).group_by("animal", "chrom", "source").agg(covered=length)
     watched = watched.group_by("animal", "chrom").agg(pl.col("covered").max()).join(days, ["animal", "chrom"], "anti")
     if len(watched):
         # A bout is the nearest thing to moving that such a source has. Each counts as a minute.
@@ -90,13 +92,26 @@ def _daily(output: Output) -> dict[str, dict[str, list[int]]]:
     }
 
 
+def _colours(tracks: Sequence[Mapping[str, Any]]) -> dict[str, dict[str, dict[str, str]]]:
+    """For each kind of track and each label, the colour to show for each of its shades in the BED files."""
+
+    def labels(kind: str) -> set[str]:
+        return {label for track in tracks if track["kind"] == kind for label in track["labels"].values()}
+
+    found = {}
+    for kinds in (("location", "behaviour"), ("events",), ("phases",)):  # those that share a legend
+        shown = apart(*map(labels, kinds))
+        for kind in kinds:
+            found[kind] = {n: dict(zip(shades(colour(n)), shades(shown[n]), strict=True)) for n in sorted(labels(kind))}
+    return found
+
+
 def describe(output: Output, flagged: Mapping[str, Sequence[str]]) -> dict[str, Any]:
     """`flagged` has the animals whose use of space was unusual on each day."""
     tracks = [_track(output, one) for one in shown(output) if one.track.kind not in ("recorded", "visible", "sensed")]
     tracks = [track for track in tracks if track["kind"].partition(" ")[0] != "observed" or "bigwig" in track]
     cages = dict(output.table("animals")["animal", "cage"].iter_rows())
     animals = sorted(cages, key=lambda animal: (natural(cages[animal] or ""), natural(animal)))
-    labels = {label for track in tracks for label in track["labels"].values()}
     return {
         "name": output.study.name,
         "timezone": output.study.timezone,
@@ -104,7 +119,7 @@ def describe(output: Output, flagged: Mapping[str, Sequence[str]]) -> dict[str, 
         "animals": [{"name": animal, "cage": cages[animal]} for animal in animals],
         "first": [animal for animal in animals if cages[animal] == cages[animals[0]]][:_FIRST_SHOWN],
         "tracks": tracks,
-        "colours": {label: rgb_text(label) for label in labels},
+        "colours": _colours(tracks),
         "events": list(_events(output)),
         "daily": _daily(output),
         "activity": "time moving" if output.recorded else "bouts",

@@ -84,21 +84,21 @@ def measures(table: pl.DataFrame) -> Figure:
 def budget(table: pl.DataFrame) -> Figure:
     """Each animal's time by zone and by behaviour. Behaviours may overlap, or leave time over."""
     kinds = {"location:": "Time in view, by zone", "behaviour:": "Observed time, by behaviour"}
+    table = table.with_columns(label=pl.col("measure").str.replace("^.*?:", ""))
     parts = {title: table.filter(pl.col("measure").str.starts_with(start)) for start, title in kinds.items()}
     parts = {title: rows for title, rows in parts.items() if len(rows)}
     height = 1.1 + 0.25 * min(table["animal"].n_unique(), 60)
     figure, axes = style.panels(len(parts), "Time budgets", 1, (9, height + 0.02 * table["measure"].n_unique()))
-    shades = {}
+    shades = style.label_colours(*(rows["label"] for rows in parts.values()))
     for panel, (title, rows) in zip(axes, parts.items(), strict=False):
-        animals, names = distinct(rows["animal"]), distinct(rows["measure"])
-        layers = np.nan_to_num(style.grid(rows, ("measure", names), ("animal", animals), "value"))
+        animals, names = distinct(rows["animal"]), distinct(rows["label"])
+        layers = np.nan_to_num(style.grid(rows, ("label", names), ("animal", animals), "value"))
         for name, layer, end in zip(names, layers, layers.cumsum(axis=0), strict=True):
-            shade = shades[name.partition(":")[2]] = style.colour(name)
-            panel.barh(range(len(animals)), layer, left=end - layer, color=shade)
+            panel.barh(range(len(animals)), layer, left=end - layer, color=shades[name])
         panel.set(title=title, ylim=(len(animals) - 0.5, -0.5))
         style.name_axis(panel.yaxis, animals)
         style.value_axis(panel.xaxis, "share")
-    style.legend(figure, shades, "s")
+    style.legend(figure, {name: shades[name] for name in distinct(table["label"])}, "s")
     return figure
 
 

@@ -16,7 +16,7 @@ def scores(table: pl.DataFrame) -> Figure:
     traits, animals = split(table, "trait"), distinct(table["animal"])
     figure, axes = style.panels(len(traits), "Trait scores", 7, (1.5, 1 + 0.15 * min(len(animals), 60)), sharey=True)
     for panel, (trait, rows) in zip(axes, traits.items(), strict=False):
-        panel.scatter(rows["score"].to_numpy(), style.places(rows["animal"], animals), s=14, color=style.colour(trait))
+        panel.scatter(rows["score"].to_numpy(), style.places(rows["animal"], animals), s=14, color=INK)
         panel.set(title=short(trait, 16), ylim=(len(animals) - 0.5, -0.5), axisbelow=True)
         panel.grid(axis="y", color=style.UNSEEN)
         style.name_axis(panel.yaxis, animals)

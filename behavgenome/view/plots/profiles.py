@@ -118,8 +118,9 @@ def by_state(table: pl.DataFrame) -> Figure:
     animals, states = split(table, "animal"), sorted(distinct(table["state"]))
     title = f"{short(table['measure'][0])} in each bout: range, quartiles and median"
     figure, axes = style.panels(len(animals), title, 3, (4, 1 + 0.25 * min(len(states), 60)), sharex=True, sharey=True)
+    colours = style.label_colours(states)
     for panel, (animal, rows) in zip(axes, animals.items(), strict=False):
-        y, shades = style.places(rows["state"], states), [style.colour(state) for state in rows["state"]]
+        y, shades = style.places(rows["state"], states), [colours[state] for state in rows["state"]]
         panel.hlines(y, rows["lowest"].to_numpy(), rows["highest"].to_numpy(), color=GREY, linewidth=0.8)
         panel.hlines(y, rows["lower_quartile"].to_numpy(), rows["upper_quartile"].to_numpy(), color=shades, linewidth=8)
         panel.scatter(rows["median"].to_numpy(), y, s=14, facecolors="white", edgecolors=INK, zorder=3)
@@ -151,6 +152,7 @@ def states(emissions: pl.DataFrame, transitions: pl.DataFrame) -> Figure:
     means = style.grid(emissions, ("measure", measures), ("state", names), "mean")
     low, high = np.nanmin(means, axis=1, keepdims=True), np.nanmax(means, axis=1, keepdims=True)
     chances = style.grid(transitions, ("from", names), ("to", names), "probability")
+    colours = style.label_colours(names)
     parts = ((left, (means - low) / (high - low + 1e-12), means, measures), (right, chances, chances, names))
     for panel, shade, numbers, rows in parts:
         style.heat(panel, shade, "Blues", vmin=0, vmax=1.8)
@@ -159,7 +161,7 @@ def states(emissions: pl.DataFrame, transitions: pl.DataFrame) -> Figure:
         style.name_axis(panel.xaxis, names, rotation=90 * (len(names) > 5))
         style.name_axis(panel.yaxis, rows)
         for label in panel.get_xticklabels():
-            label.set(color=style.colour(label.get_text()), weight="bold")
+            label.set(color=colours[label.get_text()], weight="bold")
     left.set_title("Each measure's mean")
     right.set(title="The chance of each state in the next bin", ylabel="from", xlabel="to")
     return figure

@@ -21,12 +21,7 @@ def divergence(days: pl.DataFrame) -> Figure:
         panel.scatter(x, y, s=12, c=[GREY if control else INK for control in rows["control"]], zorder=2)
         flagged = rows["unusual"].fill_null(False).to_numpy()
         panel.scatter(x[flagged], y[flagged], s=70, facecolors="none", edgecolors=ALERT)
-        panel.set(
-            title=short(animal),
-            ylabel="KL, bits",
-            xlim=(-1, len(dates)),
-            ylim=(0, 1.15 * (np.nanmax(y, initial=0) or 1)),
-        )
+        panel.set(title=short(animal), xlim=(-1, len(dates)), ylim=(0, 1.15 * (np.nanmax(y, initial=0) or 1)))
         style.value_axis(panel.yaxis, "KL, bits")
         style.name_axis(panel.xaxis, dates, 7)
     style.legend(figure, {"control day": GREY, "other day": INK, "unusual (ringed)": ALERT})
@@ -40,14 +35,15 @@ def shares(table: pl.DataFrame) -> Figure:
     table = table.with_columns(share=pl.col("seconds") / pl.col("seconds").sum().over("animal", "day"))
     animals, dates, zones = split(table, "animal"), style.calendar(table["day"]), distinct(table["location"])
     figure, axes = style.panels(len(animals), "Share of the time in view, by zone", 1, (9, 2))
+    shades = style.label_colours(zones)
     for panel, (animal, rows) in zip(axes, animals.items(), strict=False):
         layers = np.nan_to_num(style.grid(rows, ("location", zones), ("day", dates), "share"))
         edges = (np.arange(len(dates))[:, None] + [-0.5, 0.5]).ravel()
-        panel.stackplot(edges, layers.repeat(2, axis=1), colors=[style.colour(zone) for zone in zones], linewidth=0)
+        panel.stackplot(edges, layers.repeat(2, axis=1), colors=[shades[zone] for zone in zones], linewidth=0)
         panel.set(title=short(animal), xlim=(-0.5, len(dates) - 0.5), ylim=(0, 1))
         style.value_axis(panel.yaxis, "share")
         style.name_axis(panel.xaxis, dates, 7)
-    style.legend(figure, {zone: style.colour(zone) for zone in zones}, "s")
+    style.legend(figure, {zone: shades[zone] for zone in zones}, "s")
     return figure
 
 

@@ -14,25 +14,14 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from behavgenome.core import colours
 from behavgenome.stats.findings import printable
 from behavgenome.stats.observations import ALL
 from behavgenome.stats.signals import SHARE
+from behavgenome.view import colours
 
 Arguments = ParamSpec("Arguments")
-Colour = tuple[float, float, float] | str
+Colour = str
 GREY, INK, ALERT, UNSEEN = "#9a9a9a", "#222222", "#d55e00", "#e6e6e6"
-# Names and groups that stand side by side must differ, which colours drawn from the names do not promise.
-_DISTINCT = (
-    "distance",
-    "moving",
-    "visible",
-    "proximity",
-    "top_balcony",
-    "back_right_balcony",
-    "mid_balcony",
-    "back_left_floor",
-)
 _STYLE: Any = {
     "font.size": 9,
     "axes.titlesize": 9.5,
@@ -74,16 +63,19 @@ def short(text: object, most: int = 32) -> str:
     return text if len(text) <= most else f"{text[: most - 1]}\u2026"
 
 
-def colour(label: str) -> Colour:
-    """The colour that a zone, behaviour or measure has in the tracks."""
-    red, green, blue = colours.colour(label.rpartition(":")[2])
-    return red / 255, green / 255, blue / 255
+def _hex(rgb: Sequence[int]) -> Colour:
+    return f"#{bytes(rgb).hex()}"
+
+
+def label_colours(*kinds: Iterable[str]) -> dict[str, Colour]:
+    """Colours for zones, behaviours or states, as in the browser."""
+    return {label: _hex(rgb) for label, rgb in colours.apart(*kinds).items()}
 
 
 def palette(names: Iterable[str]) -> dict[str, Colour]:
     """Colours for animals or groups."""
     ordered = sorted(set(names) - {ALL})
-    return {ALL: INK} | {n: colour(_DISTINCT[at] if at < len(_DISTINCT) else n) for at, n in enumerate(ordered)}
+    return {ALL: INK} | {n: _hex(rgb) for n, rgb in zip(ordered, colours.series(len(ordered)), strict=True)}
 
 
 def panels(
@@ -152,8 +144,8 @@ def grid(
 
 def heat(axes: Axes, cells: np.ndarray, shades: str = "viridis", **options: Any) -> Any:
     """Grey is time that nobody observed."""
-    colours = matplotlib.colormaps[shades].with_extremes(bad=UNSEEN)
-    return axes.imshow(cells, cmap=colours, interpolation="nearest", **{"aspect": "auto", **options})
+    scale = matplotlib.colormaps[shades].with_extremes(bad=UNSEEN)
+    return axes.imshow(cells, cmap=scale, interpolation="nearest", **{"aspect": "auto", **options})
 
 
 def top(values: pl.Series) -> float:

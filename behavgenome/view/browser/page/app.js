@@ -93,7 +93,7 @@ async function draw() {
       shown = JSON.stringify(view.names)
       drawCalendar(study, view.names.some(name => name in study.daily) ? view.names : Object.keys(study.daily), opened)
       drawLegend(study, chosen)
-      await showTracks(browser, chosen, days, clicked)
+      await showTracks(browser, study, chosen, days, clicked)
     }
     drawControls()
     await browser.search(loci().join(" "))

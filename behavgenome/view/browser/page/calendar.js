@@ -2,6 +2,7 @@
 
 import {HOUR} from "./clock.js"
 import {byId, element, keyEntry} from "./dom.js"
+import {colourOf} from "./records.js"
 
 const tint = level => `hsl(207 70% ${92 - 37 * level}%)`
 
@@ -20,7 +21,7 @@ function cell(study, day, {total, labels, flagged}, most, opened) {
   const told = [day.title, total ? `${+(total.covered / HOUR).toFixed(1)} h covered` : "nobody was looking", ...labels]
   if (flagged.length) told.push(`unusual use of space: ${flagged.join(", ")}`)
   const className = ["day", total ? "" : "empty", flagged.length ? "flagged" : ""].join(" ")
-  const dots = labels.slice(0, 3).map(label => element("i", {style: `background: rgb(${study.colours[label]})`}))
+  const dots = labels.slice(0, 3).map(label => element("i", {style: `background: ${colourOf(study, "events", label)}`}))
   const button = element("button", {className, title: told.join("\n"), onclick: event => opened(day, event.shiftKey)},
     day.date ? String(+day.date.slice(8)) : day.title, element("span", {className: "dots"}, ...dots),
     element("span", {className: "covered", style: `width: ${100 * (total?.covered ?? 0) / most.covered}%`}))
@@ -48,7 +49,7 @@ export function drawCalendar(study, names, opened) {
     keyEntry(`more ${study.activity}`, "", `linear-gradient(90deg, ${tint(0)}, ${tint(1)})`),
     keyEntry(`covered, up to ${+(most.covered / HOUR).toFixed(1)} h`, "", "linear-gradient(#fff 70%, #333 70%)"),
     ...([...facts.values()].some(({flagged}) => flagged.length) ? [keyEntry("unusual use of space", "flag")] : []),
-    ...labels.slice(0, 20).map(label => keyEntry(label, "dot", `rgb(${study.colours[label]})`)))
+    ...labels.slice(0, 20).map(label => keyEntry(label, "dot", colourOf(study, "events", label))))
 }
 
 export function markOpen(chroms) {

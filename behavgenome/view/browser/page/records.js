@@ -5,8 +5,14 @@ const KEPT = 600, cache = new Map()
 function parse(text) {
   return text.split("\n").filter(Boolean).map(line => {
     const [chr, start, end, name, , , , , rgb, , , , recipient, value] = line.split("\t")
-    return {chr, start: +start, end: +end, key: name, color: `rgb(${rgb})`, recipient, amount: value}
+    return {chr, start: +start, end: +end, key: name, rgb, recipient, amount: value}
   })
+}
+
+// A label's colour, which may differ from that in the files, to tell it from the study's other labels.
+export function colourOf(study, kind, label, rgb) {
+  const shades = study.colours[kind]?.[label] ?? {}
+  return `rgb(${rgb ? shades[rgb] ?? rgb : Object.values(shades).at(-1)})`
 }
 
 export function records(path, chrom) {

@@ -1,7 +1,7 @@
 // The study's tracks as igv.js tracks, with their names beside them and unobserved time shaded.
 
 import {byId, element, keyEntry} from "./dom.js"
-import {gaps, records} from "./records.js"
+import {colourOf, gaps, records} from "./records.js"
 
 const NAMED = ["events", "phases"]  // the others have too many records to name, and rely on the legend
 // igv.js's own labels, menus and scroll bars, which count in bases or which the page replaces.
@@ -18,7 +18,7 @@ export function chosenTracks(study, names) {
   return found.filter(track => track.kind !== "events" || track.animals.length || !found.some(ownEvents))
 }
 
-function configuration(about, order) {
+function configuration(study, about, order) {
   const common = {about, order, searchable: false, visibilityWindow: -1}
   if (about.bigwig && !about.empty) {
     const [min, max] = about.range, color = `rgb(${about.colour})`
@@ -26,7 +26,10 @@ function configuration(about, order) {
   }
   const named = NAMED.includes(about.kind)
   const readFeatures = async chrom => (about.empty ? [] : await records(about.path, chrom))
-    .map(record => named ? {...record, name: about.labels[record.key]} : record)
+    .map(record => {
+      const label = about.labels[record.key]
+      return {...record, color: colourOf(study, about.kind, label, record.rgb), ...(named && {name: label})}
+    })
   const height = about.bigwig ? 40 : named ? 32 : about.kind in {location: 1, behaviour: 1} ? 24 : 16
   const look = {height, minHeight: height, margin: 2, featureHeight: named ? 12 : height - 4, displayMode: "COLLAPSED"}
   return {...common, ...look, type: "annotation", reader: {readFeatures}}
@@ -94,11 +97,11 @@ function fitGutter(chosen) {
 }
 
 // `clicked` gets a track's description, its igv.js track, and where the click was.
-export async function showTracks(browser, chosen, days, clicked) {
+export async function showTracks(browser, study, chosen, days, clicked) {
   browser.removeAllTracks()
   fitGutter(chosen)
   const ruler = {type: "clock", height: 36, minHeight: 36, order: -1, about: {animals: [], kind: ""}}
-  for (const config of [ruler, ...chosen.map((about, index) => configuration(about, index + 1))]) {
+  for (const config of [ruler, ...chosen.map((about, index) => configuration(study, about, index + 1))]) {
     const track = await browser.createTrack(config)
     addBackdrop(track, days)
     track.popupData = click => { clicked(config.about, track, click); return [] }
@@ -123,9 +126,9 @@ export function drawGutter(browser) {
 
 export function drawLegend(study, chosen) {
   const labelled = chosen.filter(track => ["location", "behaviour"].includes(track.kind) && !track.bigwig)
-  const labels = [...new Set(labelled.flatMap(track => Object.values(track.labels)))].sort()
+  const kinds = new Map(labelled.flatMap(track => Object.values(track.labels).map(label => [label, track.kind])))
   byId("legend").replaceChildren(
     keyEntry(chosen.some(track => track.seen) ? "not recorded" : "not observed", "unwatched"),
     ...(chosen.some(track => track.seen) ? [keyEntry("out of view", "unseen")] : []),
-    ...labels.map(label => keyEntry(label, "", `rgb(${study.colours[label]})`)))
+    ...[...kinds.keys()].sort().map(label => keyEntry(label, "", colourOf(study, kinds.get(label), label))))
 }
