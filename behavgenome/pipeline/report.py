@@ -4,7 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
-from behavgenome.pipeline.analyses import results
+from behavgenome.pipeline.analyses import load, results
 from behavgenome.store.build import building
 from behavgenome.store.output import REPORT, Location, Output
 from behavgenome.view.plots import quality as plots
@@ -12,7 +12,7 @@ from behavgenome.view.report import page, prose, quality
 
 
 def _tables(out: Path, files: list[str]) -> dict[str, pl.DataFrame]:
-    return {name: results.read(out, name) for name in prose.NEEDED if f"stats/{name}.tsv" in files}
+    return {name: load.read(out, name) for name in prose.NEEDED if f"stats/{name}.tsv" in files}
 
 
 def report(out: Location) -> Path:
@@ -23,10 +23,11 @@ def report(out: Location) -> Path:
         added = [names for part, names in build.previous.get("added", {}).items() if part != REPORT]
         files = [name for names in added for name in names if (output.folder / name).is_file()]
         pictures = {Path(name).stem: output.folder / name for name in files if name.endswith(".png")}
-        if len(days := quality.daily(output)):
+        watchers = quality.watchers(output)
+        if len(days := quality.daily(output, watchers)):
             results.write_figure(build, "quality", plots.by_day(days))
             pictures["quality"] = build.path("figures/quality.png")
-        text = page.render(output, _tables(output.folder, files), pictures, build.previous)
+        text = page.render(output, watchers, _tables(output.folder, files), pictures, build.previous)
         build.path(REPORT).write_text(text, encoding="utf-8")
         build.add(REPORT)
     return output.folder / REPORT

@@ -3,7 +3,8 @@
 import polars as pl
 
 from behavgenome.core.tables import split
-from behavgenome.pipeline.analyses import results
+from behavgenome.core.timeline import day_name
+from behavgenome.pipeline.analyses import load
 from behavgenome.store.output import Location, Output
 from behavgenome.view.browser import app
 from behavgenome.view.browser.server import Viewer
@@ -13,8 +14,8 @@ def _flagged(output: Output) -> dict[str, list[str]]:
     """The animals that used the cage unusually, by chromosome."""
     if not (output.folder / "stats/space_use.tsv").is_file():
         return {}
-    days = results.read(output.folder, "space_use").filter(pl.col("unusual").cast(pl.Boolean))
-    return {f"d{day.replace('-', '')}": rows["animal"].to_list() for day, rows in split(days, "day").items()}
+    days = split(load.read(output.folder, "space_use").filter(pl.col("unusual").cast(pl.Boolean)), "day")
+    return {day_name(day): days[str(day)]["animal"].to_list() for day in output.genome.days if str(day) in days}
 
 
 def view(out: Location, *, port: int | None = None) -> Viewer:

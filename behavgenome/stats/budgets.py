@@ -94,8 +94,9 @@ def budget(animals: Sequence[Animal]) -> pl.DataFrame:
 
 def visits(animals: Sequence[Animal], max_gap: int) -> pl.DataFrame:
     seconds, tables = (pl.col("end") - pl.col("start")) / SECOND, []
-    for animal in (animal for animal in animals if animal.stays is not None):
-        assert animal.stays is not None
+    for animal in animals:
+        if animal.stays is None:
+            continue
         found = visiting(animal.stays, max_gap).group_by(location="label")
         table = found.agg(visits=pl.len(), mean_s=seconds.mean(), median_s=seconds.median(), longest_s=seconds.max())
         rate = pl.col("visits") / (intervals.length(animal.stays) / HOUR)

@@ -18,7 +18,7 @@ from behavgenome.stats.observations import ALL, Animal, Names, Observations, Too
 from behavgenome.stats.signals import Floats, Windows, divide
 
 GROUPS, PHASES, LIGHTS, CHANGE = "groups", "phases", "light", "change"
-_MOST_GROUPS = 12
+MOST_GROUPS = 12
 _FULL_DAY = 0.75  # of an animal's usual observed time, for a day to stand in a time course
 _MEASURE = dict.fromkeys(["measure", "unit"], pl.String)
 VALUES: Schema = {
@@ -41,9 +41,9 @@ def groups_of(study: Observations, animals: Sequence[Animal], by: str | None) ->
     factors = {factor for animal in study.animals.values() for factor in animal.factors}
     factor = pick(by, factors, "factor") if by else "group"
     found = {animal.name: group for animal in animals if (group := animal.factors.get(factor)) is not None}
-    if len(set(found.values())) > _MOST_GROUPS:
+    if len(set(found.values())) > MOST_GROUPS:
         raise TooLittle(
-            f"{quote(factor)} makes more than {_MOST_GROUPS} groups", "Choose another factor or fewer animals"
+            f"{quote(factor)} makes more than {MOST_GROUPS} groups", "Choose another factor or fewer animals"
         )
     return found
 

@@ -14,7 +14,6 @@ from behavgenome.stats.observations import ALL, Observations, TooLittle
 from behavgenome.stats.signals import Bools, Floats, divide
 
 _CHUNK = 2_000_000  # numbers in one batch of refits
-_MOST_GROUPS = 12
 TESTS: Schema = {
     **dict.fromkeys(["session", "a", "b"], pl.String),
     **dict.fromkeys(["n_a", "n_b"], pl.Int64),
@@ -154,8 +153,8 @@ def supervised(table: pl.DataFrame, draws: int = inference.DRAWS, seed: int = 0)
     """`table` has `animal`, `group`, `session`, `item` and `value`. Trials of one session are averaged."""
     inference.check_draws(draws)
     data = _Data(table)
-    if len(data.items) < 2 or not 2 <= len(data.groups) <= _MOST_GROUPS:
-        problem = f"a PCA needs 2 variables that vary and 2 to {_MOST_GROUPS} groups"
+    if len(data.items) < 2 or not 2 <= len(data.groups) <= comparisons.MOST_GROUPS:
+        problem = f"a PCA needs 2 variables that vary and 2 to {comparisons.MOST_GROUPS} groups"
         raise TooLittle(f"{problem}, and there are {len(data.items)} and {len(data.groups)}", "Choose other columns")
     medians = np.concatenate([data.medians((data.group == group)[None])[0] for group in data.groups])
     centre, variances, axes = _axes(medians)

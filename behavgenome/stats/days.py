@@ -7,8 +7,13 @@ import polars as pl
 
 from behavgenome.core import intervals
 from behavgenome.core.intervals import Ints
-from behavgenome.core.timeline import DAY, HOUR, Genome, instant_of
+from behavgenome.core.timeline import DAY, HOUR, Genome, day_of, instant_of
 from behavgenome.stats.signals import Windows
+
+
+def day_texts(chroms: pl.Series) -> pl.Series:
+    """Chromosomes as the tables of results spell them: a day as its date, and a recording with none as it is."""
+    return chroms.replace({chrom: str(day) for chrom in chroms.unique() if (day := day_of(chrom))}).alias("day")
 
 
 class Days:

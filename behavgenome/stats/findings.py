@@ -185,14 +185,14 @@ def compare(table: pl.DataFrame, values: pl.DataFrame, most: int = 8) -> list[st
     return [tally(table), *(_comparison(row, values) for row in best.sort(turns).head(most).iter_rows(named=True))]
 
 
-def space_use(days: pl.DataFrame, tests: pl.DataFrame, rate: float, most: int = 5) -> list[str]:
+def space_use(days: pl.DataFrame, tests: pl.DataFrame, most: int = 5) -> list[str]:
     judged = days.drop_nulls("alarm_p")
     lines = ["No day could be checked for being unusual: that takes 8 earlier days."]
     if len(judged):
-        unusual = judged.filter("unusual").sort("alarm_p", maintain_order=True)
+        unusual, rate = judged.filter("unusual").sort("alarm_p", maintain_order=True), judged["alarm_rate"][0]
         lines = [
             f"Of {counted(len(judged), 'animal-day')} checked, {len(unusual):,} used the cage unusually. "
-            f"Chance alone flags up to {rate:.0%}, or about {rate * len(judged):.0f}."
+            f"Chance alone flags up to {rate * 100:g}%, or about {rate * len(judged):.0f}."
         ]
         for row in unusual.head(most).iter_rows(named=True):
             lines.append(f"{row['animal']} on {row['day']} ({row['events'] or 'no event'}): {row['zones']}.")

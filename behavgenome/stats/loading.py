@@ -1,17 +1,15 @@
 """From an output folder's stored tables to `Observations`."""
 
-import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from behavgenome.behaviour.events import labelled
 from behavgenome.behaviour.tracks import light_and_dark
-from behavgenome.core import clock, intervals
+from behavgenome.core import clock, intervals, threads
 from behavgenome.core.names import key
 from behavgenome.core.progress import Progress, silent
 from behavgenome.core.tables import conform
@@ -21,17 +19,14 @@ from behavgenome.stats.observations import EVENTS, HOMES, MAPS, PAIRS, PHASES, A
 from behavgenome.store.output import Output
 
 GRAIN = 10 * SECOND
-_PLACES = ("location:", "tag:", "visible")  # measures that need no speeds and no pairs
-_THREADS = min(os.cpu_count() or 1, 8)
-Item = TypeVar("Item")
+EVERY = ("*", tracked.FAST)  # the measures, with those that come on request
+# How the names of measures start. Asking only for some kinds spares the work of the others.
+_STILL = ("location:", "location_changes", "tag:", "visible", "behaviour:", "bouts:", "bout_", "amount:", "level:")
+_MOTION, _COMPANY = ("speed", "moving", tracked.FAST), ("proximity", "contact")
 
 
-def _each_day(work: Callable[[str], Item], chroms: Sequence[str], progress: Progress) -> Iterator[Item]:
-    pool = ThreadPoolExecutor(_THREADS)
-    try:
-        yield from (day.result() for day in progress([pool.submit(work, c) for c in chroms], "Reading samples"))
-    finally:
-        pool.shutdown(cancel_futures=True)
+def _only(measures: Sequence[str], *kinds: str) -> bool:
+    return all(key(name).startswith(kinds) for name in measures)
 
 
 def _grain(study: Observations, grain: int) -> int:
@@ -41,21 +36,22 @@ def _grain(study: Observations, grain: int) -> int:
     return int(np.gcd.reduce(np.array([GRAIN, grain, *start, *end[end - start > 1], *lengths], np.int64)))
 
 
-def _add_tracked(
-    output: Output, study: Observations, grain: int, whole: bool, places_of: list[str] | None, progress: Progress
-) -> list[coded.Pair]:
+def _third_quartiles(output: Output) -> dict[str, float]:
+    recorded = {animal: intervals.bounds(intervals.union(spans)) for animal, spans in output.recorded.items()}
+    counts = threads.each(partial(positions.speed_counts, output, recorded), output.recorded_chroms)
+    return positions.third_quartiles(counts)
+
+
+def _add_tracked(reader: tracked.Reader, study: Observations, progress: Progress) -> list[coded.Pair]:
+    output = reader.output
     chroms = output.recorded_chroms if output.recorded else []  # which also fills that cache before the threads start
-    if whole:
-        counts = _each_day(lambda chrom: positions.speed_counts(output, chrom), chroms, silent)
-        study.fast = positions.third_quartiles(counts)
-    reader = tracked.Reader(output, _grain(study, grain), study.fast if whole else None, None if whole else places_of)
     runs: tracked.Runs = defaultdict(list)
     pairs = []
-    for day, totals in _each_day(reader.day, chroms, progress):
-        for kind, tables in day.items():
-            runs[kind] += tables
+    for day, totals in threads.each(reader.day, chroms, progress, "Reading samples"):
+        for kind, table in day.items():
+            runs[kind].append(table)
         pairs += [("proximity", *pair, near, both) for a, b, near, both in totals for pair in ((a, b), (b, a))]
-    if whole:
+    if reader.cells:
         study.occupancy = positions.occupancy(day for name in study.animals for day in runs.pop((name, "cells"), []))
     tracked.add_measures(output, study.animals, runs, study.max_gap_ms)
     return pairs
@@ -85,13 +81,12 @@ def load(
     *,
     measures: Names = None,
     animals: Names = None,
-    whole: bool = False,
+    occupancy: bool = False,
     grain: int = GRAIN,
     progress: Progress = silent,
 ) -> Observations:
-    """`whole` adds what needs the whole study first: the measure `fast`, and occupancy.
+    """Only the `measures` and `animals` that are named, if any are, are sure to be read.
 
-    Only the `measures` and `animals` that are named, if any are, are sure to be read.
     Speed is exact over windows whose edges are multiples of `grain` ms, or those of events.
     """
     settings, factors = output.study, {row.pop("animal"): row for row in output.table("animals").to_dicts()}
@@ -107,11 +102,19 @@ def load(
         bin_ms=settings.bin_ms,
         max_gap_ms=round(settings.max_gap * SECOND),
     )
-    primary = settings.analysis.primary_measures
-    places_only = all(key(name).startswith(_PLACES) for name in [*(as_list(measures) or ["*"]), *primary])
-    places_of = [animal.name for animal in study.choose_animals(animals)] if places_only else None
-    measures = [*as_list(measures), *primary]
-    pairs = _add_tracked(output, study, grain, whole or tracked.FAST in map(key, measures), places_of, progress)
+    measures = [*(as_list(measures) or ["*"]), *settings.analysis.primary_measures]
+    if tracked.FAST in map(key, measures):
+        study.fast = _third_quartiles(output)
+    company = not _only(measures, *_STILL, *_MOTION)
+    reader = tracked.Reader(
+        output,
+        [animal.name for animal in study.choose_animals(None if company else animals)],
+        grain=None if _only(measures, *_STILL, *_COMPANY) else _grain(study, grain),
+        fast=study.fast,
+        company=company,
+        cells=occupancy,
+    )
+    pairs = _add_tracked(reader, study, progress)
     sources = coded.Sources(output.observers)
     pairs += coded.add_contacts(output.whole("contact"), sources, study.animals, "contact" if pairs else "proximity")
     pairs += coded.add_behaviours(_bouts(output), sources, study.animals, _pools(output, measures))

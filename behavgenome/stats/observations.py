@@ -12,8 +12,8 @@ from behavgenome.core import intervals
 from behavgenome.core.analysis import Analysis
 from behavgenome.core.errors import InputError, listing, nearest, quote
 from behavgenome.core.names import key, pick
-from behavgenome.core.timeline import Genome, day_of
-from behavgenome.stats.days import Days
+from behavgenome.core.timeline import Genome
+from behavgenome.stats.days import Days, day_texts
 from behavgenome.stats.signals import Measure, Windows
 
 Names = str | Iterable[str] | None
@@ -114,9 +114,9 @@ class Observations:
     @property
     def chromosomes(self) -> tuple[pl.Series, Windows]:
         """Each day, as its date, and each recording that has none, as its name."""
-        names = [str(day_of(chrom) or chrom) for chrom in self.genome.sizes]
+        names = day_texts(pl.Series(list(self.genome.sizes), dtype=pl.String))
         start, size = (np.array(list(part.values()), np.int64) for part in (self.genome.origins, self.genome.sizes))
-        return pl.Series(names, dtype=pl.String), Windows.of(start, start + size)
+        return names, Windows.of(start, start + size)
 
     def bins(self, watched: pl.DataFrame, width: int) -> Windows:
         """The bins, counted from midnight, that hold any watched time."""

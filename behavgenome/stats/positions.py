@@ -1,13 +1,15 @@
 """What the samples say of the whole study, kept as counts: which speeds are fast, and where animals were."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import polars as pl
 
 from behavgenome.core import intervals
+from behavgenome.core.errors import InputError
 from behavgenome.core.tables import split, stack
-from behavgenome.store.output import Output, samples_file
+from behavgenome.stats.signals import Bounds
+from behavgenome.store.output import RERUN, Output, samples_file
 
 SPEED_DIGITS = 2  # speeds are counted at this precision, so that a quartile needs no copy of them all
 _VIEW = ("cage", "camera", "unit")
@@ -39,14 +41,17 @@ def occupancy(days: Iterable[pl.DataFrame]) -> pl.DataFrame:
     return _coarse(table.with_columns(pl.col("cell").quantile(0.75, "higher").over(_VIEW)), "chrom", "animal")
 
 
-def speed_counts(output: Output, chrom: str) -> pl.DataFrame:
+def speed_counts(output: Output, recorded: Mapping[str, Bounds], chrom: str) -> pl.DataFrame:
     """How often each speed occurs in a day's recorded time."""
-    stored = pl.read_parquet(output.file(samples_file(chrom)), columns=["animal", "start", "unit", "speed"], glob=False)
+    path = output.file(samples_file(chrom))
+    try:
+        stored = pl.read_parquet(path, columns=["animal", "start", "unit", "speed"], glob=False)
+    except pl.exceptions.PolarsError:
+        raise InputError("is damaged", RERUN, path) from None
     counts = []
     for animal, own in split(stored.drop_nulls("speed"), "animal").items():
-        if animal in output.recorded:
-            recorded = intervals.bounds(intervals.union(output.recorded[animal]))
-            inside = intervals.holder(own["start"].to_numpy() + output.genome.origins[chrom], recorded) >= 0
+        if animal in recorded:
+            inside = intervals.holder(own["start"].to_numpy() + output.genome.origins[chrom], recorded[animal]) >= 0
             counts.append(own.filter(inside).group_by("unit", pl.col("speed").round(SPEED_DIGITS)).len())
     return stack(counts, _SPEEDS)
 

@@ -24,7 +24,7 @@ DAYS: Schema = {
     **dict.fromkeys(["recorded_s", "visible_s", "kl"], pl.Float64),
     "control": pl.Boolean,
     "events": pl.String,
-    "alarm_p": pl.Float64,
+    **dict.fromkeys(["alarm_p", "alarm_rate"], pl.Float64),
     "unusual": pl.Boolean,
     **dict.fromkeys(["zones", "note"], pl.String),
 }
@@ -64,6 +64,7 @@ def _daily(alarms: Alarms) -> pl.DataFrame:
         visible_s=usage.visible,
         control=usage.control,
         events=pl.Series(events, dtype=pl.String),
+        alarm_rate=pl.lit(alarms.rate),
         unusual=pl.col("alarm_p") <= alarms.rate,
         zones=pl.Series(zones, dtype=pl.String),
         note=_notes(usage, divergence, alarms.p),

@@ -17,7 +17,8 @@ from behavgenome.stats.observations import Animal
 from behavgenome.stats.signals import SHARE, Basis, Measure, Signal, Watch
 from behavgenome.store.output import Output
 
-Runs = dict[tuple[str, str], list[pl.DataFrame]]  # by animal and kind
+Day = dict[tuple[str, str], pl.DataFrame]  # by animal and kind
+Runs = dict[tuple[str, str], list[pl.DataFrame]]
 CHANGES, FAST = "location_changes", "fast"
 _PLACE = ("cage", "camera", "location", "label")
 
@@ -49,12 +50,14 @@ def _joined(samples: pl.DataFrame, columns: Sequence[str | pl.Expr]) -> tuple[pl
 
 @dataclass
 class Reader:
-    """Speed is summed over pieces of `grain` ms. `fast` is needed for that measure, and for occupancy."""
+    """What to take from each day, beside the places of `animals`."""
 
     output: Output
-    grain: int
-    fast: Mapping[str, float] | None
-    places_of: Sequence[str] | None = None  # read these animals' places and nothing else, which is much quicker
+    animals: Sequence[str]
+    grain: int | None  # speed, summed over pieces of this many ms
+    fast: Mapping[str, float]  # the time at or above this speed, in each unit
+    company: bool  # the time near cage mates
+    cells: bool  # positions, for occupancy
 
     @cached_property
     def pairs(self) -> list[tuple[str, ...]]:
@@ -62,9 +65,9 @@ class Reader:
         kinds = {track.animals for track in self.output.tracks if track.kind == "visible"}
         return [t.animals for t in self.output.tracks if t.kind == "proximity" and t.animals in kinds]
 
-    def _speeds(self, samples: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame]]:
+    def _speeds(self, samples: pl.DataFrame, grain: int) -> Iterator[tuple[str, pl.DataFrame]]:
         timed = samples.select("start", "end", "unit", "speed", "moving_speed").drop_nulls("speed")
-        pieces, opens = _joined(timed, ["unit", pl.col("start") // self.grain])
+        pieces, opens = _joined(timed, ["unit", pl.col("start") // grain])
         path = (timed["speed"] * (timed["end"] - timed["start"])).to_numpy()
         yield "speed", pieces.with_columns(path=np.add.reduceat(path, opens) if len(opens) else path)
         yield "moving", intervals.union(timed.filter(pl.col("speed") >= pl.col("moving_speed")))
@@ -72,26 +75,32 @@ class Reader:
             limit = pl.col("unit").replace_strict(self.fast, default=None, return_dtype=pl.Float64)
             yield FAST, intervals.union(timed.filter(pl.col("speed").round(positions.SPEED_DIGITS) >= limit))
 
-    def day(self, chrom: str) -> tuple[Runs, list[tuple[str, str, int, int]]]:
-        """A day's runs, and each pair's time near each other and in view together."""
-        stored, runs, totals = self.output.stored_samples(chrom), defaultdict(list), []
-        if self.places_of is not None:
-            stored = stored.drop("x", "y", "area", "rows").filter(pl.col("animal").is_in(self.places_of))
-        seen = self.output.observed(stored)
-        for animal, samples in seen.items():
-            runs[animal, "stays"].append(_joined(samples, _PLACE)[0])
-            for kind, table in () if self.places_of else self._speeds(samples):
-                runs[animal, kind].append(table)
-            if self.fast is not None:
-                runs[animal, "cells"].append(positions.cells(chrom, animal, samples))
-        for a, b in (pair for pair in self.pairs if seen.keys() >= set(pair) and not self.places_of):
-            both = tracking.together(seen[a], seen[b], self.output.study.proximity_distance)
-            near, together = intervals.union(both.filter("near")), intervals.union(both)
+    def _company(self, seen: Mapping[str, pl.DataFrame], runs: Day) -> list[tuple[str, str, int, int]]:
+        within, found, totals = self.output.study.proximity_distance, defaultdict(list), []
+        if not within:  # then the zone tells it, and there are far fewer stays than samples
+            nowhere = pl.lit(None, pl.Float64)
+            seen = {animal: runs[animal, "stays"].with_columns(x=nowhere, y=nowhere) for animal in seen}
+        for a, b in (pair for pair in self.pairs if seen.keys() >= set(pair)):
+            both = tracking.together(seen[a], seen[b], within)
+            near, together = intervals.union(both.filter(both["near"])), intervals.union(both)
             totals.append((a, b, intervals.length(near), intervals.length(together)))
             for animal in (a, b):
-                runs[animal, "near"].append(near)
-                runs[animal, "together"].append(together)
-        return runs, totals
+                found[animal, "near"].append(near)
+                found[animal, "together"].append(together)
+        runs |= {kind: intervals.union(pl.concat(tables)) for kind, tables in found.items()}
+        return totals
+
+    def day(self, chrom: str) -> tuple[Day, list[tuple[str, str, int, int]]]:
+        """A day's runs, and each pair's time near each other and in view together."""
+        stored = self.output.stored_samples(chrom).drop("area", "rows").filter(pl.col("animal").is_in(self.animals))
+        seen, runs = self.output.observed(stored), Day()
+        for animal, samples in seen.items():
+            runs[animal, "stays"] = _joined(samples, _PLACE)[0]
+            if self.grain:
+                runs |= {(animal, kind): table for kind, table in self._speeds(samples, self.grain)}
+            if self.cells:
+                runs[animal, "cells"] = positions.cells(chrom, animal, samples)
+        return runs, self._company(seen, runs) if self.company else []
 
 
 def _tagged(stays: pl.DataFrame, zones: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame]]:
@@ -133,11 +142,10 @@ def _motion(runs: Mapping[str, pl.DataFrame], watched: Watch) -> Iterator[Measur
 
 
 def add_measures(output: Output, animals: Mapping[str, Animal], runs: Runs, max_gap: int) -> None:
-    tables: dict[str, dict[str, pl.DataFrame]] = defaultdict(dict)
-    for (name, kind), days in runs.items():
-        tables[name][kind] = pl.concat(days)
+    """It empties `runs` as it goes, so that no animal's are held twice."""
     for name, recorded in output.recorded.items():
-        animal, watched, own = animals[name], watch(recorded), tables.get(name, {})
+        animal, watched = animals[name], watch(recorded)
+        own = {kind: pl.concat(runs.pop((who, kind))) for who, kind in list(runs) if who == name}
         visible = Basis("visible", Signal.time(own.get("stays", recorded.clear())), watched)
         animal.add(Measure("visible", visible.signal, Basis("recorded", watched.time, watched)))
         if not own:

@@ -57,7 +57,7 @@ def test_the_mean_in_each_visit(walk):
 
 def test_the_published_anova_agrees_with_r_even_with_empty_cells(month, need):
     need("Rscript")
-    from behavgenome.pipeline.analyses.results import read
+    from behavgenome.pipeline.analyses.load import read
     from behavgenome.stats.budgets import published_anova
 
     stats.measures(month, published=True, figures=False)

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from behavgenome import InputError, stats
 from behavgenome.cli.main import app
-from behavgenome.pipeline.analyses import quick, results
+from behavgenome.pipeline.analyses import load, quick
 from behavgenome.stats import findings
 from tests import helpers
 from tests.stats.helpers import coded, hour_long, pacing
@@ -36,7 +36,7 @@ def test_the_quick_analyses_say_what_they_skipped_and_repeat_exactly(month):
     assert {"overlap", "space_use", "measures", "profile_actogram"} <= {
         path.stem for path in Path("a/figures").glob("*.png")
     }
-    assert findings.overlap(results.read("a", "overlap"), 2)["cleaning"][0] == lines[1].strip()
+    assert findings.overlap(load.read("a", "overlap"), 2)["cleaning"][0] == lines[1].strip()
 
 
 def test_a_study_in_which_nobody_was_seen():

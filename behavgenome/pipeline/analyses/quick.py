@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from behavgenome.core.progress import Progress, silent
-from behavgenome.pipeline.analyses import animals, around, events, individuals
+from behavgenome.pipeline.analyses import around, compare, measures, overlap, personality, profile, space_use
 from behavgenome.pipeline.analyses.results import Result
 from behavgenome.stats import comparisons, effects, loading, profiles, space
 from behavgenome.stats.findings import printable
@@ -18,12 +18,12 @@ def _compare(study: Observations) -> Result:
     tests, values, course = comparisons.compare(study)
     if not tests["p"].count():
         raise TooLittle(tests["note"][0], "Run behavgenome stats compare for the values alone")
-    return animals.compare_result(tests, values, course, most=2)
+    return compare.compare_result(tests, values, course, most=2)
 
 
 def _personality(output: Output, study: Observations) -> Result:
-    result = individuals.traits_result(individuals.study_traits(output))
-    individuals.add_correlations(result, study)
+    result = personality.traits_result(personality.study_traits(output))
+    personality.add_correlations(result, study)
     return result
 
 
@@ -35,15 +35,15 @@ def run(
     A task of the Nextflow pipeline does its `share` of the analyses, and writes them `to` a folder of its own.
     """
     output = Output.open(out)
-    study = loading.load(output, whole=True, progress=progress)
-    everyone, rate = study.choose_animals(), study.settings.false_alarm_rate
-    overlap = cache(lambda: effects.overlap(study))
+    study = loading.load(output, measures=loading.EVERY, occupancy=True, progress=progress)
+    everyone = study.choose_animals()
+    tested = cache(lambda: effects.overlap(study))
     analyses: dict[str, Callable[[], Result]] = {
-        "overlap": lambda: events.overlap_result(study, *overlap(), most=2),
-        "event profiles": lambda: around.result(study, overlap()[0]),
-        "space-use": lambda: events.space_use_result(space.analyse(study), rate, most=0),
-        "measures": lambda: animals.measures_result(study, everyone),
-        "profile": lambda: events.days_result(study, everyone, profiles.usual_measure(study)),
+        "overlap": lambda: overlap.overlap_result(study, *tested(), most=2),
+        "event profiles": lambda: around.result(study, tested()[0]),
+        "space-use": lambda: space_use.space_use_result(space.analyse(study), most=0),
+        "measures": lambda: measures.measures_result(study, everyone),
+        "profile": lambda: profile.days_result(study, everyone, profiles.usual_measure(study)),
         "compare": lambda: _compare(study),
         "personality": lambda: _personality(output, study),
     }

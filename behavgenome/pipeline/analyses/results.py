@@ -12,23 +12,18 @@ import polars as pl
 from behavgenome.core import clock
 from behavgenome.core.errors import InputError, listing, quote
 from behavgenome.core.tables import to_pandas
+from behavgenome.core.timeline import DAY
 from behavgenome.formats import tsv
 from behavgenome.stats.findings import printable
 from behavgenome.stats.observations import TooLittle
-from behavgenome.store.build import Build, building
+from behavgenome.store.build import Build, building, changed_note
 from behavgenome.store.output import Location
 
 if TYPE_CHECKING:
     import pandas as pd
 
+
 _DECIMALS = 6
-# Names stay text when a table is read back, even if every animal is called by a number.
-_NAMES = (
-    *("animal", "animals", "partner", "counts_as", "cage", "camera", "group", "a", "b", "event", "events", "days"),
-    *("phase", "period", "session", "day", "location", "state", "from", "to", "rater", "trait", "domain", "variable"),
-    *("note", "confounds", "zones", "outside", "verdict", "measure", "unit"),
-)
-_COUNTS = {"profile_mean_day": ("days",)}
 
 
 @dataclass
@@ -68,7 +63,7 @@ class Result:
             f"Tables in {build.out / 'stats'}: {listing(f'{name}.tsv' for name in self.tables)}",
             *[f"Figures in {build.out / 'figures'}, as PNG and SVG: {listing(drawn, 12)}"] * bool(drawn),
             *[f"Tracks in {build.out}: {listing(self.tracks, 6)}"] * bool(self.tracks),
-            *[f"Outputs that were changed by hand are kept as {listing(kept)}."] * bool(kept),
+            *changed_note(kept),
         ]
 
     def deliver(self, out: Location | None, figures: bool) -> "pd.DataFrame":
@@ -100,31 +95,6 @@ def _figure(plot: str, *tables: pl.DataFrame) -> Any:
 def length(value: str | float, name: str) -> int:
     """Milliseconds of a length such as "10min", or of a number of seconds."""
     ms = clock.duration(value, None) if isinstance(value, str) else clock.duration(value)
-    if ms > 366 * 86_400_000 or (name == "bin" and not ms):
+    if ms > 366 * DAY or (name == "bin" and not ms):
         raise InputError(f"{name} is {quote(value)}", "Use a length from 1ms to 366d")
     return ms
-
-
-def read(out: Location, name: str) -> pl.DataFrame:
-    """A table under stats/, as the analysis made it, to the printed precision."""
-    folder = Path(out) / "stats"
-    known = sorted(path.stem for path in folder.glob("*.tsv"))
-    if (name := name.removesuffix(".tsv").replace("-", "_")) not in known:
-        raise InputError(
-            f"has no table {quote(name)}", f"Run its analysis, or use one of: {listing(known, 60)}", folder
-        )
-    names = {column: pl.String for column in _NAMES if column not in _COUNTS.get(name, ())}
-    header = (folder / f"{name}.tsv").read_text(encoding="utf-8").partition("\n")[0].split("\t")
-    overrides = {column: kind for column, kind in names.items() if column in header}
-    table = pl.read_csv(
-        folder / f"{name}.tsv", separator="\t", schema_overrides=overrides, infer_schema_length=None, glob=False
-    )
-    empty = [column.name for column in table if column.name not in names and column.null_count() == len(column)]
-    return table.with_columns(pl.col(pl.String).str.replace(r"^'(\s*[-=+@])", "$1")).cast(
-        dict.fromkeys(empty, pl.Float64)
-    )
-
-
-def load(out: Location, name: str) -> "pd.DataFrame":
-    """Any table that an analysis wrote, such as "overlap_events"."""
-    return to_pandas(read(out, name))

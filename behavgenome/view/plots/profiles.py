@@ -10,6 +10,7 @@ from matplotlib.ticker import FuncFormatter
 
 from behavgenome.core.tables import split
 from behavgenome.core.timeline import HOUR
+from behavgenome.stats.days import day_texts
 from behavgenome.stats.observations import ALL
 from behavgenome.stats.signals import SHARE
 from behavgenome.view.plots import style
@@ -67,11 +68,12 @@ def aligned(means: pl.DataFrame, cells: pl.DataFrame) -> Figure:
 
 def _day_maps(table: pl.DataFrame, title: str, shades: str, limits: dict[str, Any]) -> tuple[Figure, Any, list[Axes]]:
     """`table` has `animal`, `day`, `hour`, `hours` and `value`."""
-    animals, dates, width = split(table, "animal"), style.calendar(table["day"]), table["hours"][0]
+    dates, width = style.calendar(table["day"]), table["hours"][0]
     table = table.with_columns(column=(pl.col("hour") / width).round().cast(pl.Int64))
+    animals = split(table, "animal")
     columns = range(int(table["column"].sort()[0]), int(table["column"].sort()[-1]) + 1)
     figure, axes = style.panels(len(animals), title, 4, (3, 1.8 + 0.02 * min(len(dates), 100)), 24, sharey=True)
-    for panel, (animal, rows) in zip(axes, split(table, "animal").items(), strict=False):
+    for panel, (animal, rows) in zip(axes, animals.items(), strict=False):
         extent = (columns.start * width, columns.stop * width, len(dates) - 0.5, -0.5)
         cells = style.grid(rows, ("day", dates), ("column", columns), "value")
         image = style.heat(panel, cells, shades, extent=extent, **limits)
@@ -134,7 +136,7 @@ def by_state(table: pl.DataFrame) -> Figure:
 def correlation(table: pl.DataFrame) -> Figure:
     """The sliding correlation by day, averaged over ten minutes or a bin, whichever is longer."""
     width = max(int((table["end"] - table["start"]).sort()[-1]), HOUR // 6)
-    day = pl.col("chrom").str.replace(r"^d(\d{4})(\d\d)(\d\d)$", "$1-$2-$3")
+    day = day_texts(table["chrom"])
     cells = table.group_by("animal", day=day, hour=pl.col("start") // width * width / HOUR, maintain_order=True)
     means = cells.agg(pl.col("value").mean()).with_columns(hours=width / HOUR)
     figure, image, axes = _day_maps(

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
+import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from behavgenome.core.errors import listing
@@ -61,7 +62,13 @@ def _figures(pictures: Mapping[str, Path], captions: Mapping[str, str]) -> list[
     ]
 
 
-def render(output: Output, tables: prose.Tables, pictures: Mapping[str, Path], provenance: Mapping[str, Any]) -> str:
+def render(
+    output: Output,
+    watchers: pl.DataFrame,
+    tables: prose.Tables,
+    pictures: Mapping[str, Path],
+    provenance: Mapping[str, Any],
+) -> str:
     """`tables` are those of `prose.NEEDED` that there are, and `pictures` the PNG file of each figure."""
     environment = Environment(
         loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
@@ -73,7 +80,7 @@ def render(output: Output, tables: prose.Tables, pictures: Mapping[str, Path], p
         extent=prose.extent(output),
         found=prose.found(output, tables),
         figures={title: _figures(pictures, captions) for title, captions in _FIGURES.items()},
-        cameras=quality.cameras(output).to_dicts(),
+        cameras=quality.cameras(watchers).to_dicts(),
         animals=quality.animals(output).to_dicts(),
         failed=listing(quality.failed_clips(output), 30),
         fates=quality.fates(output).to_dicts(),

@@ -70,8 +70,7 @@ def found(output: Output, tables: Tables) -> list[tuple[str, list[str]]]:
     if "compare" in tables:
         parts.append(("Groups, phases and light", findings.compare(tables["compare"], tables["compare_animals"])))
     if "space_use" in tables:
-        rate = output.study.analysis.false_alarm_rate
-        parts.append(("Use of space", findings.space_use(tables["space_use"], tables["space_use_tests"], rate)))
+        parts.append(("Use of space", findings.space_use(tables["space_use"], tables["space_use_tests"])))
     if "measures_budget" in tables:
         parts.append(("Over the whole study", list(_usually(tables["measures_budget"]))))
     return [(heading, lines) for heading, lines in parts if lines]
@@ -100,11 +99,13 @@ def _testing(output: Output, tables: Tables) -> Iterator[str]:
         controls = "the days that the study names" if settings.control_days else "days with no event"
         yield f"Each event was set against the same clock times on control days ({controls})."
         yield "P values came from moving runs of event days, as blocks, to other days at the same clock times."
-        yield f"A result stands out from chance if its false discovery rate, q, is at most {ALPHA:g}."
+        yield f"A result stands out from chance if its false discovery rate, q, is at most {ALPHA:g},"
+        yield "both among all tests and among those of its event label."
         yield "The study is observational unless its events were given days at random."
     if "space_use" in tables:
         yield "Each day's use of the zones was set against control days by the Kullback-Leibler divergence."
-        yield f"Days were flagged against earlier days alone, at a false alarm rate of {settings.false_alarm_rate:.0%}."
+        rate = tables["space_use"]["alarm_rate"].drop_nulls()[0]
+        yield f"Days were flagged against earlier days alone, at a false alarm rate of {rate * 100:g}%."
     if "compare" in tables:
         units = listing(tables["compare"]["units"].drop_nulls().unique().sort())
         yield f"Groups, phases and light were compared with {units} as the units."

@@ -7,22 +7,25 @@ from behavgenome.behaviour.samples import DISAGREE, ONE_SIDED
 from behavgenome.core.names import natural
 from behavgenome.core.tables import FAILED_CLIP, USED
 from behavgenome.core.timeline import HOUR
+from behavgenome.stats.days import day_texts
 from behavgenome.store.output import Output
 
-_DAY = pl.col("chrom").str.replace(r"^d(\d{4})(\d\d)(\d\d)$", "$1-$2-$3").str.strip_prefix("r_").alias("day")
+
+def _dated(table: pl.DataFrame) -> pl.DataFrame:
+    return table.with_columns(day_texts(table["chrom"]).str.strip_prefix("r_"))
 
 
 def _in_order(table: pl.DataFrame, column: str) -> pl.DataFrame:
     return table.sort(pl.col(column).cast(pl.Enum(sorted(set(table[column]), key=natural))), maintain_order=True)
 
 
-def _watchers(output: Output) -> pl.DataFrame:
+def watchers(output: Output) -> pl.DataFrame:
     """Hours by day and status, for each camera and each source that has none."""
     camera = pl.concat_str("cage", "camera", separator=", ", ignore_nulls=True)
     name = pl.when(pl.col("clip").is_null() | (camera == "")).then("source").otherwise(camera)
     # Each animal has its own rows, so a row adds only what lies beyond the earlier ones.
     fresh = pl.col("end") - pl.max_horizontal("start", pl.col("end").cum_max().shift())
-    rows = output.table("coverage").sort("start").group_by(name.alias("name"), _DAY, "status")
+    rows = _dated(output.table("coverage")).sort("start").group_by(name.alias("name"), "day", "status")
     return rows.agg(value=fresh.clip(0).sum() / HOUR).sort("day", "status")
 
 
@@ -35,14 +38,16 @@ def _rows(output: Output, *by: pl.Expr | str) -> pl.DataFrame:
     }
     # With one camera, or where any camera will do, agreement is not checked, which is not the same as perfect.
     checked = rows.drop_nulls(["animal", "chrom"]).filter((pl.col("reason") != USED).any().over("source"))
-    return checked.group_by(*by).agg(**shares)
+    return _dated(checked).group_by(*by).agg(**shares)
 
 
-def daily(output: Output) -> pl.DataFrame:
+def daily(output: Output, watchers: pl.DataFrame) -> pl.DataFrame:
     """A row for each `panel`, `name` and `day`, with its `value` and `unit`."""
-    covered = _watchers(output).filter(pl.col("status").is_in([RECORDED, OBSERVED]))
-    visible = output.table("days").select(_DAY, name="animal", value=pl.col("visible_ms") / pl.col("recorded_ms"))
-    lost = _rows(output, pl.col("animal").alias("name"), _DAY).with_columns(
+    covered = watchers.filter(pl.col("status").is_in([RECORDED, OBSERVED]))
+    visible = _dated(output.table("days")).select(
+        "day", name="animal", value=pl.col("visible_ms") / pl.col("recorded_ms")
+    )
+    lost = _rows(output, pl.col("animal").alias("name"), "day").with_columns(
         value=pl.sum_horizontal("disagree", "one_sided")
     )
     panels = {
@@ -56,11 +61,11 @@ def daily(output: Output) -> pl.DataFrame:
     )
 
 
-def cameras(output: Output) -> pl.DataFrame:
+def cameras(watchers: pl.DataFrame) -> pl.DataFrame:
     """Each camera's or source's hours by status."""
     days = pl.col("day").filter(pl.col("status").is_in([RECORDED, OBSERVED])).n_unique()
     hours = {s: pl.col("value").filter(pl.col("status") == s).sum() for s in (RECORDED, OBSERVED, FAILED, EXCLUDED)}
-    return _in_order(_watchers(output).group_by("name").agg(days=days, **hours), "name")
+    return _in_order(watchers.group_by("name").agg(days=days, **hours), "name")
 
 
 def animals(output: Output) -> pl.DataFrame:

@@ -1,4 +1,4 @@
-"""The analyses of events and days: `overlap`, `space_use` and `profile`."""
+"""`profile`: a measure over the day, around events, within bouts, or beside another."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -8,119 +8,19 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from behavgenome.core.errors import InputError, counted, listing
-from behavgenome.core.names import file_name
 from behavgenome.core.progress import Progress, silent
 from behavgenome.core.tables import split
 from behavgenome.core.timeline import HOUR, MINUTE
 from behavgenome.core.tracks import Track
 from behavgenome.formats import bedgraph, bigwig
 from behavgenome.pipeline.analyses.results import Result, length
-from behavgenome.stats import divergence, effects, findings, loading, profiles, space
-from behavgenome.stats import published as reproduction
-from behavgenome.stats.inference import DRAWS
+from behavgenome.stats import loading, profiles
 from behavgenome.stats.observations import Animal, Names, Observations, as_list
 from behavgenome.stats.schedule import Schedule, choose_labels
 from behavgenome.store.output import Location, Output
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_MOST_FORESTS = 20
-
-
-def _routine(study: Observations) -> list[str]:
-    """Labels that were taken as routine for being daily, which the user should know."""
-    schedules = (Schedule(study, animal) for animal in study.animals.values())
-    daily = sorted(
-        {cause.label for s in schedules for cause in s.events if s.is_daily(cause) and not s.is_named(cause)}
-    )
-    return [f"These happen nearly every day, so they spoil no control day: {listing(daily)}."] * bool(daily)
-
-
-def overlap_result(study: Observations, table: pl.DataFrame, singles: pl.DataFrame, most: int) -> Result:
-    lines = [line for sentences in findings.overlap(table, most).values() for line in sentences]
-    result = Result("overlap", {"overlap": table, "overlap_events": singles}, [*lines, *_routine(study)])
-    result.draw("overlap", "effects.strongest", table)
-    result.draw("overlap_events", "effects.single_events", table, singles)
-    return result
-
-
-def overlap(
-    out: Location,
-    *,
-    events: Names = None,
-    animals: Names = None,
-    measures: Names = None,
-    windows: Names = None,
-    draws: int = DRAWS,
-    seed: int = 0,
-    figures: bool = True,
-    progress: Progress = silent,
-) -> "pd.DataFrame":
-    """Did each event change each animal? A row for each event label, animal, role, window and measure.
-
-    `observed` is the value in the windows, and `expected` that of the same clock times on control days. `q` allows
-    for the tests of this call. The table `overlap_events` has each single event against the usual range.
-    """
-    study = loading.load(Output.open(out), measures=measures, animals=animals, progress=progress)
-    table, singles = effects.overlap(
-        study,
-        events=events,
-        animals=animals,
-        measures=measures,
-        windows=windows,
-        draws=draws,
-        seed=seed,
-        progress=progress,
-    )
-    result = overlap_result(study, table, singles, most=5)
-    for label, rows in list(split(table.filter(pl.col("p").is_not_null().any().over("event")), "event").items())[
-        :_MOST_FORESTS
-    ]:
-        result.draw(f"overlap-{file_name(label)}", "effects.forest", rows)
-    return result.deliver(out, figures)
-
-
-def space_use_result(tables: dict[str, pl.DataFrame], rate: float, most: int) -> Result:
-    named = {"space_use" if name == "days" else f"space_use_{name}": table for name, table in tables.items()}
-    result = Result("space_use", named, findings.space_use(tables["days"], tables["tests"], rate, most))
-    result.draw("space_use", "space.divergence", tables["days"])
-    result.draw("space_use_shares", "space.shares", tables["shares"])
-    result.draw("space_use_occupancy", "space.occupancy", tables["occupancy"])
-    return result
-
-
-def space_use(
-    out: Location,
-    *,
-    animals: Names = None,
-    hourly: bool = False,
-    published: bool = False,
-    false_alarm_rate: float | None = None,
-    draws: int = DRAWS,
-    seed: int = 0,
-    figures: bool = True,
-    progress: Progress = silent,
-) -> "pd.DataFrame":
-    """Each animal's use of the zones on each day, or with `hourly` in each hour, against its control days.
-
-    `kl` is the Kullback-Leibler divergence, and `unusual` flags a day against earlier days alone. `published` adds
-    the thesis's ANOVA, Tukey, Wilcoxon and noise analyses, which are not calibrated.
-    """
-    study = loading.load(Output.open(out), whole=True, progress=progress)
-    rate = study.settings.false_alarm_rate if false_alarm_rate is None else false_alarm_rate
-    tables = space.analyse(study, animals=animals, hourly=hourly, rate=rate, draws=draws, seed=seed)
-    tables = {"hours": tables["hours"], **tables} if hourly else tables
-    result = space_use_result(tables, rate, most=5)
-    if published:
-        with result.optional("the published tests"):
-            tests = reproduction.space_use(divergence.usages(study, animals), study.bin_ms, seed)
-            result.tables |= {f"space_use_published_{name}": table for name, table in tests.items()}
-            result.draw("space_use_published", "space.published", tests["tukey"])
-            result.lines.append(
-                "The published tests are for reproduction: they call far over 5% of no-effect studies significant."
-            )
-    return result.deliver(out, figures)
 
 
 def days_result(study: Observations, animals: Sequence[Animal], name: str, width: int = HOUR // 2) -> Result:
@@ -154,7 +54,7 @@ def _bouts(study: Observations, animals: Sequence[Animal], name: str, by: str) -
 
 
 def _write_bigwig(study: Observations, rows: pl.DataFrame, path: Path) -> None:
-    numbered = rows.with_columns(pl.col("chrom").cast(pl.Enum(list(study.genome.sizes))).to_physical())
+    numbered = rows.with_columns(chrom=study.genome.numbers(rows["chrom"]))
     bigwig.write(path, study.genome.sizes, [numbered.to_numpy(structured=True).astype(bigwig.ROW)])
 
 
@@ -203,7 +103,7 @@ def profile(
     if sum(choice is not None for choice in (event, by, against)) > 1:
         raise InputError("event, by and against each ask for another profile", "Give one at a time")
     width = length(bin, "bin") if bin is not None else 5 * MINUTE if event else MINUTE if against else HOUR // 2
-    asked = [measure or "*", *as_list(against)]
+    asked = [measure or "moving", *as_list(against)]
     study = loading.load(Output.open(out), measures=asked, grain=1 if by else width, progress=progress)
     name = _one(study.choose_measures(measure), "measure") if measure else profiles.usual_measure(study)
     chosen = study.choose_animals(animals)

@@ -1,0 +1,110 @@
+"""`personality`: trait scores from ratings, and how they go with behaviour."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from behavgenome.core.analysis import Ratings
+from behavgenome.core.errors import counted, listing
+from behavgenome.core.names import key, pick
+from behavgenome.core.progress import Progress, silent
+from behavgenome.pipeline.analyses.results import Result
+from behavgenome.readers import ratings as reading
+from behavgenome.stats import (
+    budgets,
+    comparisons,
+    correlations,
+    findings,
+    inference,
+    loading,
+    traits,
+)
+from behavgenome.stats.inference import DRAWS
+from behavgenome.stats.observations import ALL, Names, Observations, TooLittle, as_list
+from behavgenome.store.output import Location, Output
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+_LOW_AGREEMENT = 0.7
+
+
+def _trait_lines(found: traits.Traits) -> Iterator[str]:
+    scores = found.scores.drop_nulls("score")
+    names = listing(scores["trait"].unique(maintain_order=True))
+    yield f"{counted(scores['animal'].n_unique(), 'animal')} scored on {names}."
+    if len(iccs := found.agreement.filter(domain=ALL)["icc"].drop_nulls()):
+        middle = float(iccs.to_frame().median().item())
+        advice = " That is low, so consider choosing raters." * (middle < _LOW_AGREEMENT)
+        yield f"Raters agree with a median ICC(2,1) of {middle:.2f}, over {counted(len(iccs), 'animal')}.{advice}"
+    if len(alphas := found.consistency.filter(rater=ALL).drop_nulls("alpha")):
+        yield f"Cronbach's alpha: {listing(f'{name} {value:.2f}' for name, value in alphas['domain', 'alpha'].rows())}."
+    yield from found.notes
+
+
+def traits_result(found: traits.Traits) -> Result:
+    tables = {"personality_agreement": found.agreement, "personality_consistency": found.consistency}
+    tables = {name: table for name, table in (tables | {"personality_neophobia": found.loadings}).items() if len(table)}
+    result = Result("personality", {"personality": found.scores, **tables}, list(_trait_lines(found)))
+    result.draw("personality", "individuals.scores", found.scores)
+    return result
+
+
+def study_traits(output: Output, raters: Names = None) -> traits.Traits:
+    if not output.study.ratings:
+        raise TooLittle("the study has no ratings", "Name a questionnaire or a novelty test under [[ratings]]")
+    return traits.traits(output.table("ratings"), output.study.ratings, as_list(raters))
+
+
+def add_correlations(
+    result: Result, study: Observations, measures: Names = None, unit: str = "animal", draws: int = DRAWS, seed: int = 0
+) -> None:
+    inference.check_draws(draws)
+    scores, names = result.tables["personality"], study.choose_measures(measures) if measures else None
+    behaviour = budgets.animal_means(study.choose_animals(), names)
+    table = correlations.spearman(scores, behaviour, comparisons.units_of(study, unit), draws, seed)
+    rated = {key(name) for name in scores.drop_nulls("score")["animal"]}
+    if unrated := [name for name in study.animals if key(name) not in rated]:
+        result.lines.append(f"These have no ratings, so no correlation counts them: {listing(unrated)}.")
+    if table.is_empty():
+        return
+    result.tables["personality_correlations"] = table
+    result.lines.append(f"Correlations with behaviour: {findings.tally(table)}")
+    for row in table.filter(pl.col("verdict").is_in(findings.FOUND)).iter_rows(named=True):
+        about = f"{counted(row['n'], unit)}; {findings.chance(row['p_holm'], 'adjusted p')}"
+        result.lines.append(f"{row['trait']} and {row['measure']}: rho = {row['rho']:.2f} ({about}).")
+    result.draw("personality_correlations", "individuals.correlations", table.filter(pl.col("rho").is_not_null().any()))
+
+
+def personality(
+    source: Location,
+    *,
+    out: Location | None = None,
+    raters: Names = None,
+    kind: str = "questionnaire",
+    sheet: str | None = None,
+    measures: Names = None,
+    unit: str = "animal",
+    draws: int = DRAWS,
+    seed: int = 0,
+    figures: bool = True,
+    progress: Progress = silent,
+) -> "pd.DataFrame":
+    """Each animal's trait scores, from an output folder's [[ratings]] or from a plain table of one `kind`.
+
+    Raters' agreement, the domains' consistency, the neophobia component and, for a folder, the correlations with
+    behaviour go to tables of their own. A plain table's results are written only if there is an `out`.
+    """
+    if not Path(source).is_dir():
+        chosen = pick(kind, ("questionnaire", "novelty", "traits"), "kind of table")
+        settings = Ratings.model_validate({"file": str(source), "kind": chosen, "sheet": sheet})
+        found = traits.traits(reading.read(Path(source), settings), [settings], as_list(raters))
+        return traits_result(found).deliver(out, figures)
+    output = Output.open(source)
+    result = traits_result(study_traits(output, raters))
+    study = loading.load(output, measures=measures or loading.EVERY, progress=progress)
+    add_correlations(result, study, measures, unit, draws, seed)
+    return result.deliver(out or source, figures)
