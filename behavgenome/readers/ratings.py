@@ -1,14 +1,15 @@
 """Tables with a row for each animal: questionnaires, novelty tests, and the variables of a PCA."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import polars as pl
 
-from behavgenome.core import questionnaire
+from behavgenome.core import limits, questionnaire
 from behavgenome.core.analysis import Ratings
 from behavgenome.core.errors import InputError, listing, quote
-from behavgenome.core.names import key
+from behavgenome.core.names import key, respellings
 from behavgenome.core.questionnaire import RATINGS, item_key
 from behavgenome.core.tables import stack
 from behavgenome.readers import cells, sheet
@@ -18,7 +19,9 @@ ANIMAL = ("animal", "animal_id", "subject", "subject_id", "individual", "monkey"
 RATER = ("rater", "rater_id", "observer", "rated_by", "scorer")
 GROUP = ("group", "genotype", "strain", "treatment", "diet", "condition")
 SESSION = ("session", "day", "phase", "week")
-_BOOKKEEPING = {"trial", "number", "no", "id", "date", "cage", "age", "row", "index"}
+_BOOKKEEPING = re.compile(r"trial|cage|row|index|(.*_)?(id|no|number|(date|age)(_.*)?)")
+_SUMMARY = r"(?i)^(grand |sub)?(totals?|sum|mean|average|avg|median|sd|stdev|std\.? ?dev|sem):?$"  # rows of no animal
+_UNIT = r"(?i)(\d)\s*(%|ms|s|secs?|mins?|h|[cm]?m(/s)?|[km]?g|ml|px)$"
 
 
 def _find(path: Path, wanted: Mapping[str, Sequence[str]], name: str | None = None) -> Sheet:
@@ -32,40 +35,47 @@ def _find(path: Path, wanted: Mapping[str, Sequence[str]], name: str | None = No
     return first
 
 
-def _one_spelling(column: pl.Series) -> pl.Series:
-    names = column.drop_nulls().unique(maintain_order=True).to_list()
-    first = {key(name): name for name in reversed(names)}
-    return column.replace({name: first[key(name)] for name in names})
-
-
 def _columns(table: Sheet, names: Sequence[str]) -> dict[str, int]:
-    found = {name: table.column(heading(name)[0]) for name in names}
-    for name in (name for name, at in found.items() if at is None):
-        raise InputError(f"there is no column {quote(name)}", f"Use some of: {listing(table.header, 40)}", table.origin)
-    return {table.header[at]: at for at in found.values() if at is not None}
+    """A name needs its brackets only where they tell columns apart, as in `Time (NW)` and `Time (SE)`."""
+    found = {}
+    for name in names:
+        exact = [at for at, cell in enumerate(table.header) if key(cell) == key(name)]
+        if (at := exact[0] if len(exact) == 1 else table.column(heading(name)[0])) is None:
+            remedy = f"Use some of: {listing(table.header, 40)}"
+            raise InputError(f"there is no column {quote(name)}", remedy, table.origin)
+        found[table.header[at]] = at
+    return found
 
 
 def _numeric(table: Sheet, taken: Sequence[int | None]) -> dict[str, int]:
-    """The columns of numbers that are not there for bookkeeping."""
-    free = {str(at): at for at, name in enumerate(table.names) if name and _BOOKKEEPING.isdisjoint(name.split("_"))}
-    texts = table.read(free) if free else None
-    found = [table.header[at] for n, at in free.items() if texts is not None and cells.are_numbers(texts[n])]
-    return {name: at for name, at in _columns(table, found).items() if at not in taken}
+    """The columns of numbers that are not there for bookkeeping. One of `12 s` counts, so as to be refused."""
+    free = [at for at, name in enumerate(table.names) if name and at not in taken and not _BOOKKEEPING.fullmatch(name)]
+    texts = table.read({str(at): at for at in (*free, *taken) if at is not None})
+    if texts.is_empty():
+        raise InputError("has no rows under its header", "Check the file", table.origin)
+    bare = texts.select(pl.exclude("row").str.replace(_UNIT, "$1"))
+    return _columns(table, [table.header[at] for at in free if cells.are_numbers(bare[str(at)])])
 
 
 def _long(table: Sheet, labels: Mapping[str, int | None], variables: Mapping[str, int]) -> pl.DataFrame:
     """A row for each cell, with its `row`, its labels, its `item` and its `value`."""
     if not variables:
         raise InputError("has no column of numbers", "Check the file, or name its columns", table.origin)
-    rows = table.read(labels, {f"_{name}": at for name, at in variables.items()})
+    numbers = {f"_{name}": at for name, at in variables.items()}
     labels = {name: at for name, at in labels.items() if at is not None}
+    rows = table.read(labels, numbers)
+    unlabelled = pl.any_horizontal(pl.col(*labels).is_null())
+    footnote = unlabelled & pl.all_horizontal(rows[name].is_null() for name in numbers)
+    rows = rows.remove(footnote | pl.col("animal").str.contains(_SUMMARY))
     for name in labels:
         table.refuse(rows, pl.col(name).is_null(), f"the {name} is empty", "Fill it in, or delete the row")
     if rows.is_empty():
         raise InputError("has no rows under its header", "Check the file", table.origin)
-    rows = rows.with_columns(_one_spelling(rows[name]) for name in labels)
+    rows = rows.with_columns(rows[name].replace(respellings(rows[name].unique(maintain_order=True))) for name in labels)
     long = rows.unpivot(index=["row", *labels], variable_name="item")
-    return long.with_columns(pl.col("item").str.slice(1), pl.col("value").cast(pl.Float64))
+    long = long.with_columns(pl.col("item").str.slice(1), pl.col("value").cast(pl.Float64))
+    table.refuse(long, pl.col("value").abs() > limits.VALUE, "{item} is {value}, which is too large", "Correct it")
+    return long
 
 
 def _items(table: Sheet, settings: Ratings) -> dict[str, int]:

@@ -160,7 +160,8 @@ def _novelty(cells: pl.DataFrame) -> Traits:
     scores, final[kept] = _component(grid[:, kept])
     loadings = {"variable": names, "first_loading": first, "loading": final, "explained": (final[kept] ** 2).mean()}
     lacking = sorted(set(cells["animal"]) - set(labels["animal"]))
-    notes = [f"A missing value leaves {listing(lacking)} without a neophobia score."] * bool(lacking)
+    notes = [f"Neophobia is made of {listing(names.filter(kept))}."]
+    notes += [f"A missing value leaves {listing(lacking)} without a neophobia score."] * bool(lacking)
     table = labels.with_columns(trait=pl.lit(NEOPHOBIA), score=scores)
     return Traits(table, nothing, nothing, pl.DataFrame(loadings), notes)
 

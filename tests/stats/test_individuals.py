@@ -67,6 +67,32 @@ def test_bad_ratings(text, message):
         scores(text)
 
 
+TRAITS = (
+    "Animal,Trial no,Age (months),Gallagher index,Number of entries,Time (NW),Time (SE)\nA,1,9,2,3,4,5\nB,2,8,6,7,8,9\n"
+)
+
+
+@pytest.mark.parametrize("below", ["", "Total,,,8,10,12,14\nMean:,,,4,5,6,7\n", ",,,-,-,-,-\n"])
+def test_every_variable_counts_but_no_bookkeeping_and_no_row_of_totals(below):
+    found = stats.personality(helpers.write("t.csv", TRAITS + below), kind="traits")
+    assert found.score.tolist() == list(range(2, 10))
+    assert found.trait.tolist()[:4] == ["Gallagher index", "Number of entries", "Time (NW)", "Time (SE)"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (TRAITS.replace("5\n", "5 s\n").replace("9\n", "9 s\n"), r"row 2: Time \(SE\) is '5 s', not a number"),
+        (TRAITS.replace("6,7", "6,1e308"), "row 3: 'Number of entries' is '1.*too large"),
+        (TRAITS.replace("SE", "NW"), "two columns are named 'time'"),
+        (TRAITS.partition("\n")[0], "has no rows under its header"),
+    ],
+)
+def test_bad_variables(text, message):
+    with pytest.raises(InputError, match=message):
+        scores(text, kind="traits")
+
+
 def test_the_real_questionnaire(rhesus):
     found = stats.personality(rhesus, out="out", raters="KB1", figures=False)
     assert found[found.animal == "GR937762"].score.tolist() == pytest.approx(
