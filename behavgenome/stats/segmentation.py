@@ -44,6 +44,12 @@ def _fit(values: Floats, first: Ints, lengths: Ints, count: int, rng: np.random.
     """The best of a few starts."""
     from hmmlearn.hmm import GaussianHMM
 
+    class Model(GaussianHMM):
+        """Plain probabilities fit far faster than their logarithms, but an outlier's must not round to 0."""
+
+        def _compute_likelihood(self, rows: Floats) -> Floats:
+            return np.exp(np.maximum(self._compute_log_likelihood(rows), -400))
+
     logging.getLogger("hmmlearn").setLevel(logging.ERROR)  # it reports every small dip that the floor causes
     chosen = rng.permutation(len(lengths))
     chosen = chosen[np.argsort(lengths[chosen] == 1, kind="stable")][:_TRAINING_RUNS]
@@ -52,12 +58,13 @@ def _fit(values: Floats, first: Ints, lengths: Ints, count: int, rng: np.random.
     if len(np.unique(training, axis=0)) < count:
         raise TooLittle(f"the measures take fewer than {count} different values", "Ask for fewer states")
     models = [
-        GaussianHMM(
+        Model(
             count,
             covars_prior=_FLOOR * len(training) / count,
             transmat_prior=1.01,
             startprob_prior=1.01,
             means_weight=0.01,
+            implementation="scaling",
             n_iter=100,
             tol=1e-4 * len(training),
             random_state=int(start),

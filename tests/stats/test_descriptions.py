@@ -139,6 +139,14 @@ def test_states_recover_planted_ones_and_stop_at_gaps():
     pd.testing.assert_frame_equal(stats.states("out", measures="speed", states=2, bin=5, figures=False), found)
 
 
+def test_states_survive_a_leap_of_the_tracker():
+    rng = np.random.default_rng(0)
+    x = np.cumsum(rng.normal(np.repeat(rng.choice([1, 20], 30), 40), 1)) + 10**6 * (np.arange(1200) == 700)
+    helpers.cbc([(n * 5, 1, "floor", round(x[n], 2), 5) for n in range(1200)])
+    helpers.tracks()
+    assert stats.states("out", measures="speed", states=3, bin="500ms", figures=False).label.nunique() > 1
+
+
 def test_states_of_a_constant_or_short_measure_are_refused_plainly():
     helpers.cbc(helpers.still(range(0, 6000, 5)))
     helpers.tracks()

@@ -6,13 +6,15 @@ import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from behavgenome import InputError, stats
+from behavgenome import InputError, report, stats
 from behavgenome.cli.main import app
 from behavgenome.pipeline.analyses import load, quick
-from behavgenome.stats import findings
+from behavgenome.stats import findings, loading
+from behavgenome.store.output import Output
 from tests import helpers
 from tests.stats.helpers import coded, hour_long, pacing
 
@@ -37,6 +39,31 @@ def test_the_quick_analyses_say_what_they_skipped_and_repeat_exactly(month):
         path.stem for path in Path("a/figures").glob("*.png")
     }
     assert findings.overlap(load.read("a", "overlap"), 2)["cleaning"][0] == lines[1].strip()
+
+
+def test_reading_less_changes_no_number(month):
+    everything = loading.load(Output.open(month), measures=loading.EVERY, occupancy=True)
+    for name, measure in everything.animals["BM"].measures.items():
+        alone = loading.load(Output.open(month), measures=name, animals="BM").animals["BM"].measures[name]
+        np.testing.assert_array_equal(alone.values(everything.days.whole), measure.values(everything.days.whole))
+
+
+def test_the_report_gives_the_alarm_rate_that_was_used(month):
+    shutil.copytree(month, "out")
+    stats.space_use("out", false_alarm_rate=0.002, figures=False)
+    text = report("out").read_text()
+    assert "flags up to 0.2%" in text and "false alarm rate of 0.2%" in text
+
+
+def test_damaged_files_are_named(month):
+    shutil.copytree(month, "out")
+    stats.measures("out", figures=False)
+    Path("out/stats/measures.tsv").write_text("animal\tday\na\tb\tc\td\n")
+    with pytest.raises(InputError, match=r"measures\.tsv: is not as the analysis wrote it"):
+        stats.load("out", "measures")
+    next(Path("out/samples").iterdir()).write_text("cut off")
+    with pytest.raises(InputError, match="parquet: is damaged"):
+        stats.measures("out")
 
 
 def test_a_study_in_which_nobody_was_seen():
