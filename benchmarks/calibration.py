@@ -62,6 +62,10 @@ BESIDE = {
     "harmless, 4 of them within the others": Beside(replace(_TRIPLED, events=16), inside=4),
     "harmless, 3 of them within 3 rare events": Beside(replace(_TRIPLED, events=3), inside=3),
 }
+ENDING = {
+    "tripled in ten events of 8 hours": Habits(ratio=3, minutes=480),
+    "tripled in sixteen events of 3 hours": Habits(ratio=3, minutes=180, events=16),
+}
 Outcomes = Iterator[tuple[str, ArrayLike]]
 
 
@@ -113,6 +117,13 @@ def effect(design: Habits, seed: int) -> Outcomes:
     yield "Covered", _covers(alone, design.ratio, "ratio_")
 
 
+def no_aftermath(design: Habits, seed: int) -> Outcomes:
+    """The effect ends with the event."""
+    tests = effects.overlap(habits.study(design, seed), windows=["after", "next_day"], measures=PERCH, draws=DRAWS)[0]
+    for window in ("after", "next_day"):
+        yield f"`{window}`", tests.filter(window=window)["p"].drop_nulls() <= 0.05
+
+
 def _with_harmless(design: Beside, seed: int) -> Observations:
     study, rng = habits.study(design.habits, seed), np.random.default_rng([seed, 1])
     inside = rng.choice(study.events["start"].unique().sort(), design.inside, replace=False) + 20 * MINUTE
@@ -151,7 +162,7 @@ def groups(design: Habits, seed: int) -> Outcomes:
     yield "Animal-days as units", [ttest_ind(*days.values(), nan_policy="omit").pvalue <= 0.05]
 
 
-PARTS = ((NO_EFFECT, no_effect), (EFFECT, effect), (BESIDE, beside), (GROUPS, groups))
+PARTS = ((NO_EFFECT, no_effect), (EFFECT, effect), (BESIDE, beside), (ENDING, no_aftermath), (GROUPS, groups))
 
 
 def rates(outcomes: Iterator[Outcomes]) -> Mapping[str, float]:

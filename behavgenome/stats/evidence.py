@@ -128,7 +128,7 @@ class Pool(NamedTuple):
         events = {event for part, own in ids for event in own[part.used]}
         matched = {event for part, own in ids for event in own[part.matched]}
         left_out = {
-            "came with another event": len(matched - events),
+            "came with another": len(matched - events),
             "had no observed time or no control days": len({event for _, own in ids for event in own} - matched),
         }
         controls = [(p.match.day[:, None] + p.match.shifts)[p.controls & p.used[:, None]] for p in self.parts]

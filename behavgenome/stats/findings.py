@@ -94,6 +94,11 @@ def _interval(row: Row) -> str:
     return next(_difference(row), "too few days for an interval")
 
 
+def _caveats(row: Row) -> str:
+    parts = {"Other possible causes": row["confounds"], "Not counted": row["note"]}
+    return "".join(f" {title}: {text}." for title, text in parts.items() if text)
+
+
 def sentence(row: Row) -> str:
     """One tested row of `overlap`."""
     values = f"{number(row['observed'], row['unit'])} against {number(row['expected'], row['unit'])} on control days"
@@ -103,8 +108,7 @@ def sentence(row: Row) -> str:
         UNCLEAR: " This could be chance.",
         TOO_LITTLE: " There are too few events and days to tell this from chance.",
     }
-    confounds = f" Other possible causes: {row['confounds']}." if row["confounds"] else ""
-    return f"{_claim(row)} {_when(row)} ({'; '.join(parts)}).{caution.get(row['verdict'], '')}{confounds}"
+    return f"{_claim(row)} {_when(row)} ({'; '.join(parts)}).{caution.get(row['verdict'], '')}{_caveats(row)}"
 
 
 def _nothing_found(event: str, rows: pl.DataFrame) -> str:
@@ -198,6 +202,7 @@ def space_use(days: pl.DataFrame, tests: pl.DataFrame, most: int = 5) -> list[st
             lines.append(f"{row['animal']} on {row['day']} ({row['events'] or 'no event'}): {row['zones']}.")
     for row in tests.filter(verdict=CHANGED).sort("p", maintain_order=True).head(most).iter_rows(named=True):
         about = f"{counted(row['n_events'], 'event')}; {chance(row['q'])}"
-        confounds = f" Other possible causes: {row['confounds']}." if row["confounds"] else ""
-        lines.append(f"{row['animal']} used the cage differently {_when(row)}: {row['zones']} ({about}).{confounds}")
+        lines.append(
+            f"{row['animal']} used the cage differently {_when(row)}: {row['zones']} ({about}).{_caveats(row)}"
+        )
     return lines + [f"Event days: {tally(tests)}"] * bool(len(tests))

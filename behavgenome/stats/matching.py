@@ -26,7 +26,7 @@ FEWEST_CONTROLS = 2
 _FEWEST_ALIKE = 5  # days with the same other events, for them to stand in for control days
 _COVERED = 0.75  # of the event's watched time, on a day that can be compared
 _PARTLY, _MOSTLY = 0.1, 0.6  # of a window, that another event takes up
-_ROUTINE_EXCESS = 0.25
+_ROUTINE_EXCESS, _EVE_EXCESS = 0.25, 0.5  # of the windows' time, and of the events
 _NONE, _THAT_DAY, _AFTERMATH, _PART, _MOST = range(5)  # how near another event comes to a window
 
 
@@ -133,7 +133,10 @@ class Matching:
         """
         spoilt, alike = self.schedule.spoilt, self._watched_alike()
         logged = intervals.bounds(intervals.union(intervals.spans(*self.schedule.logged(self.cause))))
-        free = self.grid(self.inside.lengths + self._moved.clip(logged).lengths == 0)
+        clear = self.grid(self._moved.clip(logged).lengths == 0)
+        if self.window in (AFTER, NEXT_DAY):  # or an effect during the events would seem the reverse after them
+            alike &= clear
+        free = clear & self.grid(self.inside.lengths == 0)
         if self.cause in spoilt:
             free &= ~self._touch(spoilt[self.cause])
         others = sorted(spoilt.keys() - {self.cause}, key=lambda cause: (spoilt[cause].sum(), cause))
@@ -164,12 +167,18 @@ class Matching:
         distance = np.where(candidates, np.abs(self.shifts), ENDLESS)
         return candidates & (distance <= np.sort(distance, axis=1)[:, [min(NEAREST, len(self.shifts)) - 1]])
 
-    def _routines(self, used: Bools, controls: Bools) -> Iterator[str]:
-        """Routine events spoil no day, but may fill the events' windows far more than those of control days."""
-        for cause in sorted(self.schedule.events.keys() - self.schedule.spoilt.keys() - {self.cause}):
-            share = self._share(self.schedule.taken[cause][0])[used]
-            if share[:, self.middle].mean() - share[controls[used]].mean() >= _ROUTINE_EXCESS:
+    def _unmatched(self, used: Bools, controls: Bools) -> Iterator[str]:
+        """What spoils no day, but comes with the events far more than with their control days."""
+
+        def excess(cells: np.ndarray) -> float:
+            return float(cells[used, self.middle].mean() - cells[used][controls[used]].mean())
+
+        spoilt = self.schedule.spoilt
+        for cause in sorted(self.schedule.events.keys() - {self.cause}):
+            if cause not in spoilt and excess(self._share(self.schedule.taken[cause][0])) >= _ROUTINE_EXCESS:
                 yield f"{cause} at the same time"
+            if cause in spoilt and excess(self._touch(np.append(False, spoilt[cause][:-1]))) >= _EVE_EXCESS:
+                yield f"{cause} on the day before"
 
     def confounds(self, used: Bools, controls: Bools) -> list[str]:
         """What else differs between the events that were `used` and their control days."""
@@ -178,6 +187,6 @@ class Matching:
         texts = (f"{cause} on the day of {counted(count, 'event')}" for cause, count in sorted(shared.items()))
         return [
             *texts,
-            *self._routines(used, controls),
+            *self._unmatched(used, controls),
             *self.schedule.changed_within(days.min(axis=1), days.max(axis=1)),
         ]

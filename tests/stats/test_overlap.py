@@ -159,8 +159,9 @@ def test_events_that_came_with_another_are_left_out_while_others_came_alone():
     assert (row.n_events, row.ratio, row.note) == (
         3,
         pytest.approx(1, abs=0.1),
-        "3 more events came with another event",
+        "3 more events came with another",
     )
+    assert "Not counted: 3 more events came with another." in overlap().attrs["summary"]
     assert stats.load("out", "overlap_events").query("event == 'vet' and window == 'during'").expected.count() == 6
 
 
@@ -168,6 +169,18 @@ def test_a_routine_event_at_the_same_time_is_named():
     bouts, log = cleanings(range(9, 17))
     coded(bouts, log + hour_long([0, 16, 32]), days=48, rest='[analysis]\nroutine = ["cleaning"]')
     assert during().confounds == "cleaning at the same time"
+
+
+def test_an_event_that_always_follows_another_by_a_day_names_it():
+    days = (1, 8, 15, 22)
+    coded(pacing(28, lambda day: 30 if day in days else 10), hour_long(days) + hour_long([d - 1 for d in days], "jab"))
+    assert during().confounds == "jab on the day before"
+
+
+def test_an_effect_during_the_events_is_not_found_reversed_on_the_next_day():
+    days = range(0, 48, 4)
+    coded(pacing(48, lambda day: (40 if day in days else 10) + day % 3), hour_long(days), days=48)
+    assert (during().verdict, during(window="next_day").verdict) == ("higher", "unclear")
 
 
 def test_events_that_always_come_together_name_each_other():

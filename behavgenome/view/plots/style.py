@@ -68,7 +68,7 @@ def _hex(rgb: Sequence[int]) -> Colour:
 
 
 def label_colours(*kinds: Iterable[str]) -> dict[str, Colour]:
-    """Colours for zones, behaviours or states, as in the browser."""
+    """Colours for zones, behaviours or states."""
     return {label: _hex(rgb) for label, rgb in colours.apart(*kinds).items()}
 
 
