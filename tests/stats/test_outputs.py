@@ -112,6 +112,13 @@ def test_users_names_stay_text():
     assert len(list(Path("out/figures").iterdir())) == 6
 
 
+def test_run_says_where_it_kept_a_result_that_was_edited():
+    coded(pacing(5, lambda day: 10), days=5)
+    stats.measures("out", figures=False)
+    Path("out/stats/measures.tsv").write_text("mine")
+    assert "stats/measures.edited1.tsv" in quick.run("out")[-1]
+
+
 def test_results_go_when_the_data_change():
     coded(pacing(5, lambda day: 10), days=5)
     stats.measures("out", figures=False)

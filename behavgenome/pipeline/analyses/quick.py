@@ -10,7 +10,7 @@ from behavgenome.pipeline.analyses.results import Result
 from behavgenome.stats import comparisons, effects, loading, profiles, space
 from behavgenome.stats.findings import printable
 from behavgenome.stats.observations import Observations, TooLittle
-from behavgenome.store.build import building
+from behavgenome.store.build import building, changed_note
 from behavgenome.store.output import Location, Output
 
 
@@ -47,7 +47,7 @@ def run(
         "compare": lambda: _compare(study),
         "personality": lambda: _personality(output, study),
     }
-    done, skipped = [], []
+    done, skipped, kept = [], [], []
     for name in progress(list(analyses)[share], "Analysing"):
         try:
             result = analyses[name]()
@@ -56,5 +56,6 @@ def run(
             continue
         with building(Path(to or out)) as build:
             result.write(build)
+            kept += build.add(result.part)
         done += [f"{name} (stats/{next(iter(result.tables))}.tsv)", *(f"  {line}" for line in result.lines)]
-    return [printable(line) for line in (*done, *skipped)]
+    return [printable(line) for line in (*done, *skipped, *changed_note(kept))]

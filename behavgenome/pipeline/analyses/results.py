@@ -49,29 +49,33 @@ class Result:
         except TooLittle as lack:
             self.lines.append(f"Skipped {part}: {lack}")
 
-    def write(self, build: Build, figures: bool = True) -> list[str]:
-        """Put the files in place of those that this analysis wrote before. Returns lines that say where."""
+    @property
+    def part(self) -> str:
+        """Its files replace those that were added under this name before."""
+        return f"stats/{self.name}"
+
+    def write(self, build: Build, figures: bool = True) -> None:
         for name, table in self.tables.items():
             build.path(f"stats/{name}.tsv").write_text(tsv.render(table, decimals=_DECIMALS), encoding="utf-8")
         for path, write in self.tracks.items():
             write(build.path(path))
-        drawn = self.figures if figures else {}
-        for name, draw in drawn.items():
+        for name, draw in self.figures.items() if figures else ():
             write_figure(build, name, draw())
-        kept = build.add(f"stats/{self.name}")
-        return [
-            f"Tables in {build.out / 'stats'}: {listing(f'{name}.tsv' for name in self.tables)}",
-            *[f"Figures in {build.out / 'figures'}, as PNG and SVG: {listing(drawn, 12)}"] * bool(drawn),
-            *[f"Tracks in {build.out}: {listing(self.tracks, 6)}"] * bool(self.tracks),
-            *changed_note(kept),
-        ]
+
+    def _places(self, out: Path, figures: bool) -> Iterator[str]:
+        yield f"Tables in {out / 'stats'}: {listing(f'{name}.tsv' for name in self.tables)}"
+        if figures and self.figures:
+            yield f"Figures in {out / 'figures'}, as PNG and SVG: {listing(self.figures, 12)}"
+        if self.tracks:
+            yield f"Tracks in {out}: {listing(self.tracks, 6)}"
 
     def deliver(self, out: Location | None, figures: bool) -> "pd.DataFrame":
         """Write to `out`, if there is one, and return the main table with the summary in its `attrs`."""
         lines = self.lines
         if out is not None:
             with building(Path(out)) as build:
-                lines = [*lines, "", *self.write(build, figures)]
+                self.write(build, figures)
+                lines = [*lines, "", *self._places(build.out, figures), *changed_note(build.add(self.part))]
         frame = to_pandas(next(iter(self.tables.values())))
         frame.attrs["summary"] = "\n".join(map(printable, lines))
         return frame
