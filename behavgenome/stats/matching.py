@@ -92,7 +92,29 @@ class Matching:
 
     def sums(self, signals: Sequence[Signal], inside: bool = False) -> Floats:
         """A layer for each signal. `inside` counts only the time that lies in the events' true windows."""
-        return np.stack([self.grid((self.inside if inside else self.cells).sum(s)) for s in signals], axis=-1)
+        layers = [(self.inside if inside else self.cells).sum(signal) for signal in signals]
+        if self.window in (AFTER, NEXT_DAY) and not inside:
+            layers = [layer - self._excess(signal) for layer, signal in zip(layers, signals, strict=True)]
+            layers = [np.where(np.abs(layer) < 1e-9, 0, layer) for layer in layers]  # rounding must not leave a sign
+        return np.stack([self.grid(layer) for layer in layers], axis=-1)
+
+    @cached_property
+    def _logged(self) -> tuple[Windows, Windows, Windows]:
+        """The events' own time, the same clock times on the days around them, and the cells' parts in that time."""
+        days, logged = self.schedule.days, self.schedule.logged(self.cause)
+        pieces = days.split(Windows.joined(intervals.spans(*logged)))
+        pieces, shifts = Windows.of(pieces.start, pieces.end), np.arange(-NEAREST, NEAREST + 1)
+        moved = days.shifted(pieces, shifts).clip(_outside(*logged))
+        around = Windows(moved.owner // len(shifts), moved.start, moved.end, pieces.size)
+        return pieces, around, self.cells.clip((pieces.start, pieces.end))
+
+    def _excess(self, signal: Signal) -> Floats:
+        """What each cell holds beyond the usual during the events. Left in, it would seem the reverse after them."""
+        (pieces, around, parts), time = self._logged, self.watch.time
+        usual = np.nan_to_num(divide(around.sum(signal), around.sum(time)))
+        rate = usual[intervals.holder(parts.start, (pieces.start, pieces.end))]
+        excess = signal.between(parts.start, parts.end) - rate * time.between(parts.start, parts.end)
+        return np.bincount(parts.owner, excess, parts.size)
 
     @cached_property
     def _touching(self) -> tuple[Ints, Ints]:
@@ -133,10 +155,7 @@ class Matching:
         """
         spoilt, alike = self.schedule.spoilt, self._watched_alike()
         logged = intervals.bounds(intervals.union(intervals.spans(*self.schedule.logged(self.cause))))
-        clear = self.grid(self._moved.clip(logged).lengths == 0)
-        if self.window in (AFTER, NEXT_DAY):  # or an effect during the events would seem the reverse after them
-            alike &= clear
-        free = clear & self.grid(self.inside.lengths == 0)
+        free = self.grid(self.inside.lengths + self._moved.clip(logged).lengths == 0)
         if self.cause in spoilt:
             free &= ~self._touch(spoilt[self.cause])
         others = sorted(spoilt.keys() - {self.cause}, key=lambda cause: (spoilt[cause].sum(), cause))

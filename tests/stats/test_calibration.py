@@ -9,7 +9,7 @@ def rates(trial, design, studies):
     return calibration.rates(trial(design, seed) for seed in range(studies))
 
 
-@pytest.mark.parametrize("design", ["all at once", "drift, events early"])
+@pytest.mark.parametrize("design", ["all at once", "drift, events early", "events on ten days in a row"])
 def test_no_effect_is_seldom_found(design):
     found = rates(calibration.no_effect, calibration.NO_EFFECT[design], 40)
     assert 0.01 < found["`overlap`"] <= 0.07
@@ -31,6 +31,11 @@ def test_a_harmless_event_is_seldom_blamed_beside_a_strong_one():
     assert found["On the perch"] <= 0.1
     assert found["Any q"] <= 0.1
     assert found["Real one found"] >= 0.9
+
+
+def test_an_effect_that_ends_with_the_event_is_seldom_found_after_it():
+    found = rates(calibration.no_aftermath, calibration.ENDING["tripled in ten events of 8 hours"], 40)
+    assert max(found.values()) <= 0.1
 
 
 def test_an_event_that_only_brings_animals_into_view_does_not_move_them():
