@@ -114,7 +114,7 @@ class Matching:
         usual = np.nan_to_num(divide(around.sum(signal), around.sum(time)))
         rate = usual[intervals.holder(parts.start, (pieces.start, pieces.end))]
         excess = signal.between(parts.start, parts.end) - rate * time.between(parts.start, parts.end)
-        return np.bincount(parts.owner, excess, parts.size)
+        return np.bincount(parts.owner, excess, parts.size).astype(float)
 
     @cached_property
     def _touching(self) -> tuple[Ints, Ints]:
