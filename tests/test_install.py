@@ -2,8 +2,10 @@
 
 import os
 import re
+import shlex
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urljoin
 from urllib.request import urlopen
@@ -41,3 +43,33 @@ def test_the_browser_finds_its_scripts_and_styles():
             wanted += {urljoin(name, link) for link in links} - found
     assert {"app.js", "tracks.js", "style.css"} <= {Path(name).name for name in found}
     assert any("igv" in name for name in found)
+
+
+def advice(line, hidden=(), **env):
+    """What a command says on its standard error, with these modules out of reach."""
+    code = f"import sys; sys.modules.update(dict.fromkeys({hidden})); from behavgenome.cli.main import main; main()"
+    words = [sys.executable, "-c", code, *line.split()]
+    return subprocess.run(words, env=os.environ | env, capture_output=True, text=True).stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "extra", "libraries"),
+    [
+        ("video prepare a.h264 -o out", "camera", {"av", "opencv-python"}),
+        ("video train a.json -o out", "video", {"av", "opencv-python", "lap", "openvino", "ultralytics"}),
+        ("stats individuality out", "individuality", {"torch"}),
+    ],
+)
+def test_a_missing_extra_is_named_with_its_libraries(line, extra, libraries):
+    said, command, _ = advice(line, hidden=["av", "torch"]).splitlines()
+    words = shlex.split(command)
+    assert f"the {extra} extra" in said and words[:4] == [sys.executable, "-m", "pip", "install"]
+    assert {re.split("[<>=]", word)[0] for word in words[4:]} == libraries
+
+
+@pytest.mark.skipif(not os.environ.get("CI") or bool(find_spec("av")), reason="it downloads the camera extra")
+def test_the_command_really_adds_the_extra(here):
+    line, aside = "video prepare a.h264 -o out", str(here / "added")
+    env = os.environ | {"PIP_TARGET": aside, "PIP_NO_DEPS": "1"}  # so that other tests go without it
+    subprocess.run(advice(line).splitlines()[1], shell=True, check=True, env=env)
+    assert advice(line, PYTHONPATH=aside).startswith("Error: no file matches 'a.h264'")

@@ -45,14 +45,12 @@ def view(
     open_browser: Annotated[bool, Option("--open/--no-open", help="Open the page in your web browser.")] = True,
 ) -> None:
     """Show the tracks in a web browser, in clock time."""
-    import webbrowser
-
     from behavgenome.pipeline.view import view as serve
 
     with serve(out, port=port) as viewer, suppress(KeyboardInterrupt):
-        print(f"{viewer}\nOnly this computer can reach it. Press Ctrl+C to stop.", flush=True)
+        print(f"{viewer}\nOnly this computer can reach it, and only at that address. Press Ctrl+C to stop.", flush=True)
         if open_browser:
-            webbrowser.open(viewer.url)
+            viewer.open()
         viewer.wait()
 
 

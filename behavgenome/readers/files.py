@@ -54,7 +54,9 @@ def read_text(path: Path) -> bytes:
     if not data.isascii():
         from charset_normalizer import from_bytes
 
-        match = from_bytes(data, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252", "latin_1"]).best()
+        found = from_bytes(data, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252", "latin_1"])
+        # Other text is almost never valid UTF-8, yet rare Chinese characters score worse than their mojibake.
+        match = next((one for one in found if "utf_8" in one.could_be_from_charset), found.best())
         data = str(match or "\0").encode()
     if b"\0" in data[:4096]:
         raise InputError("this is not a text file", "Check that it is the file you meant", path)

@@ -9,7 +9,7 @@ import fcntl
 import hashlib
 import json
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import compress, count
@@ -85,17 +85,24 @@ class Build:
         staying = {name for names in added.values() for name in names}
         return self._swap(new, staying, {**about, "added": added})
 
+    def written(self) -> list[str]:
+        """The names of the files that are waiting to be put in place."""
+        return [path.relative_to(self.aside).as_posix() for path in sorted(self.aside.rglob("*")) if path.is_file()]
+
     def add(self, part: str) -> list[str]:
         """Put results beside a finished run, in place of those that `part` added before."""
-        new = self._new()
+        return self.add_parts({part: self.written()})
+
+    def add_parts(self, parts: Mapping[str, list[str]]) -> list[str]:
+        """`add` for several parts, each with its files. A long study's record is then written no more often."""
         added = self.previous.get("added", {})
-        staying = self.previous["files"].keys() - set(added.get(part, []))
-        return self._swap(new, staying, {**self.previous, "added": dict(sorted({**added, part: list(new)}.items()))})
+        staying = self.previous["files"].keys() - {name for part in parts for name in added.get(part, [])}
+        return self._swap(self._new(), staying, {**self.previous, "added": dict(sorted({**added, **parts}.items()))})
 
     def _new(self) -> dict[str, list[str]]:
-        files = [path for path in sorted(self.aside.rglob("*")) if path.is_file()]
-        digests = zip(files, threads.each(_digest, files), strict=True)
-        return {path.relative_to(self.aside).as_posix(): [digest] for path, digest in digests}
+        names = self.written()
+        digests = threads.each(_digest, [self.aside / name for name in names])
+        return {name: [digest] for name, digest in zip(names, digests, strict=True)}
 
     def _swap(self, new: dict[str, list[str]], staying: set[str], about: dict[str, Any]) -> list[str]:
         old = {name: digests for name, digests in self.previous["files"].items() if self._is_inside(name)}

@@ -7,11 +7,10 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from behavgenome.core.errors import InputError, listing
+from behavgenome.core import extras
 
 CODECS = ("av", "cv2")
 NETWORKS = (*CODECS, "ultralytics", "lap", "openvino")
@@ -31,9 +30,7 @@ def _thaw() -> None:
 
 
 def require(names: tuple[str, ...]) -> None:
-    if missing := [name for name in names if not (sys.modules.get(name) or find_spec(name))]:
-        remedy = 'Install behavgenome with its video extra: pip install ".[video]"'
-        raise InputError(f"this needs {listing(missing)}, which this Python lacks", remedy)
+    extras.require("camera" if names == CODECS else "video", names)
 
 
 def cache_folder() -> Path:

@@ -154,4 +154,4 @@ behavgenome.video.prepare("a.h264", "out")
 """
     done = run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.stdout == "[2, 2, 1, 1]\n"
-    assert "Install behavgenome with its video extra" in done.stderr
+    assert "Add the camera extra" in done.stderr

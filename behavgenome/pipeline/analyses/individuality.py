@@ -1,12 +1,12 @@
 """`individuality`: whether trajectories tell cage mates apart."""
 
 from collections.abc import Iterator
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 import polars as pl
 
-from behavgenome.core.errors import InputError, listing
+from behavgenome.core import extras
+from behavgenome.core.errors import listing
 from behavgenome.core.names import pick
 from behavgenome.core.progress import Progress, silent
 from behavgenome.core.tables import split
@@ -56,8 +56,7 @@ def individuality(
     }
     for name, (value, least, most) in limits.items():
         inference.check_range(name, value, least, most)
-    if not find_spec("torch"):
-        raise InputError("individuality needs torch", 'In the package\'s folder, run: pip install ".[individuality]"')
+    extras.require("individuality", ["torch"])
     output = Output.open(out)
     chosen = [pick(name, output.animals, "animal") for name in as_list(animals)] or output.animals
     cages = trajectories.collect(output, chosen, visible, area, paths, seed, progress)

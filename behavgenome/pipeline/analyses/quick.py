@@ -47,15 +47,17 @@ def run(
         "compare": lambda: _compare(study),
         "personality": lambda: _personality(output, study),
     }
-    done, skipped, kept = [], [], []
-    for name in progress(list(analyses)[share], "Analysing"):
-        try:
-            result = analyses[name]()
-        except TooLittle as lack:
-            skipped.append(f"Skipped {name}: {lack.problem}.")
-            continue
-        with building(Path(to or out)) as build:
+    done, skipped, parts = [], [], dict[str, list[str]]()
+    with building(Path(to or out)) as build:
+        for name in progress(list(analyses)[share], "Analysing"):
+            try:
+                result = analyses[name]()
+            except TooLittle as lack:
+                skipped.append(f"Skipped {name}: {lack.problem}.")
+                continue
+            earlier = set(build.written())
             result.write(build)
-            kept += build.add(result.part)
-        done += [f"{name} (stats/{next(iter(result.tables))}.tsv)", *(f"  {line}" for line in result.lines)]
+            parts[result.part] = [file for file in build.written() if file not in earlier]
+            done += [f"{name} (stats/{next(iter(result.tables))}.tsv)", *(f"  {line}" for line in result.lines)]
+        kept = build.add_parts(parts) if parts else []
     return [printable(line) for line in (*done, *skipped, *changed_note(kept))]
