@@ -78,13 +78,12 @@ def _moving(study: Study, clips: Sequence[ClipResult]) -> str:
 
 def _totals(output: Output) -> pl.DataFrame:
     """Each animal's time, in the order in which people count."""
-    filmed = output.table("days").group_by("animal").agg(pl.exclude("chrom").sum())
     watched = {a: intervals.length(intervals.union(own)) / HOUR for a, own in split(output.observers, "animal").items()}
     animals = pl.DataFrame({"animal": sorted(output.animals, key=natural)}, {"animal": pl.String})
-    return animals.join(filmed, "animal", "left", maintain_order="left").select(
+    return animals.join(output.totals, "animal", "left", maintain_order="left").select(
         "animal",
-        recorded_h=pl.col("recorded_ms").fill_null(0) / HOUR,
-        visible_share=pl.col("visible_ms") / pl.col("recorded_ms"),
+        pl.col("recorded_h").fill_null(0),
+        "visible_share",
         observed_h=pl.col("animal").replace_strict(watched, default=0.0, return_dtype=pl.Float64),
         astray=pl.col("other_ms") * 2 > pl.col("visible_ms"),
     )

@@ -4,8 +4,7 @@ The modules here are the pure analyses. The functions below also load, draw and 
 of its own name in `pipeline.analyses`, and loads on first use. No module here may share a name with one of them.
 """
 
-from importlib import import_module
-from typing import Any
+from behavgenome.core import lazy
 
 __all__ = [
     "compare",
@@ -21,11 +20,4 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(f"module 'behavgenome.stats' has no attribute {name!r}")
-    return getattr(import_module(f"behavgenome.pipeline.analyses.{name}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__getattr__, __dir__ = lazy.functions(__name__, {name: f"analyses.{name}" for name in __all__})

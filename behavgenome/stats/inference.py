@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.random import Generator
 
-from behavgenome.core.errors import InputError
+from behavgenome.core.bounds import check_range
 from behavgenome.stats.signals import Floats
 
 ALPHA = 0.05
@@ -21,13 +21,8 @@ def generator(seed: int, *name: object) -> Generator:
     return np.random.default_rng(list(hashlib.sha256(repr((seed, *map(str, name))).encode()).digest()))
 
 
-def check_range(name: str, value: float, least: float, most: float) -> None:
-    if not least <= value <= most:
-        raise InputError(f"{name} is {value}", f"Use a number from {least:,} to {most:,}")
-
-
 def check_draws(draws: int) -> None:
-    check_range("draws", draws, 100, 200_000)
+    check_range(100, 200_000, draws=draws)
 
 
 def q_values(*families: str) -> pl.Expr:

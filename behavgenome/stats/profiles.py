@@ -7,6 +7,7 @@ import polars as pl
 
 from behavgenome.behaviour.tracks import visits
 from behavgenome.core import intervals, timeline
+from behavgenome.core.bounds import check_range
 from behavgenome.core.errors import InputError, quote
 from behavgenome.core.timeline import DAY, HOUR, SECOND
 from behavgenome.stats import inference
@@ -71,7 +72,7 @@ def aligned(
     schedules: Sequence[Schedule], label: str, name: str, before: int, after: int, width: int
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The mean across events with its band, and each event's bins. Time counts from the events' starts."""
-    inference.check_range("the number of bins", -(-before // width) - (-after // width), 1, _MOST_COLUMNS)
+    check_range(1, _MOST_COLUMNS, bins=-(-before // width) - (-after // width))
     offsets = np.arange(before // -width * width, after, width)
     tables = [
         _around(schedule, Cause(label, role), measure, offsets, width)
@@ -94,7 +95,7 @@ def aligned(
 def actogram(study: Observations, animals: Sequence[Animal], name: str, width: int) -> pl.DataFrame:
     """Each day's bins. `hour` is the clock time at which a bin starts."""
     columns = -(-DAY // width)
-    inference.check_range("the number of bins in a day", columns, 1, _MOST_COLUMNS)
+    check_range(1, _MOST_COLUMNS, bins_in_a_day=columns)
     windows, (day, column) = study.days.bins(width), np.indices((len(study.days), columns)).reshape(2, -1)
     grid, tables = pl.DataFrame({"day": study.days.names.gather(day), "hour": column * width / HOUR}), []
     for animal in _having(animals, name):
@@ -141,7 +142,7 @@ def correlation(
     study: Observations, animals: Sequence[Animal], names: Sequence[str], width: int, span: int
 ) -> pl.DataFrame:
     """Pearson's r of two measures' bins within `span` around each bin, where a quarter of them were observed."""
-    inference.check_range("the number of bins in the sliding window", span // width, 5, 10**6)
+    check_range(5, 10**6, bins_in_the_window=span // width)
     tables = []
     for animal in _having(animals, *names):
         bins = study.bins(animal.watched, width)

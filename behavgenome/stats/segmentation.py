@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from behavgenome.core import intervals
+from behavgenome.core.bounds import check_range
 from behavgenome.core.errors import counted, listing
 from behavgenome.core.intervals import Ints
 from behavgenome.core.timeline import SECOND
@@ -78,7 +79,7 @@ def segment(
     study: Observations, animals: Sequence[Animal], names: Sequence[str], count: int, width: int, seed: int
 ) -> States:
     """States are numbered by their mean of the first measure. Each gap starts a new sequence."""
-    inference.check_range("states", count, 2, 20)
+    check_range(2, 20, states=count)
     parts = [_binned(study, animal, names, width) for animal in animals if len(animal.having(names)) == len(names)]
     if (size := sum(len(values) for _, values in parts)) < count * _BINS_A_STATE:
         problem = f"there is a value of {listing(names)} in only {counted(size, 'bin')}"

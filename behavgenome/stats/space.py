@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from behavgenome.core import intervals, timeline
+from behavgenome.core.bounds import check_range
 from behavgenome.core.tables import Schema, conform, stack
 from behavgenome.core.timeline import SECOND
 from behavgenome.stats import inference
@@ -149,7 +150,7 @@ def analyse(
     """The tables `days`, `shares`, `tests` and `recovery`, and those of `hours` and `occupancy` if there are any."""
     rate = study.settings.false_alarm_rate if rate is None else rate
     inference.check_draws(draws)
-    inference.check_range("the false alarm rate", rate, 1e-6, 0.5)
+    check_range(1e-6, 0.5, false_alarm_rate=rate)
     found = usages(study, animals)
     alarms = [Alarms(usage, rate) for usage in found]
     unseen = [

@@ -13,7 +13,7 @@ from behavgenome.core.errors import InputError, listing, quote
 from behavgenome.core.names import key
 from behavgenome.core.study import Study
 from behavgenome.core.tables import SAMPLES, split
-from behavgenome.core.timeline import Genome
+from behavgenome.core.timeline import HOUR, Genome
 from behavgenome.core.tracks import Track
 from behavgenome.store.build import read_provenance
 
@@ -90,6 +90,13 @@ class Output:
     def observers(self) -> pl.DataFrame:
         """When each source with no camera observed each animal, on the line."""
         return self.on_line("coverage").filter(status=covering.OBSERVED).sort("source", "animal", "start")
+
+    @cached_property
+    def totals(self) -> pl.DataFrame:
+        """Each filmed animal's sums over the `days` table, with its `recorded_h` and `visible_share`."""
+        sums = self.table("days").group_by("animal").agg(pl.exclude("chrom").sum())
+        recorded = pl.col("recorded_ms")
+        return sums.with_columns(recorded_h=recorded / HOUR, visible_share=pl.col("visible_ms") / recorded)
 
     @cached_property
     def sources_of(self) -> dict[str, dict[str, list[str]]]:

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from behavgenome.core import extras
+from behavgenome.core.bounds import check_range
 from behavgenome.core.errors import listing
 from behavgenome.core.names import pick
 from behavgenome.core.progress import Progress, silent
 from behavgenome.core.tables import split
 from behavgenome.pipeline.analyses.results import Result
-from behavgenome.stats import inference, trajectories
+from behavgenome.stats import trajectories
 from behavgenome.stats.observations import Names, TooLittle, as_list
 from behavgenome.store.output import Location, Output
 
@@ -55,7 +56,7 @@ def individuality(
         "repeats": (repeats, 1, 100),
     }
     for name, (value, least, most) in limits.items():
-        inference.check_range(name, value, least, most)
+        check_range(least, most, **{name: value})
     extras.require("individuality", ["torch"])
     output = Output.open(out)
     chosen = [pick(name, output.animals, "animal") for name in as_list(animals)] or output.animals

@@ -70,14 +70,7 @@ def cameras(watchers: pl.DataFrame) -> pl.DataFrame:
 
 def animals(output: Output) -> pl.DataFrame:
     """Each filmed animal's time, and its rows lost between cameras."""
-    totals = (
-        output.table("days")
-        .group_by("animal")
-        .agg(
-            hours=pl.col("recorded_ms").sum() / HOUR,
-            visible=(pl.col("visible_ms").sum() / pl.col("recorded_ms").sum()).fill_nan(None),
-        )
-    )
+    totals = output.totals.select("animal", hours="recorded_h", visible="visible_share")
     return _in_order(totals.join(_rows(output, "animal"), "animal", "left"), "animal")
 
 
