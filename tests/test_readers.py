@@ -244,3 +244,8 @@ def test_a_file_of_one_animal_is_not_silently_lost_in_a_cage_of_two():
     with pytest.raises(InputError, match=r"t\.csv: no row says which animal it is.*name only that one"):
         behavgenome.convert("t.csv", "out", animals={1: "BM", 2: "BC"})
     assert behavgenome.convert("t.csv", "out", animals=["BM"]).rows_used == 2
+
+
+def test_rare_characters_in_utf8_are_not_taken_for_another_encoding():
+    account = behavgenome.convert(write("t.csv", "time,animal,x,y\n0,弲雛嘓溦,1,1\n"), "out")
+    assert account.animals.animal.tolist() == ["弲雛嘓溦"]

@@ -11,8 +11,7 @@ from pathlib import Path
 
 from behavgenome.core.errors import InputError
 from behavgenome.pipeline import plan
-from behavgenome.readers import animals_table, clips_table, husbandry, isatab, proposing, sources, trackers
-from behavgenome.readers import sheet as sheets
+from behavgenome.readers import animals_table, clips_table, husbandry, isatab, proposing, sheets, sources, trackers
 from behavgenome.readers.clip_names import STAMP, clip_name
 from behavgenome.readers.files import read_text
 from behavgenome.store.build import PROVENANCE

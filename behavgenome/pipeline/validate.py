@@ -14,8 +14,7 @@ from behavgenome.core.tables import Clip
 from behavgenome.core.video_settings import Identity
 from behavgenome.formats import tsv
 from behavgenome.pipeline.video import inputs, moments
-from behavgenome.readers import detections, sightings, trackers
-from behavgenome.readers import sheet as sheets
+from behavgenome.readers import detections, sheets, sightings, trackers
 from behavgenome.readers.files import HDF5, read_bytes
 from behavgenome.store.build import building
 from behavgenome.store.output import Location, Output

@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from behavgenome.core.names import key
-from behavgenome.readers import sheet as sheets
+from behavgenome.readers import sheets
 
 _ANIMAL = ("animal", "animal_id", "animal_name", "subject", "individual", "name", "id")
 

@@ -19,8 +19,7 @@ from behavgenome.core.errors import InputError, listing
 from behavgenome.core.study import Behaviours
 from behavgenome.core.tables import ROWS, SESSIONS, Coded, conform, refuse, stack
 from behavgenome.core.timeline import DAY, SECOND
-from behavgenome.readers import pairing, timed
-from behavgenome.readers import sheet as sheets
+from behavgenome.readers import pairing, sheets, timed
 from behavgenome.readers.clip_names import clip_name, name_facts, name_start
 from behavgenome.readers.files import read_bytes, read_text, understood
 from behavgenome.readers.sheet import Sheet

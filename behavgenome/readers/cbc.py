@@ -9,10 +9,10 @@ import polars as pl
 from behavgenome.core import clock
 from behavgenome.core.study import Recording
 from behavgenome.core.tables import Clip
-from behavgenome.readers import sheet as sheets
+from behavgenome.readers import sheets
 from behavgenome.readers.clip_names import clip_name
 from behavgenome.readers.frames import whole_frames
-from behavgenome.readers.sheet import Sheet
+from behavgenome.readers.sheet import Columns, Sheet, heading
 
 CLIP_SECONDS = 600
 USUAL_FPS = 36.5
@@ -23,7 +23,7 @@ _CAMERA = re.compile(r"_(left|right)$", re.IGNORECASE)
 
 def is_header(row: list[str]) -> bool:
     if len(row) <= 2:  # a clip with no detections
-        return [sheets.heading(cell)[0] for cell in row if cell] == ["file_name"]
+        return [heading(cell)[0] for cell in row if cell] == ["file_name"]
     return sheets.has(row, ["frame_number"], ["animal_id"], ["x"], ["y"], ["seg_class", "poly_area"])
 
 
@@ -42,7 +42,7 @@ def read(recording: Recording, path: Path) -> list[Clip]:
     return [clip]
 
 
-def _rows(sheet: Sheet, text: sheets.Columns, numbers: sheets.Columns) -> pl.DataFrame:
+def _rows(sheet: Sheet, text: Columns, numbers: Columns) -> pl.DataFrame:
     shared = {"animal": "animal_id", "x": "x", "y": "y", "area": "poly_area"}
     return sheet.read(
         {"location": sheet.column("location"), **text},

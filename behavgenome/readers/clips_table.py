@@ -9,8 +9,7 @@ from behavgenome.core.errors import InputError, quote
 from behavgenome.core.names import key
 from behavgenome.core.study import Recording
 from behavgenome.core.tables import ClipFacts
-from behavgenome.readers import sheet as sheets
-from behavgenome.readers import stamps
+from behavgenome.readers import sheets, stamps
 from behavgenome.readers.clip_names import clip_name
 
 _CLIP = ("clip", "file", "file_name", "filename", "video", "name")

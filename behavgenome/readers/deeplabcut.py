@@ -12,8 +12,7 @@ from behavgenome.core.errors import InputError
 from behavgenome.core.intervals import Ints
 from behavgenome.core.study import Recording
 from behavgenome.core.tables import Clip
-from behavgenome.readers import pickles
-from behavgenome.readers import sheet as sheets
+from behavgenome.readers import pickles, sheets
 from behavgenome.readers.files import HDF5, RECOPY, decoded, open_hdf5, read_bytes
 from behavgenome.readers.frames import whole_frames
 from behavgenome.readers.poses import Poses, to_clip

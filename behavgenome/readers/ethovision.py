@@ -10,8 +10,7 @@ from behavgenome.core.errors import CellError
 from behavgenome.core.study import Recording
 from behavgenome.core.tables import Clip
 from behavgenome.readers import mapping as mappings
-from behavgenome.readers import sheet as sheets
-from behavgenome.readers import table
+from behavgenome.readers import sheets, table
 from behavgenome.readers.sheet import Sheet
 
 

@@ -9,8 +9,7 @@ import polars as pl
 from behavgenome.core.errors import InputError, quote
 from behavgenome.core.study import Table
 from behavgenome.core.tables import ROWS, refuse, stack
-from behavgenome.readers import pairing, timed
-from behavgenome.readers import sheet as sheets
+from behavgenome.readers import pairing, sheets, timed
 from behavgenome.readers.sheet import Sheet
 
 _HEADINGS = {

@@ -9,10 +9,10 @@ import polars as pl
 
 from behavgenome.core.study import Recording
 from behavgenome.core.tables import Clip
-from behavgenome.readers import pickles
-from behavgenome.readers import sheet as sheets
+from behavgenome.readers import pickles, sheets
 from behavgenome.readers.files import HDF5, decoded, open_hdf5, read_bytes, understood
 from behavgenome.readers.poses import Floats
+from behavgenome.readers.sheet import heading
 
 NUMPY = b"\x93NUM"
 _TIDY = ["frame", "time", "individual", "x", "y", "probability"]
@@ -23,7 +23,7 @@ def is_header(row: list[str]) -> bool:
 
 
 def _is_wide(row: list[str]) -> bool:
-    return all(re.fullmatch(r"[xy]\d+|time|seconds|", sheets.heading(cell)[0]) for cell in row)
+    return all(re.fullmatch(r"[xy]\d+|time|seconds|", heading(cell)[0]) for cell in row)
 
 
 def is_hdf5(file: Any) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from behavgenome.core.errors import InputError, quote
-from behavgenome.readers import sheet as sheets
+from behavgenome.readers import sheets
 from behavgenome.readers.files import read_text
 
 _FACTOR = re.compile(r"factor value\s*\[(.+)\]", re.IGNORECASE)

@@ -13,8 +13,7 @@ from behavgenome.core.tables import ROWS, SESSIONS, Coded, conform, stack
 from behavgenome.core.timeline import SECOND
 from behavgenome.readers import mapping as mappings
 from behavgenome.readers import pairing, proposing, timed
-from behavgenome.readers import sheet as sheets
-from behavgenome.readers.sheet import Sheet
+from behavgenome.readers.sheet import Sheet, heading
 
 _TEXT = ("animal", "recipient", "note", "cage", "phase", "status", "session_start", "session_end")
 
@@ -111,12 +110,12 @@ def combine(parts: list[Coded]) -> Coded:
 
 def _check_lookalikes(sheet: Sheet, mapping: mappings.Mapping) -> None:
     """Read as absent, a renamed column would silently make all animals one, or all bouts points."""
-    named = {sheets.heading(name)[0] for names in mapping.columns.values() for name in names}
+    named = {heading(name)[0] for names in mapping.columns.values() for name in names}
     taken = {at for places in mapping.positions(sheet.header).values() for at in places}
     free = {at: name for at, name in enumerate(sheet.names) if name and at not in taken and name not in named}
     likely = {role: sheet.names[at] for at, role in proposing.roles_by_name(sheet.names).items() if at in free}
     for role, wanted in mapping.missing(sheet.header).items():
-        if guess := nearest(sheets.heading(wanted)[0], free.values(), 0.7) or likely.get(role):
+        if guess := nearest(heading(wanted)[0], free.values(), 0.7) or likely.get(role):
             title = quote(sheet.header[sheet.names.index(guess)])
             raise InputError(
                 f"there is no column {quote(wanted)}, which {mapping.origin} names, but there is {title}",

@@ -13,7 +13,7 @@ from typing import Any
 from behavgenome.core.errors import InputError, listing, nearest, quote
 from behavgenome.core.names import key
 from behavgenome.core.resources import shipped
-from behavgenome.readers import sheet as sheets
+from behavgenome.readers import sheets
 from behavgenome.readers.files import read_text
 from behavgenome.readers.sheet import Sheet
 

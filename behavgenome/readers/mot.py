@@ -10,7 +10,7 @@ import polars as pl
 
 from behavgenome.core.study import Recording
 from behavgenome.core.tables import Clip
-from behavgenome.readers import sheet as sheets
+from behavgenome.readers import sheets
 from behavgenome.readers.frames import whole_frames
 
 _COLUMNS = ("frame", "track", "left", "top", "width", "height", "confidence", "class", "animal", "sureness")

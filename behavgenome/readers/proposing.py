@@ -5,9 +5,8 @@ from pathlib import Path
 
 import polars as pl
 
-from behavgenome.readers import cells, husbandry
-from behavgenome.readers import sheet as sheets
-from behavgenome.readers.sheet import Sheet
+from behavgenome.readers import cells, husbandry, sheets
+from behavgenome.readers.sheet import Sheet, heading
 
 _OWN = {
     "start": r"t|onset|.*start.*|.*begin.*|.*stamp.*|.*_time",
@@ -42,7 +41,7 @@ def roles_by_name(names: list[str]) -> dict[int, str]:
 
 
 def _is_header(row: list[str]) -> bool:
-    roles = roles_by_name([sheets.heading(cell)[0] for cell in row]).values()
+    roles = roles_by_name([heading(cell)[0] for cell in row]).values()
     return sum(map(bool, row)) > 1 and not {"start", "start_date", "frame"}.isdisjoint(roles)
 
 

@@ -12,7 +12,7 @@ from behavgenome.core.errors import InputError, listing, quote
 from behavgenome.core.names import key, respellings
 from behavgenome.core.questionnaire import RATINGS, item_key
 from behavgenome.core.tables import stack
-from behavgenome.readers import cells, sheet
+from behavgenome.readers import cells, sheets
 from behavgenome.readers.sheet import Sheet, heading
 
 ANIMAL = ("animal", "animal_id", "subject", "subject_id", "individual", "monkey", "mouse", "name", "id")
@@ -26,8 +26,11 @@ _UNIT = r"(?i)(\d)\s*(%|ms|s|secs?|mins?|h|[cm]?m(/s)?|[km]?g|ml|px)$"
 
 def _find(path: Path, wanted: Mapping[str, Sequence[str]], name: str | None = None) -> Sheet:
     what = " and ".join(f"{column} ({listing(aliases, 3)})" for column, aliases in wanted.items())
-    first, *others = sheet.require(
-        path, lambda row: sum(map(bool, row)) > 1 and sheet.has(row, *wanted.values()), f"column for {what}", sheet=name
+    first, *others = sheets.require(
+        path,
+        lambda row: sum(map(bool, row)) > 1 and sheets.has(row, *wanted.values()),
+        f"column for {what}",
+        sheet=name,
     )
     if others:
         titles = listing(str(table.title) for table in (first, *others))

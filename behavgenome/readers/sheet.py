@@ -1,33 +1,28 @@
-"""Tables as people save them: delimited text or a workbook, with the header wherever it is.
-
-The header is the first row, under any separator, whose cells the caller recognises.
-"""
+"""One table, of delimited text or a workbook: its headings, and its cells as text or numbers."""
 
 import csv
 import io
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from behavgenome.core import clock, limits
-from behavgenome.core.errors import CellError, InputError, listing, quote
+from behavgenome.core.errors import CellError, InputError, quote
 from behavgenome.core.names import key
-from behavgenome.readers import cells, workbook
-from behavgenome.readers.files import OLD_EXCEL, RECOPY, ZIP, read_bytes, read_lines, read_top
+from behavgenome.readers import cells
+from behavgenome.readers.files import RECOPY, read_lines
 
 Columns = Mapping[str, int | None]
-SEPARATORS = ",;\t| "
 _NONE: Columns = {}
-_UNITS = {*clock.UNITS, "px", "pixels", "cm", "mm"}
+UNITS = {*clock.UNITS, "px", "pixels", "cm", "mm"}
 
 
 @lru_cache(maxsize=2**14)
@@ -36,15 +31,9 @@ def heading(cell: str) -> tuple[str, str | None]:
     text = key(re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", cell))
     aside = re.findall(r"[(\[]([^)\]]*)[)\]]", text)
     words = re.findall(r"[^\W_]+", re.sub(r"[(\[][^)\]]*[)\]]", "", text))
-    if len(words) > 1 and words[-1] in _UNITS and not aside and words[-1] != "day":
+    if len(words) > 1 and words[-1] in UNITS and not aside and words[-1] != "day":
         return "_".join(words[:-1]), words[-1]
-    return "_".join(words), next((unit for unit in aside if unit in _UNITS), None)
-
-
-def has(row: Sequence[str], *columns: Iterable[str]) -> bool:
-    """Whether a row holds one of the names of each column."""
-    names = {heading(cell)[0] for cell in row}
-    return all(not names.isdisjoint(aliases) for aliases in columns)
+    return "_".join(words), next((unit for unit in aside if unit in UNITS), None)
 
 
 @dataclass
@@ -72,7 +61,7 @@ class Sheet:
         if isinstance(self.top, pl.DataFrame):
             cells = self.top[: limits.HEADER_ROWS, column].drop_nulls().to_list()
         else:
-            cells = [row[column] for row, _ in _text_rows(self.top[self.offset :], self.separator) if len(row) > column]
+            cells = [row[column] for row, _ in text_rows(self.top[self.offset :], self.separator) if len(row) > column]
         return [cell.strip() for cell in cells if cell.strip() not in ("", self.header[column])]
 
     @cached_property
@@ -217,7 +206,7 @@ def _stripped(column: pl.Series) -> pl.Series:
     return column.set(blank, None) if blank.any() else column
 
 
-def _text_rows(data: bytes, separator: str) -> Iterator[tuple[list[str], int]]:
+def text_rows(data: bytes, separator: str) -> Iterator[tuple[list[str], int]]:
     """The top rows, each with the offset at which it ends."""
     stream = io.BytesIO(data)
     lines = csv.reader((line.decode() for line in stream), delimiter=separator, skipinitialspace=True)
@@ -226,70 +215,3 @@ def _text_rows(data: bytes, separator: str) -> Iterator[tuple[list[str], int]]:
             yield [cell.strip() for cell in row], stream.tell()
     except csv.Error:
         return
-
-
-def _units(row: Sequence[str]) -> dict[int, str]:
-    """The cells of a row that holds nothing but units."""
-    cells = {at: cell.strip("()[] ").lower() for at, cell in enumerate(row) if cell}
-    known = [cell in _UNITS for cell in cells.values()]
-    wordy = any(re.search(r"^[-+]?[\d.]|\w{9}", cell) for cell in cells.values())
-    return cells if any(known) and not wordy else {}
-
-
-def _in_text(path: Path, accept: Callable[[list[str]], bool], headed: bool, separators: str) -> list[Sheet]:
-    top = read_top(path)
-    data, rest = (top, path) if top else (read_lines(path), None)
-    for separator in separators:
-        above: list[list[str]] = []
-        rows, start = _text_rows(data, separator), 0
-        for row, end in rows:
-            if accept(row) and not headed:
-                return [Sheet(str(path), _numbered(row), above, data, len(above) + 1, separator, start, path=rest)]
-            if accept(row):
-                below, after = next(rows, ([], end))
-                units = _units(below)
-                first = len(above) + 2 + bool(units)
-                return [Sheet(str(path), row, above, data, first, separator, after if units else end, units, path=rest)]
-            above.append(row)
-            start = end
-    return []
-
-
-def _numbered(row: Sequence[str]) -> list[str]:
-    return [f"column {number}" for number in range(1, len(row) + 1)]
-
-
-def _in_workbook(path: Path, accept: Callable[[list[str]], bool], headed: bool, only: str | None) -> list[Sheet]:
-    sheets = []
-    for name, grid in workbook.grids(path, only).items():
-        rows = [[(cell or "").strip() for cell in row] for row in grid.head(limits.HEADER_ROWS).rows()]
-        if (at := next((i for i, row in enumerate(rows) if accept(row)), None)) is not None:
-            units = _units(rows[at + 1]) if headed and at + 1 < len(rows) else {}
-            header, first = rows[at] if headed else _numbered(rows[at]), at + headed + bool(units)
-            origin = f"{path}, sheet {quote(name)}"
-            sheets.append(Sheet(origin, header, rows[:at], grid[first:], first + 1, units=units, title=name))
-    return sheets
-
-
-def find(
-    path: Path,
-    accept: Callable[[list[str]], bool],
-    *,
-    headed: bool = True,
-    sheet: str | None = None,
-    separators: str = SEPARATORS,
-) -> list[Sheet]:
-    """The file's tables that start with an accepted row: at most one in text, one a sheet in a workbook."""
-    if read_bytes(path, 4) in (ZIP, OLD_EXCEL):
-        return _in_workbook(path, accept, headed, sheet)
-    return _in_text(path, accept, headed, separators)
-
-
-def require(path: Path, accept: Callable[[list[str]], bool], wanted: str, **where: Any) -> list[Sheet]:
-    """Like `find`, but a file with no such table is an error that says what was `wanted`."""
-    if sheets := find(path, accept, **where):
-        return sheets
-    sheet = where.get("sheet")
-    top = find(path, lambda row: sum(map(bool, row)) > 1, sheet=sheet) or find(path, any, sheet=sheet)
-    seen = listing(map(quote, top[0].header), 8) if top else "nothing"
-    raise InputError(f"found no {wanted}; it starts with {seen}", "Check the file, or rename its columns", path)

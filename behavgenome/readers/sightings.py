@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from behavgenome.core.names import key
-from behavgenome.readers import sheet as sheets
+from behavgenome.readers import sheets
 from behavgenome.readers.clip_names import clip_name
 from behavgenome.readers.frames import whole_frames
 

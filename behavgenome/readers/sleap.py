@@ -14,7 +14,7 @@ import polars as pl
 from behavgenome.core.intervals import ranges
 from behavgenome.core.study import Recording
 from behavgenome.core.tables import Clip, Parts
-from behavgenome.readers import sheet as sheets
+from behavgenome.readers import sheets
 from behavgenome.readers.clip_names import clip_name
 from behavgenome.readers.files import HDF5, decoded, open_hdf5, read_bytes
 from behavgenome.readers.frames import whole_frames

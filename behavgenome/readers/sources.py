@@ -11,9 +11,8 @@ from behavgenome.core.errors import GIVE_FPS, InputError, listing
 from behavgenome.core.study import Behaviours, Table
 from behavgenome.core.tables import ROWS, SESSIONS, Coded, conform, refuse
 from behavgenome.core.timeline import SECOND
-from behavgenome.readers import boris, genome_files, isatab, jaaba, mapped, study_file, timed
+from behavgenome.readers import boris, genome_files, isatab, jaaba, mapped, sheets, study_file, timed
 from behavgenome.readers import mapping as mappings
-from behavgenome.readers import sheet as sheets
 from behavgenome.readers.clip_names import clip_name, name_facts, name_start
 from behavgenome.readers.files import read_bytes
 from behavgenome.readers.mapping import Mapping

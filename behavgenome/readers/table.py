@@ -12,8 +12,7 @@ from behavgenome.core.study import Recording
 from behavgenome.core.tables import Clip
 from behavgenome.core.timeline import MINUTE, SECOND
 from behavgenome.readers import mapping as mappings
-from behavgenome.readers import sheet as sheets
-from behavgenome.readers import stamps
+from behavgenome.readers import sheets, stamps
 from behavgenome.readers.frames import whole_frames
 from behavgenome.readers.mapping import Mapping
 from behavgenome.readers.sheet import Sheet

@@ -9,8 +9,7 @@ import polars as pl
 from behavgenome.core.errors import InputError
 from behavgenome.core.study import Format, Recording
 from behavgenome.core.tables import Clip
-from behavgenome.readers import cbc, deeplabcut, detections, ethovision, idtracker, mot, sleap, table, yolo
-from behavgenome.readers import sheet as sheets
+from behavgenome.readers import cbc, deeplabcut, detections, ethovision, idtracker, mot, sheets, sleap, table, yolo
 from behavgenome.readers.files import HDF5, RECOPY, open_hdf5, read_bytes
 
 _READERS: dict[Format, Callable[..., list[Clip]]] = {

@@ -14,7 +14,7 @@ from shapely import affinity
 from behavgenome.core import limits
 from behavgenome.core.errors import InputError, listing, quote
 from behavgenome.core.names import key, pick
-from behavgenome.readers import sheet as sheets
+from behavgenome.readers import sheets
 from behavgenome.readers.files import read_text, understood
 
 _NAMING = ("location", "zone", "name", "label", "classification")

@@ -10,7 +10,7 @@ import polars as pl
 from behavgenome.core import clock
 from behavgenome.core.intervals import Ints
 from behavgenome.core.timeline import HOUR
-from behavgenome.readers import sheet as sheets
+from behavgenome.readers import sheets
 from behavgenome.readers.files import read_bytes
 from behavgenome.video.files import DamagedError
 

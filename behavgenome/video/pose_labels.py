@@ -11,8 +11,7 @@ import shapely
 from behavgenome.core.errors import InputError, quote
 from behavgenome.core.footage import BODY
 from behavgenome.core.names import key, pick
-from behavgenome.readers import sheet as sheets
-from behavgenome.readers import sleap
+from behavgenome.readers import sheets, sleap
 from behavgenome.readers.clip_names import clip_name
 from behavgenome.readers.files import HDF5, open_hdf5, read_bytes
 from behavgenome.readers.poses import Poses

@@ -9,8 +9,7 @@ from typing import Any
 from behavgenome.core.errors import InputError, quote
 from behavgenome.core.footage import BODY
 from behavgenome.core.names import key
-from behavgenome.readers import sheet as sheets
-from behavgenome.readers import zones
+from behavgenome.readers import sheets, zones
 from behavgenome.readers.files import read_text, understood
 from behavgenome.video.labels import Example, clip_and_frame
 from behavgenome.video.via import EMPTY

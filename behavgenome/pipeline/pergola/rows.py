@@ -10,8 +10,7 @@ import polars as pl
 
 from behavgenome.core.errors import InputError, quote
 from behavgenome.pipeline.pergola.options import Options
-from behavgenome.readers import jaaba
-from behavgenome.readers import sheet as sheets
+from behavgenome.readers import jaaba, sheets
 from behavgenome.readers.files import read_bytes
 from behavgenome.readers.mapping import Mapping
 from behavgenome.readers.sheet import Sheet
