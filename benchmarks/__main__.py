@@ -45,6 +45,7 @@ def run(name: str, module: ModuleType, folder: Path) -> None:
             cases.table(chosen, module.BASELINE, asked.seconds)
 
 
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each start would compile the source, ours and the peers' alike
 print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
 began = time.monotonic()
 with TemporaryDirectory(prefix="behavgenome-inputs-") as scratch:

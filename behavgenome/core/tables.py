@@ -144,7 +144,7 @@ def numbered(column: pl.Series) -> tuple[list[Any], NDArray[np.integer]]:
     """The distinct values of a column of text or whole numbers in order, None last, and each row's place among them."""
     if column.dtype != pl.String:
         values = column.to_numpy()  # with NaN for None
-        numbers = np.unique(column.unique().to_numpy())
+        numbers = np.unique(values)
         return [None if number != number else int(number) for number in numbers.tolist()], numbers.searchsorted(values)
     if len(column) and column[0] == column[-1] is not None and column.eq_missing(column[0]).all():
         return [column[0]], np.zeros(len(column), np.int64)

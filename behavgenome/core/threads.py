@@ -15,13 +15,17 @@ _MOST = 8  # each holds a file or a day in memory
 
 
 def each(
-    do: Callable[[Job], Result], jobs: Sequence[Job], progress: Progress = silent, description: str = ""
+    do: Callable[[Job], Result],
+    jobs: Sequence[Job],
+    progress: Progress = silent,
+    description: str = "",
+    per_core: int = 1,
 ) -> Generator[Result, None, None]:
     """The results in the order of the jobs. After a fault, or once the caller stops, no further job starts."""
     if len(jobs) <= 1 or current_thread().name.startswith(_NAME):  # the cores are then in use already
         yield from map(do, progress(jobs, description))
         return
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST), _NAME)
+    pool = ThreadPoolExecutor(min(per_core * (os.cpu_count() or 1), _MOST), _NAME)
     try:
         for _, result in zip(progress(jobs, description), pool.map(do, jobs), strict=True):
             yield result

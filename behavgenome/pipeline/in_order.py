@@ -39,7 +39,8 @@ def _read_clips(
             return error
 
     clips, faults = [], []
-    with closing(threads.each(read, jobs, progress, "Reading clips")) as results:
+    # A clip spends about half its time waiting for the disk or for polars.
+    with closing(threads.each(read, jobs, progress, "Reading clips", per_core=2)) as results:
         for job, result in zip(jobs, results, strict=True):
             if isinstance(result, InputError):
                 faults.append(result)

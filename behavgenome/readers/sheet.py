@@ -101,7 +101,7 @@ class Sheet:
     ) -> pl.DataFrame:
         """`row` and those of the named columns that exist. Empty rows and repeats of the header are left out.
 
-        `skim` is for files that no person edits: other columns are not parsed, and text is not trimmed.
+        `skim` is for files that no person edits: other columns are not parsed, text is not trimmed, and inf stays.
         """
         texts, figures = ({k: at for k, at in part.items() if at is not None} for part in (text, numbers))
         wanted = texts | figures
@@ -115,8 +115,8 @@ class Sheet:
             table = table.remove(pl.all_horizontal(pl.col(name).is_null() for name in wanted))
         if len(typed) == len(wanted):
             table = table.remove(pl.all_horizontal(pl.col(name) == self.header[at] for name, at in wanted.items()))
-        for name, at in figures.items():
-            table.replace_column(table.get_column_index(name), self.numbers(table, name, self.header[at]))
+        for name in (name for name in figures if name in typed or not skim):
+            table.replace_column(table.get_column_index(name), self.numbers(table, name, self.header[figures[name]]))
         return table
 
     def numbers(self, table: pl.DataFrame, name: str, title: str | None = None) -> pl.Series:
