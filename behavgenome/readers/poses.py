@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from behavgenome.core import limits, threads
 from behavgenome.core.names import pick
 from behavgenome.core.study import Recording
-from behavgenome.core.tables import DETECTIONS, Clip
+from behavgenome.core.tables import DETECTIONS, Clip, stack
 
 Floats = NDArray[np.float64]
 DEFAULT_CONFIDENCE = 0.5
@@ -68,24 +68,32 @@ def _centres(poses: Poses, used: NDArray[np.bool_], least: float, frames: slice)
     return poses.frame[frames][kept], x / count[kept], y / count[kept], found.any(axis=1) & (count == 0)
 
 
+class _Placed(NamedTuple):
+    track: str | None
+    keypoints: list[str]
+    landmarks: set[str]
+    rows: pl.DataFrame
+    doubtful: int  # frames whose keypoints all lack confidence
+
+
+def _placed(recording: Recording, poses: Poses) -> _Placed:
+    least = DEFAULT_CONFIDENCE if recording.min_confidence is None else recording.min_confidence
+    fixed = set() if recording.keypoints else _landmarks(poses, least)
+    listed = [pick(name, poses.keypoints, "keypoint") for name in recording.keypoints] or poses.keypoints
+    used = np.array([name in listed and name not in fixed for name in poses.keypoints], bool)
+    blocks = [slice(at, at + _BLOCK) for at in range(0, len(poses.frame) + 1, _BLOCK)]
+    parts = threads.each(partial(_centres, poses, used, least), blocks)
+    frame, x, y, doubtful = map(np.concatenate, zip(*parts, strict=True))
+    track = pl.repeat(poses.track, len(frame), dtype=pl.String, eager=True)
+    rows = pl.DataFrame({"frame": frame, "track": track, "x": x, "y": y}, _SCHEMA)
+    return _Placed(poses.track, poses.keypoints, fixed, rows, int(doubtful.sum()))
+
+
 def to_clip(individuals: Iterable[Poses], recording: Recording) -> Clip:
     """A row for each pose, at the mean of its valid keypoints. Unless the study lists those, landmarks are left out."""
-    least = DEFAULT_CONFIDENCE if recording.min_confidence is None else recording.min_confidence
-    clip, tables = Clip(pl.DataFrame()), [pl.DataFrame(schema=_SCHEMA)]
-    landmarks: set[str] = set()
-    for poses in individuals:
-        fixed = set() if recording.keypoints else _landmarks(poses, least)
-        listed = [pick(name, poses.keypoints, "keypoint") for name in recording.keypoints] or poses.keypoints
-        used = np.array([name in listed and name not in fixed for name in poses.keypoints], bool)
-        blocks = [slice(at, at + _BLOCK) for at in range(0, len(poses.frame) + 1, _BLOCK)]
-        parts = threads.each(partial(_centres, poses, used, least), blocks)
-        frame, x, y, doubtful = map(np.concatenate, zip(*parts, strict=True))
-        clip.set_aside["no confident keypoint"] += int(doubtful.sum())
-        track = pl.repeat(poses.track, len(frame), dtype=pl.String, eager=True)
-        tables.append(pl.DataFrame({"frame": frame, "track": track, "x": x, "y": y}, _SCHEMA))
-        landmarks |= fixed
-        clip.keypoints = poses.keypoints
-        clip.individuals += [poses.track] if poses.track else []
-    clip.rows = pl.concat(tables)
-    clip.landmarks = [name for name in clip.keypoints if name in landmarks]
+    placed = list(map(partial(_placed, recording), individuals))  # unlike a loop, map lets go of each before the next
+    clip = Clip(stack((one.rows for one in placed), _SCHEMA), individuals=[one.track for one in placed if one.track])
+    clip.keypoints = placed[-1].keypoints if placed else []
+    clip.landmarks = [name for name in clip.keypoints if any(name in one.landmarks for one in placed)]
+    clip.set_aside["no confident keypoint"] = sum(one.doubtful for one in placed)
     return clip

@@ -59,9 +59,13 @@ def text_poses(path: Path) -> Iterator[Poses]:
     table = whole_frames(sheet, sheet.read({"track": at.get("track")}, {"frame": sheet.column("frame_idx"), **points}))
     table = table.with_columns(pl.lit(None, pl.Float64).alias(k) for k in ("track", *points) if k not in table.columns)
     parts = Parts(table.cast({"track": pl.String}), "track")
-    for track, rows in ((track, parts.of(track)) for track in parts.values):
+
+    def poses(track: str | None) -> Poses:
+        rows = parts.of(track)
         x, y, score = (rows[[f"{node}.{axis}" for node in nodes]].to_numpy() for axis in ("x", "y", "score"))
-        yield Poses(track, nodes, rows["frame"].to_numpy(), x, y, score)
+        return Poses(track, nodes, rows["frame"].to_numpy(), x, y, score)
+
+    return map(poses, parts.values)
 
 
 def _axes(dataset: Any) -> list[str]:
@@ -79,11 +83,13 @@ def _of_track(dataset: Any, index: int) -> Any:
 
 def analysis_poses(file: Any) -> Iterator[Poses]:
     nodes, tracks = ([decoded(name) for name in file[names][:]] for names in ("node_names", "track_names"))
-    for index in range(file["tracks"].shape[_axes(file["tracks"]).index("track")]):
-        xy = _of_track(file["tracks"], index)
-        x, y = xy[..., 0], xy[..., 1]
-        score = _of_track(file["point_scores"], index) if "point_scores" in file else np.full_like(x, np.nan)
-        yield Poses(tracks[index] if tracks else None, nodes, np.arange(len(xy)), x, y, score)
+
+    def poses(index: int) -> Poses:
+        x, y = np.moveaxis(_of_track(file["tracks"], index), -1, 0)
+        score = _of_track(file["point_scores"], index) if "point_scores" in file else np.broadcast_to(np.nan, x.shape)
+        return Poses(tracks[index] if tracks else None, nodes, np.arange(len(x)), x, y, score)
+
+    return map(poses, range(file["tracks"].shape[_axes(file["tracks"]).index("track")]))
 
 
 def _nodes(file: Any) -> list[str]:
@@ -125,5 +131,5 @@ def project_poses(file: Any, video: int) -> Iterator[Poses]:
     tables = [file[name][:] if kind in instances["instance_type"] else None for kind, name in enumerate(_POINTS)]
     for track in np.unique(instances["track"]):
         rows = instances["track"] == track
-        x, y, score = _points(file, tables, instances[rows], len(nodes))
-        yield Poses(tracks[track] if track >= 0 else None, nodes, frame[rows], x, y, score)
+        name = tracks[track] if track >= 0 else None
+        yield Poses(name, nodes, frame[rows], *_points(file, tables, instances[rows], len(nodes)))
