@@ -39,9 +39,13 @@ def stamp(path: str | Path) -> str:
 
 @cache
 def _code() -> str:
-    folders = (found for found in os.walk(Path(__file__).parents[1]) if not found[0].endswith("__pycache__"))
-    files = sorted(f"{folder}/{name}" for folder, _, names in folders for name in names)
-    return hashlib.sha256(" ".join([pl.__version__, np.__version__, *map(stamp, files)]).encode()).hexdigest()
+    """By content, as installers that share files between environments change their times."""
+    digest = hashlib.sha256(f"{pl.__version__} {np.__version__}".encode())
+    for folder, _, names in sorted(os.walk(Path(__file__).parents[1])):
+        for name in () if folder.endswith("__pycache__") else sorted(names):
+            with open(f"{folder}/{name}", "rb", buffering=0) as file:  # noqa: PTH123
+                digest.update(name.encode() + file.read())
+    return digest.hexdigest()
 
 
 def fingerprint(job: str, inputs: Iterable[str | Path]) -> str:
