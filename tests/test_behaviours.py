@@ -260,7 +260,7 @@ def test_windows_conserve_and_smoothing_keeps_a_constant(seed):
     rng = np.random.default_rng(seed)
     start = rng.integers(0, 1000, 50)
     table = intervals.spans(start, start + rng.integers(1, 200, 50)).with_columns(value=rng.random(50))
-    grid = intervals.cut(intervals.spans([0], [1200]), int(rng.integers(1, 500)))
+    grid = intervals.spans(*intervals.cuts(np.array([0]), np.array([1200]), int(rng.integers(1, 500)))[1:])
     assert windows.summarise(table, grid, "sum")["value"].sum() == pytest.approx(table["value"].sum())
     assert windows.summarise(table, grid, "count")["value"].sum() == 50
     flat = windows.flatten(table)

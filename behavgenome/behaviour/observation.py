@@ -58,8 +58,9 @@ def disjoint(sessions: pl.DataFrame, without: pl.DataFrame) -> Iterator[pl.DataF
 def within(rows: pl.DataFrame, observed: pl.DataFrame, by: str = "animal") -> pl.DataFrame:
     """The pieces of one source's rows in the observed time of the animal in column `by`. Both are on the line."""
     spans = {animal: intervals.union(own) for animal, own in split(observed, "animal").items()}
-    own = Parts(rows.select(by, "start", "end").with_row_index(), by)
+    narrow = rows.select(by, "start", "end").with_row_index()
+    own = Parts(narrow, by)
     pieces = [intervals.clip(own.of(animal), spans[animal]) for animal in own.values if animal in spans]
-    found = pl.concat(table.drop(by) for table in [own.of(""), *pieces])
+    found = pl.concat(table.drop(by) for table in [narrow.clear(), *pieces])
     kept = intervals.pieces(windows.with_whole(rows), found["index"].to_numpy(), *intervals.bounds(found))
     return windows.shared_out(kept)

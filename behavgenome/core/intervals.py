@@ -85,11 +85,6 @@ def pieces(table: pl.DataFrame, rows: Ints, start: Ints, end: Ints) -> pl.DataFr
     return (table if whole else table[rows]).with_columns(start=start, end=end)
 
 
-def cut(table: pl.DataFrame, width: int) -> pl.DataFrame:
-    rows, start, end = cuts(*bounds(table), width)
-    return pieces(table, rows, start, end)
-
-
 def union(table: pl.DataFrame, gap: int = 0) -> pl.DataFrame:
     return spans(*merged(*bounds(table), gap))
 

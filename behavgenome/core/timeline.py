@@ -137,6 +137,10 @@ class Genome:
         return pl.Series(self._in_line, dtype=pl.String)
 
     @cached_property
+    def _starts(self) -> Ints:
+        return np.fromiter(self.origins.values(), np.int64)
+
+    @cached_property
     def lengths(self) -> Ints:
         return np.fromiter(self.sizes.values(), np.int64)
 
@@ -155,16 +159,11 @@ class Genome:
     @property
     def whole(self) -> pl.DataFrame:
         """Each chromosome as an interval on the line, in the order of `sizes`."""
-        start = np.fromiter(self.origins.values(), np.int64)
-        return intervals.spans(start, start + self.lengths)
-
-    def span(self, chrom: str) -> pl.DataFrame:
-        """One chromosome as an interval on the line."""
-        return intervals.spans([self.origins[chrom]], [self.origins[chrom] + self.sizes[chrom]])
+        return intervals.spans(self._starts, self._starts + self.lengths)
 
     def to_line(self, table: pl.DataFrame) -> pl.DataFrame:
         """Swap `chrom` and positions within it for positions on the line."""
-        origin = pl.Series(np.fromiter(self.origins.values(), np.int64)[self.numbers(table["chrom"])])
+        origin = pl.Series(self._starts[self.numbers(table["chrom"])])
         return table.with_columns(pl.col("start", "end") + origin).drop("chrom")
 
     def from_axes(self, table: pl.DataFrame) -> pl.DataFrame:

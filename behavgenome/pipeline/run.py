@@ -9,19 +9,14 @@ from behavgenome.pipeline.account import Account
 from behavgenome.pipeline.tracks import tracks
 from behavgenome.pipeline.video.track import track_study
 from behavgenome.store.build import PROVENANCE, written
-from behavgenome.store.cache import Cache, Stored
+from behavgenome.store.cache import Cache, InFolder
 from behavgenome.store.output import REPORT, Location
 
 
-class _Analysed(Stored):
+class _Analysed(InFolder):
     """It holds until new tracks or another analysis change the provenance, or someone edits a result."""
 
     findings: list[str]
-    outputs: list[str]
-
-    @property
-    def files(self) -> list[str]:
-        return self.outputs
 
 
 def _analyse(out: Path, progress: Progress, _: Path) -> _Analysed:

@@ -12,18 +12,13 @@ from behavgenome.pipeline import in_order, inputs, provenance
 from behavgenome.pipeline.account import Account
 from behavgenome.readers import study_file
 from behavgenome.store.build import building, changed_note, written
-from behavgenome.store.cache import Stored
+from behavgenome.store.cache import InFolder
 from behavgenome.store.exports import Extras
 from behavgenome.store.output import Location
 
 
-class _Finished(Stored):
+class _Finished(InFolder):
     account: Account
-    outputs: list[str]
-
-    @property
-    def files(self) -> list[str]:
-        return self.outputs
 
 
 def tracks(

@@ -53,10 +53,7 @@ def _tables(predicted: Path, labelled: Path, frames: range) -> Agreement:
 
 
 def _one_clip(path: Path, keypoints: list[str]) -> Clip:
-    try:
-        found = trackers.read(Recording.model_validate({"keypoints": keypoints}), [path])
-    except InputError as error:
-        raise error.within(path) from None
+    found = trackers.read(Recording.model_validate({"keypoints": keypoints}), [path])
     if len(found) != 1 or "frame" not in found[0].rows:
         raise InputError("does not hold the numbered frames of one clip", "Give a file that does, such as MOT", path)
     if found[0].footage and found[0].labels != "tracks":

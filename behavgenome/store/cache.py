@@ -25,6 +25,16 @@ class Stored(BaseModel):
         return []
 
 
+class InFolder(Stored):
+    """The result of a step that wrote into the output folder itself."""
+
+    outputs: list[str]
+
+    @property
+    def files(self) -> list[str]:
+        return self.outputs
+
+
 Result = TypeVar("Result", bound=Stored)
 
 
@@ -38,8 +48,8 @@ def stamp(path: str | Path) -> str:
 
 
 @cache
-def _code() -> str:
-    """By content, as installers that share files between environments change their times."""
+def code() -> str:
+    """A digest of the package's content. Installers that share files between environments change their times."""
     digest = hashlib.sha256(f"{pl.__version__} {np.__version__}".encode())
     for folder, _, names in sorted(os.walk(Path(__file__).parents[1])):
         for name in () if folder.endswith("__pycache__") else sorted(names):
@@ -50,7 +60,7 @@ def _code() -> str:
 
 def fingerprint(job: str, inputs: Iterable[str | Path]) -> str:
     """Changes with the text of a job, its input files, and our own code."""
-    text = "\n".join([_code(), job, *map(stamp, inputs)])
+    text = "\n".join([code(), job, *map(stamp, inputs)])
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:32]
 
 

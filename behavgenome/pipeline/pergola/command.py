@@ -3,8 +3,8 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from operator import call
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,6 +12,7 @@ from typing import Any
 import polars as pl
 
 from behavgenome.behaviour import windows
+from behavgenome.core import threads
 from behavgenome.core.errors import InputError, quote
 from behavgenome.core.names import file_name, natural, pick
 from behavgenome.pipeline.pergola import files, rows
@@ -99,8 +100,8 @@ def pergola(
             tracks = _tracks(found.table, options)
             places = [aside(_name(prefix, *names, options.format)) for names in tracks]
             write = partial(files.write_track, rows=found, options=options, colours=colours)
-            with ThreadPoolExecutor(os.cpu_count()) as pool:
-                list(pool.map(write, places, tracks, tracks.values()))
+            jobs = [partial(write, place, *track) for place, track in zip(places, tracks.items(), strict=True)]
+            list(threads.each(call, jobs))
         shared = (
             *(() if options.no_genome else files.genome(size)),
             *(() if options.no_phases else files.phases(end, options)),

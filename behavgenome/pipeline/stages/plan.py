@@ -6,8 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from behavgenome.core import timeline
 from behavgenome.core.errors import InputError
 from behavgenome.core.names import file_name
@@ -18,16 +16,12 @@ from behavgenome.pipeline.stages import footage, handover, parameters, tasks
 from behavgenome.pipeline.stages.parameters import Parameters
 from behavgenome.readers import clips_table
 from behavgenome.readers.clip_names import name_facts, name_start
+from behavgenome.store import cache
 from behavgenome.store.build import read_provenance
 from behavgenome.store.exports import Extras
 
 # Places in the list of `quick.run`. Each task reads the samples anew, so the light analyses share one.
 _SHARES = {"events": (0, 2), "animals": (2, None)}
-
-
-def _code() -> str:
-    files = sorted(Path(__file__).parents[2].rglob("*.py"))
-    return tasks.digest(pl.__version__ + "".join(file.read_text(encoding="utf-8") for file in files))
 
 
 def _batch(job: ClipJob) -> str:
@@ -53,7 +47,7 @@ def _study(study: Study, base: Path, out: Path, given: Parameters, links: Path) 
     def files(names: Sequence[str | Path]) -> list[str]:
         return [handover.stageable(base / name, links) for name in names]
 
-    code, extras = _code(), Extras(given.bgzip, given.gff)
+    code, extras = cache.code(), Extras(given.bgzip, given.gff)
     if out.is_file():
         raise InputError("is a file, not a folder", "Choose another output folder", out)
     read_provenance(out)  # it refuses a folder that we could not publish to
