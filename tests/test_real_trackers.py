@@ -13,7 +13,7 @@ import sleap_io
 import behavgenome
 from behavgenome import InputError
 from behavgenome.core.study import Recording
-from behavgenome.readers import deeplabcut, mot, sleap, trackers, yolo
+from behavgenome.readers import deeplabcut, mot, sleap, sleap_project, trackers, yolo
 from tests.helpers import contents, total
 
 DEEPLABCUT = ["chimp_bossou8_multi.csv", "chimp_bossou8_multi.h5", "mice_deepof_madlc.h5", "mouse_epm_single.csv"]
@@ -93,7 +93,7 @@ def test_sleap_analysis(data, name):
 def test_sleap_project_against_the_facts_and_sleap_io(data):
     fact, path = facts(data, "sleap/flies_pair.slp"), data / "sleap/flies_pair.slp"
     with h5py.File(path) as file:
-        poses = list(sleap.project_poses(file, 0))
+        poses = list(sleap_project.videos(file)[0].poses)
     assert [one.track for one in poses] == fact["track_names"]
     assert [len(one.frame) for one in poses] == list(fact["instances_per_track_index"].values())
     assert poses[0].keypoints == fact["nodes_in_skeleton_order"]

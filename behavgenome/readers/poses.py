@@ -15,7 +15,7 @@ from behavgenome.core.tables import DETECTIONS, Clip, stack
 
 Floats = NDArray[np.float64]
 DEFAULT_CONFIDENCE = 0.5
-_BLOCK = 2**14  # frames whose keypoints fit in a processor's cache
+BLOCK = 2**14  # frames whose keypoints fit in a processor's cache
 _SCHEMA = {name: DETECTIONS[name] for name in ("frame", "track", "x", "y")}
 
 
@@ -81,7 +81,7 @@ def _placed(recording: Recording, poses: Poses) -> _Placed:
     fixed = set() if recording.keypoints else _landmarks(poses, least)
     listed = [pick(name, poses.keypoints, "keypoint") for name in recording.keypoints] or poses.keypoints
     used = np.array([name in listed and name not in fixed for name in poses.keypoints], bool)
-    blocks = [slice(at, at + _BLOCK) for at in range(0, len(poses.frame) + 1, _BLOCK)]
+    blocks = [slice(at, at + BLOCK) for at in range(0, len(poses.frame) + 1, BLOCK)]
     parts = threads.each(partial(_centres, poses, used, least), blocks)
     frame, x, y, doubtful = map(np.concatenate, zip(*parts, strict=True))
     track = pl.repeat(poses.track, len(frame), dtype=pl.String, eager=True)

@@ -1,27 +1,21 @@
-"""SLEAP's project files, analysis HDF5 and analysis CSV.
-
-Project files are read as arrays: sleap-io makes an object of each instance, and opens the videos.
-"""
+"""SLEAP's project files, analysis HDF5 and analysis CSV."""
 
 import json
-from collections.abc import Iterator, Sequence
-from pathlib import Path, PureWindowsPath
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from behavgenome.core.intervals import ranges
 from behavgenome.core.study import Recording
 from behavgenome.core.tables import Clip, Parts
-from behavgenome.readers import sheets
-from behavgenome.readers.clip_names import clip_name
+from behavgenome.readers import sheets, sleap_project
 from behavgenome.readers.files import HDF5, decoded, open_hdf5, read_bytes
 from behavgenome.readers.frames import whole_frames
-from behavgenome.readers.poses import Floats, Poses, to_clip
+from behavgenome.readers.poses import Poses, to_clip
 
 _CLASSIC_AXES = ["track", "xy", "node", "frame"]
-_POINTS, _PREDICTED = ("points", "pred_points"), 1
 
 
 def is_header(row: list[str]) -> bool:
@@ -40,12 +34,10 @@ def read(recording: Recording, path: Path) -> list[Clip]:
             clip = to_clip(analysis_poses(file), recording)
             clip.frames = file["tracks"].shape[_axes(file["tracks"]).index("frame")]
             return [clip]
-        videos = [json.loads(video).get("backend", {}) for video in file["videos_json"]] or [{}]
-        clips = [to_clip(project_poses(file, index), recording) for index in range(len(videos))]
-        for index, (clip, video) in enumerate(zip(clips, videos, strict=True)):
-            clip.fps = video.get("fps")
-            if len(clips) > 1:
-                clip.name = clip_name(PureWindowsPath(str(video.get("filename", index))).name)
+        videos = sleap_project.videos(file)
+        clips = [to_clip(video.poses, recording) for video in videos]
+        for clip, video in zip(clips, videos, strict=True):
+            clip.fps, clip.name = video.fps, video.name if len(videos) > 1 else None
         # A project lists videos that were never analysed, and those were not observed.
         return [clip for clip in clips if clip.keypoints] or clips[:1]
 
@@ -90,46 +82,3 @@ def analysis_poses(file: Any) -> Iterator[Poses]:
         return Poses(tracks[index] if tracks else None, nodes, np.arange(len(x)), x, y, score)
 
     return map(poses, range(file["tracks"].shape[_axes(file["tracks"]).index("track")]))
-
-
-def _nodes(file: Any) -> list[str]:
-    metadata = json.loads(decoded(file["metadata"].attrs["json"]))
-    skeleton = metadata["skeletons"][0]
-    return [metadata["nodes"][node["id"]]["name"] for node in skeleton.get("nx_graph", skeleton)["nodes"]]
-
-
-def _instances(file: Any, video: int) -> tuple[Any, Any]:
-    """A video's instances and their frames. A person's correction replaces the prediction that it corrects."""
-    frames, instances = file["frames"][:], file["instances"][:]
-    frames = frames[frames["video"] == video]
-    first = frames["instance_id_start"].astype(np.int64)
-    owner, index = ranges(first, frames["instance_id_end"].astype(np.int64) - first)
-    instances, frame = instances[index], frames["frame_idx"].astype(np.int64)[owner]
-    predicted, slot = instances["instance_type"] == _PREDICTED, owner * 2**24 + instances["track"]
-    replaced = np.isin(index, instances["from_predicted"][~predicted])
-    replaced |= np.isin(slot, slot[~predicted]) & (instances["track"] >= 0)
-    return instances[~(predicted & replaced)], frame[~(predicted & replaced)]
-
-
-def _points(file: Any, tables: Sequence[Any], instances: Any, nodes: int) -> Floats:
-    """The x, y and score of each instance's nodes. `tables` are a person's points and the predicted ones."""
-    found = np.full((3, len(instances), nodes), np.nan)
-    corner = 0.5 if file["metadata"].attrs["format_id"] < 1.1 else 0  # older files count from the pixel's corner
-    for kind, points in enumerate(tables):
-        (rows,) = np.nonzero(instances["instance_type"] == kind)
-        for block in np.array_split(rows, len(rows) // 2**14 + 1) if len(rows) else ():
-            own = points[instances["point_id_start"][block].astype(np.int64)[:, None] + np.arange(nodes)]
-            found[:2, block] = [np.where(own["visible"], own[axis] - corner, np.nan) for axis in "xy"]
-            found[2, block] = own["score"] if kind == _PREDICTED else np.nan
-    return found
-
-
-def project_poses(file: Any, video: int) -> Iterator[Poses]:
-    instances, frame = _instances(file, video)
-    nodes = _nodes(file) if len(instances) else []
-    tracks = [json.loads(track)[1] for track in file["tracks_json"][:]]
-    tables = [file[name][:] if kind in instances["instance_type"] else None for kind, name in enumerate(_POINTS)]
-    for track in np.unique(instances["track"]):
-        rows = instances["track"] == track
-        name = tracks[track] if track >= 0 else None
-        yield Poses(name, nodes, frame[rows], *_points(file, tables, instances[rows], len(nodes)))

@@ -1,9 +1,8 @@
 """Training labels from SLEAP's poses."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 import numpy as np
 import shapely
@@ -11,7 +10,7 @@ import shapely
 from behavgenome.core.errors import InputError, quote
 from behavgenome.core.footage import BODY
 from behavgenome.core.names import key, pick
-from behavgenome.readers import sheets, sleap
+from behavgenome.readers import sheets, sleap, sleap_project
 from behavgenome.readers.clip_names import clip_name
 from behavgenome.readers.files import HDF5, open_hdf5, read_bytes
 from behavgenome.readers.poses import Poses
@@ -30,9 +29,7 @@ def _sleap_videos(path: Path) -> Iterator[tuple[str, list[Poses]]]:
         if "node_names" in file:
             yield clip_name(path), list(sleap.analysis_poses(file))
             return
-        for index, video in enumerate(list(file["videos_json"]) or ["{}"]):
-            name = PureWindowsPath(str(json.loads(video).get("backend", {}).get("filename", index))).name
-            yield clip_name(name), list(sleap.project_poses(file, index))
+        yield from ((video.name, list(video.poses)) for video in sleap_project.videos(file))
 
 
 def _hulls(individuals: Sequence[Poses], by_track: bool, keypoints: Sequence[str]) -> dict[int, list[Shape]]:
