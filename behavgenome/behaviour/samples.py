@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from behavgenome.behaviour.zones import grouped
 from behavgenome.core import intervals
 from behavgenome.core.intervals import repeats
-from behavgenome.core.study import DEFAULT_MOVING_SPEED
 from behavgenome.core.tables import split
 from behavgenome.core.timeline import SECOND
+from behavgenome.core.tracks import DEFAULT_MOVING_SPEED
 
 DISAGREE, ONE_SIDED = "cameras disagree", "not seen by every camera"
 

@@ -73,7 +73,8 @@ def merged(start: Ints, end: Ints, gap: int = 0) -> tuple[Ints, Ints]:
     if not len(start):
         return start, end
     if (start[1:] < start[:-1]).any():
-        start, end = np.sort(start), np.sort(end)  # the time that they cover does not depend on their pairing
+        # The time that they cover does not depend on their pairing. A stable sort gains from runs that are in order.
+        start, end = np.sort(start, kind="stable"), np.sort(end, kind="stable")
     reach = np.maximum.accumulate(end)
     breaks = np.flatnonzero(start[1:] > reach[:-1] + gap)
     return start[np.append(0, breaks + 1)], reach[np.append(breaks, -1)]

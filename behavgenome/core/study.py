@@ -24,9 +24,6 @@ from behavgenome.core.settings import (
 from behavgenome.core.timeline import HOUR
 from behavgenome.core.video_settings import Video
 
-DEFAULT_MOVING_SPEED = {"px": 20.0, "cm": 2.0}
-
-
 Format = Literal["cbc", "behavgenome", "deeplabcut", "sleap", "mot", "yolo", "idtracker", "ethovision", "table"]
 Times = Literal["clock", "epoch", "frames", "ms", "seconds", "minutes", "hours"]
 

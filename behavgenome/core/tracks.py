@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from behavgenome.core.names import file_name
 
+DEFAULT_MOVING_SPEED = {"px": 20.0, "cm": 2.0}  # a second, from which an animal is on its `moving` track
+
 
 class Track(NamedTuple):
     """One kind of data about the study, a group, one animal or a pair."""

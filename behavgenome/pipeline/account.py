@@ -12,10 +12,10 @@ import polars as pl
 from behavgenome.core import intervals
 from behavgenome.core.errors import counted, listing, quote
 from behavgenome.core.names import natural
-from behavgenome.core.study import DEFAULT_MOVING_SPEED, Study
+from behavgenome.core.study import Study
 from behavgenome.core.tables import FAILED_CLIP, USED, split, to_pandas
 from behavgenome.core.timeline import HOUR
-from behavgenome.core.tracks import Track
+from behavgenome.core.tracks import DEFAULT_MOVING_SPEED, Track
 from behavgenome.pipeline.jobs import ClipResult
 from behavgenome.store.output import Output
 from behavgenome.view.igv import SESSION

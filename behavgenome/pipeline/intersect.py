@@ -15,8 +15,7 @@ from behavgenome.core.tracks import Track
 from behavgenome.formats import bed, bedgraph, bedtools
 from behavgenome.formats.bedtools import Bedtools
 from behavgenome.pipeline.question import Asked, Length, Question, Role, asked
-from behavgenome.store.exports import CHROM_SIZES
-from behavgenome.store.output import Location, Output
+from behavgenome.store.output import CHROM_SIZES, Location, Output
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -115,7 +114,7 @@ def _totals(output: Output, tool: Bedtools, one: Asked, amounts: list[str]) -> p
 def _when(output: Output, rows: pl.DataFrame) -> dict[str, pl.Series]:
     """Windows' starts and ends as clock times, or as seconds into a recording with no date."""
     points = np.concatenate(intervals.bounds(rows))
-    text = timeline.clock_text(np.where(points < UNDATED // 2, points, 0), output.study.timezone)
+    text = timeline.clock_text(np.where(points < UNDATED // 2, points, 0), output.timezone)
     for index in np.flatnonzero(points >= UNDATED // 2):
         origins = output.genome.origins.items()
         origin, chrom = max((at, name) for name, at in origins if at <= rows["end"][int(index) % len(rows)])

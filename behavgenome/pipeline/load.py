@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 def _chrom(output: Output, day: str | date) -> str:
     if day in output.genome.sizes:
         return str(day)
-    zone = output.study.timezone
+    zone = output.timezone
     chrom = timeline.day_name(timeline.local(clock.moment(str(day), zone), zone))
     return pick(chrom, output.genome.sizes, "day")
 

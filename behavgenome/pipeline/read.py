@@ -29,7 +29,7 @@ def _timezone(path: Path, stated: str | None) -> str:
         return check_timezone(stated)
     for folder in path.resolve().parents[:3]:
         if (folder / STUDY).is_file():
-            return Output(folder).study.timezone
+            return Output(folder).timezone
     raise InputError("the time zone of its clock times is not known", "Give one, as in --timezone Europe/London", path)
 
 

@@ -8,9 +8,9 @@ from behavgenome.core.progress import Progress, silent
 from behavgenome.pipeline.account import Account
 from behavgenome.pipeline.tracks import tracks
 from behavgenome.pipeline.video.track import track_study
-from behavgenome.store.build import PROVENANCE, written
 from behavgenome.store.cache import Cache, InFolder
 from behavgenome.store.output import REPORT, Location
+from behavgenome.store.record import PROVENANCE, written
 
 
 class _Analysed(InFolder):

@@ -14,7 +14,7 @@ from behavgenome.pipeline import plan
 from behavgenome.readers import animals_table, clips_table, husbandry, isatab, proposing, sheets, sources, trackers
 from behavgenome.readers.clip_names import STAMP, clip_name
 from behavgenome.readers.files import read_text
-from behavgenome.store.build import PROVENANCE
+from behavgenome.store.record import PROVENANCE
 
 BEHAVIOUR = "behaviour"
 Kind = tuple[str, str | None] | None  # what a file is, and the ready-made mapping that it needs

@@ -11,10 +11,11 @@ from behavgenome.core.study import Study
 from behavgenome.pipeline import in_order, inputs, provenance
 from behavgenome.pipeline.account import Account
 from behavgenome.readers import study_file
-from behavgenome.store.build import building, changed_note, written
+from behavgenome.store.build import building, changed_note
 from behavgenome.store.cache import InFolder
 from behavgenome.store.exports import Extras
 from behavgenome.store.output import Location
+from behavgenome.store.record import written
 
 
 class _Finished(InFolder):

@@ -11,12 +11,9 @@ from behavgenome.core.timeline import Genome
 from behavgenome.core.tracks import Track
 from behavgenome.formats import bed, bigwig, fasta, gff, tabix
 from behavgenome.store.build import Build
+from behavgenome.store.output import CHROM_SIZES, CYTOBANDS, FASTA, HOURS
 from behavgenome.store.pieces import About, Piece, encode
 
-CHROM_SIZES = "genome/chrom.sizes"
-CYTOBANDS = "genome/cytobands.txt"
-FASTA = "genome/days.fa.gz"
-HOURS = "genome/hours.bed"
 TRACKS: Schema = {
     "animals": pl.List(pl.String),
     "kind": pl.String,

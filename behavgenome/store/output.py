@@ -1,9 +1,11 @@
 """The stored tables of an output folder: where they lie, and reading them back."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -11,15 +13,21 @@ from behavgenome.behaviour import coverage as covering
 from behavgenome.behaviour import samples as sampling
 from behavgenome.core.errors import InputError, listing, quote
 from behavgenome.core.names import key
-from behavgenome.core.study import Study
 from behavgenome.core.tables import SAMPLES, split
 from behavgenome.core.timeline import HOUR, Genome
 from behavgenome.core.tracks import Track
-from behavgenome.store.build import read_provenance
+from behavgenome.store.record import read_provenance
+
+if TYPE_CHECKING:
+    from behavgenome.core.study import Study
 
 Location = str | PathLike[str]
 STUDY = "tables/study.json"
 REPORT = "report.html"
+CHROM_SIZES = "genome/chrom.sizes"
+CYTOBANDS = "genome/cytobands.txt"
+FASTA = "genome/days.fa.gz"
+HOURS = "genome/hours.bed"
 RERUN = "Run behavgenome tracks again"
 
 
@@ -35,7 +43,7 @@ class Output:
     """A folder of stored tables. Tables come as they are stored, or `on_line` for arithmetic."""
 
     def __init__(
-        self, folder: Path, tables: Mapping[str, pl.DataFrame] | None = None, study: Study | None = None
+        self, folder: Path, tables: Mapping[str, pl.DataFrame] | None = None, study: "Study | None" = None
     ) -> None:
         """`tables` and `study` are for a caller that has them in memory already."""
         self.folder, self._tables, self._study = folder, dict(tables or {}), study
@@ -70,12 +78,25 @@ class Output:
         return self.genome.to_line(self.table(name))
 
     @cached_property
-    def study(self) -> Study:
-        return self._study or Study.model_validate_json(self.file(STUDY).read_bytes())
+    def _settings(self) -> dict[str, Any]:
+        try:
+            return dict(json.loads(self.file(STUDY).read_bytes()))
+        except ValueError:
+            raise InputError("is damaged", RERUN, self.folder / STUDY) from None
+
+    @cached_property
+    def study(self) -> "Study":
+        from behavgenome.core.study import Study  # slow to import, and most questions need only the time zone
+
+        return self._study or Study.model_validate(self._settings)
+
+    @property
+    def timezone(self) -> str:
+        return self._study.timezone if self._study else str(self._settings["timezone"])
 
     @cached_property
     def genome(self) -> Genome:
-        return Genome(dict(self.table("genome").iter_rows()), self.study.timezone)
+        return Genome(dict(self.table("genome").iter_rows()), self.timezone)
 
     @cached_property
     def recorded(self) -> dict[str, pl.DataFrame]:

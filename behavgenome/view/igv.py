@@ -11,9 +11,8 @@ import polars as pl
 
 from behavgenome.core.colours import rgb_text
 from behavgenome.core.names import file_name
-from behavgenome.store import exports
 from behavgenome.store.build import Build
-from behavgenome.store.output import Output
+from behavgenome.store.output import CYTOBANDS, FASTA, HOURS, Output
 from behavgenome.view import layout
 
 SESSION = "igv_session.xml"
@@ -29,14 +28,14 @@ def _write_genome(build: Build, output: Output) -> str:
     # IGV does not reload a genome whose id it has, and looks for the file in its working folder first.
     digest = hashlib.sha256(repr((output.genome.sizes, output.study.lights)).encode()).hexdigest()[:8]
     name = f"{file_name(output.study.name)}-{digest}"
-    fasta = exports.FASTA.removeprefix("genome/")
+    fasta = FASTA.removeprefix("genome/")
     content: dict[str, Any] = {
         "id": name,
         "name": _plain(output.study.name),
         "fastaURL": fasta,
         "indexURL": f"{fasta}.fai",
         "compressedIndexURL": f"{fasta}.gzi",
-        "cytobandURL": exports.CYTOBANDS.removeprefix("genome/"),
+        "cytobandURL": CYTOBANDS.removeprefix("genome/"),
         "ordered": True,
     }
     if len(output.genome.sizes) > _OVERVIEW_DAYS:
@@ -58,7 +57,7 @@ def _first_view(output: Output) -> str:
 
 def _resources(output: Output) -> Iterator[dict[str, str]]:
     """Each track's file, name and look."""
-    yield {"path": exports.HOURS, "name": "Clock"}
+    yield {"path": HOURS, "name": "Clock"}
     for track, _, unit, (low, high) in (one for one in layout.shown(output) if one.records):
         owner = f"Mean of {track.group}:" if track.group else " + ".join(track.animals)
         name = _plain(f"{owner} {track.kind}".strip())

@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from behavgenome.store.build import PROVENANCE, Build, building, read_provenance
+from behavgenome.store.build import Build, building
+from behavgenome.store.record import PROVENANCE, read_provenance
 
 MERGED = Path("merged")
 

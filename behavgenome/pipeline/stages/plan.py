@@ -17,8 +17,8 @@ from behavgenome.pipeline.stages.parameters import Parameters
 from behavgenome.readers import clips_table
 from behavgenome.readers.clip_names import name_facts, name_start
 from behavgenome.store import cache
-from behavgenome.store.build import read_provenance
 from behavgenome.store.exports import Extras
+from behavgenome.store.record import read_provenance
 
 # Places in the list of `quick.run`. Each task reads the samples anew, so the light analyses share one.
 _SHARES = {"events": (0, 2), "animals": (2, None)}

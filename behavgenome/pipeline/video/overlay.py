@@ -100,7 +100,7 @@ def overlay(
     for window in _windows(output, coverage, clip, event, locus, clock.duration(margin))[:most]:
         for (cage, camera), spans in _spans(coverage, window).partition_by("cage", "camera", as_dict=True).items():
             first = spans["start"][0]
-            when = f"{timeline.local(first, output.study.timezone):%Y%m%d_%H%M%S}" if first < UNDATED else None
+            when = f"{timeline.local(first, output.timezone):%Y%m%d_%H%M%S}" if first < UNDATED else None
             words = [window.clip, "overlay"] if window.clip else [window.title, cage, when or spans["clip"][0], camera]
             path = Path(to, "_".join(file_name(word) for word in words if word) + ".mp4")
             films[path] = intervals.clip(spans, intervals.spans([first], [first + limit])), window.title

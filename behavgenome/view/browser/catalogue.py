@@ -114,7 +114,7 @@ def describe(output: Output, flagged: Mapping[str, Sequence[str]]) -> dict[str, 
     animals = sorted(cages, key=lambda animal: (natural(cages[animal] or ""), natural(animal)))
     return {
         "name": output.study.name,
-        "timezone": output.study.timezone,
+        "timezone": output.timezone,
         "days": [_day(output.genome, chrom) for chrom in output.genome.sizes],
         "animals": [{"name": animal, "cage": cages[animal]} for animal in animals],
         "first": [animal for animal in animals if cages[animal] == cages[animals[0]]][:_FIRST_SHOWN],

@@ -7,8 +7,8 @@ import polars as pl
 
 from behavgenome.core.errors import counted, listing
 from behavgenome.core.names import natural
-from behavgenome.core.study import DEFAULT_MOVING_SPEED
 from behavgenome.core.tables import OTHER, split
+from behavgenome.core.tracks import DEFAULT_MOVING_SPEED
 from behavgenome.stats import findings
 from behavgenome.stats.inference import ALPHA
 from behavgenome.stats.signals import SHARE
@@ -116,7 +116,7 @@ def methods(output: Output, tables: Tables, versions: Mapping[str, Any]) -> str:
     return " ".join(
         [
             f"The data were analysed with behavgenome {versions['behavgenome']} ({others}).",
-            *[f"Clock times are in {output.study.timezone}."] * bool(output.genome.days),
+            *[f"Clock times are in {output.timezone}."] * bool(output.genome.days),
             *(_tracking(output) if output.recorded else ()),
             "Time that nobody observed was left out, and never counted as zero.",
             *_testing(output, tables),
