@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -58,10 +59,13 @@ def advice(line, hidden=(), **env):
         ("video prepare a.h264 -o out", "camera", {"av", "opencv-python"}),
         ("video train a.json -o out", "video", {"av", "opencv-python", "lap", "openvino", "ultralytics"}),
         ("stats individuality out", "individuality", {"torch"}),
+        ("stats states out", "states", {"hmmlearn"}),
+        ("convert speed.bw -o out", "bigwig", {"pybigtools"}),
     ],
 )
 def test_a_missing_extra_is_named_with_its_libraries(line, extra, libraries):
-    said, command, _ = advice(line, hidden=["av", "torch"]).splitlines()
+    shutil.copy(next(Path(__file__).parent.glob("format1/out/tracks/*/speed.bw")), "speed.bw")
+    said, command, _ = advice(line, hidden=["av", "torch", "hmmlearn", "pybigtools"]).splitlines()
     words = shlex.split(command)
     assert f"the {extra} extra" in said and words[:4] == [sys.executable, "-m", "pip", "install"]
     assert {re.split("[<>=]", word)[0] for word in words[4:]} == libraries

@@ -8,7 +8,6 @@ from xml.etree import ElementTree
 
 import numpy as np
 import polars as pl
-import pybigtools
 import pysam
 import pytest
 
@@ -50,6 +49,7 @@ def test_pybigwig_reads_back_the_bedgraph(demo):
 
 
 def test_zoom_levels_hold_exactly_what_was_observed(tmp_path):
+    pybigtools = pytest.importorskip("pybigtools")
     rng = np.random.default_rng(0)
     edges = np.cumsum(rng.choice([20, 50, 9000], 600_000, p=[0.5, 0.495, 0.005]))  # enough for an index of two levels
     signal = pl.DataFrame({"chrom": "d2", "start": edges[::2], "end": edges[1::2], "value": rng.normal(size=300_000)})

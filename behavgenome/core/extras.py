@@ -9,11 +9,12 @@ from importlib.util import find_spec
 from behavgenome.core.errors import InputError, listing
 
 
-def require(extra: str, modules: Iterable[str]) -> None:
+def require(extra: str, modules: Iterable[str], compiler: str = "") -> None:
     """The command names the libraries and this Python, so it works from any folder and however we were installed."""
     if missing := [name for name in modules if not (sys.modules.get(name) or find_spec(name))]:
         declared = (line.partition(";") for line in requires("behavgenome") or [])
         wanted = [library for library, _, marker in declared if extra in marker]
         command = shlex.join([sys.executable, "-m", "pip", "install", *wanted])
         remedy = f"Add the {extra} extra with\n  {command}\nand try again"
+        remedy += f". That may need a {compiler} compiler; on Python 3.13 it does not" * bool(compiler)
         raise InputError(f"this needs {listing(missing)}, which this Python lacks", remedy)

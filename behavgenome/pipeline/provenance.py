@@ -12,10 +12,7 @@ from behavgenome.core.version import VERSION
 from behavgenome.pipeline import inputs
 from behavgenome.store.exports import Extras
 
-_LIBRARIES = (
-    *("polars", "numpy", "pandas", "scipy", "shapely", "h5py", "fastexcel"),
-    *("pybigtools", "pysam", "matplotlib", "tzdata"),
-)
+_LIBRARIES = ("polars", "numpy", "pandas", "scipy", "shapely", "h5py", "fastexcel", "pysam", "matplotlib", "tzdata")
 
 
 @cache

@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 import polars as pl
 
+from behavgenome.core import extras
 from behavgenome.core.errors import CellError, InputError, quote
 from behavgenome.core.tables import conform
 from behavgenome.readers import cells
@@ -32,6 +33,7 @@ def stem(path: Path) -> str:
 
 
 def _bigwig(path: Path) -> pl.DataFrame:
+    extras.require("bigwig", ["pybigtools"], compiler="Rust")
     import pybigtools
 
     with understood(path, "a bigWig"), path.open("rb") as file, pybigtools.open(file) as signal:

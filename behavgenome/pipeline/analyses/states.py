@@ -3,6 +3,7 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
+from behavgenome.core import extras
 from behavgenome.core.errors import listing
 from behavgenome.core.progress import Progress, silent
 from behavgenome.core.tables import split
@@ -32,6 +33,7 @@ def states(
 
     Returns the segments. The tables `states_emissions` and `states_transitions` describe the states.
     """
+    extras.require("states", ["hmmlearn"], compiler="C++")
     width = length(bin, "bin")
     study = loading.load(
         Output.open(out), measures=measures or "speed", animals=animals, grain=width, progress=progress
