@@ -51,6 +51,8 @@ class Case(NamedTuple):
 def _words(name: str, value: object) -> list[object]:
     if isinstance(value, dict):
         value = ",".join(f"{key}={each}" for key, each in value.items())
+    if isinstance(value, tuple):
+        value = "x".join(map(str, value))
     return [name] if value is True else [name, value]
 
 

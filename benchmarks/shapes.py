@@ -6,7 +6,6 @@ from pathlib import Path
 
 from benchmarks import tracker_files as files
 from benchmarks.cases import OUT, READ_CSV, READ_PARQUET, Case, Input, Job, bare, both
-from benchmarks.timing import cli
 
 BASELINE = "Bare read"
 FRAMES = (10_000, 1_000_000)
@@ -37,13 +36,13 @@ def tracked(format: str, frames: int) -> Input:
     return Input(f"{frames}-{name}", partial(make, frames=frames))
 
 
-def convert(path: Path, *options: object) -> Job:
-    return Job(cli("convert", path, "-o", OUT, "--fps", files.FPS, "--start", _START, *options))
+def convert(path: Path, **options: object) -> Job:
+    return both("convert", path, out=OUT, fps=files.FPS, start=_START, **options)
 
 
 def _zoned(frames: int, side: int) -> Case:
     table, zones = tracked("table", frames), Input(f"{side}-zones.geojson", partial(files.zones, side=side))
-    job, name = convert(table.path, "--zones", zones.path), f"table in {side**2} zones, {frames:,} frames"
+    job, name = convert(table.path, zones=zones.path), f"table in {side**2} zones, {frames:,} frames"
     return Case(name, job, bare(_CSV, table.path), lambda: (table.ready(), zones.ready()))
 
 
@@ -52,14 +51,17 @@ def cases() -> Iterator[Case]:
         for frames in FRAMES:
             file = tracked(format, frames)
             yield Case(f"{format}, {frames:,} frames", convert(file.path), bare(read, file.path), file.ready)
+    videos = Input("videos.slp", partial(files.sleap_project, frames=FRAMES[1], videos=200))
+    job, read = both("convert", videos.path, out=OUT, fps=files.FPS), bare(_FORMATS["SLEAP project"][2], videos.path)
+    yield Case(f"SLEAP project, {FRAMES[1]:,} frames in 200 videos", job, read, videos.ready)
     for frames in (1_000, 30_000):
         labels = Input(f"{frames}-yolo", partial(files.yolo, frames=frames))
         read = bare("for file in files: list(map(float, open(file).read().split()))", labels.path / "*")
-        yield Case(f"yolo, {frames:,} frames", convert(labels.path, "--frame-size", "1000x1000"), read, labels.ready)
+        yield Case(f"yolo, {frames:,} frames", convert(labels.path, frame_size=(1000, 1000)), read, labels.ready)
     yield from map(_zoned, FRAMES, (2, 10))
     for shape, file in _SHAPES.items():
         job = both("convert", file.path, out=OUT, start=_START)
         yield Case(f"table, {shape}", job, bare(_CSV, file.path), file.ready)
     clips = Input("clips", partial(files.short_clips, count=2000))
-    job = Job(cli("convert", clips.path, "-o", OUT))
+    job = both("convert", clips.path, out=OUT)
     yield Case("table, 2,000 clips of 10 s", job, bare(_CSV, clips.path / "*"), clips.ready)

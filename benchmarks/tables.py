@@ -5,24 +5,23 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks import coded_files as files
-from benchmarks.cases import OUT, READ_CSV, Case, Input, Job, bare, both
+from benchmarks.cases import OUT, READ_CSV, Case, Input, bare, both
 from benchmarks.shapes import FRAMES, tracked
-from benchmarks.timing import cli
 
 BASELINE = "Bare read"
 _SMALL, _MILLION = 1_000, 1_000_000
 _CSV, _TRACK = READ_CSV.format(""), READ_CSV.format(r"separator='\t', has_header=False")
 _JSON, _MATLAB = "import json; json.load(open(files[0]))", "from scipy.io import loadmat; loadmat(files[0])"
-_MAPPED = ("--mapping", "phecomp")
+_MAPPED: dict[str, object] = {"mapping": "phecomp"}
 # The file's name and maker, its bare read, the large size, and the options of `convert`.
-_FORMATS: dict[str, tuple[str, Callable[[Path, int], None], str, int, tuple[object, ...]]] = {
+_FORMATS: dict[str, tuple[str, Callable[[Path, int], None], str, int, dict[str, object]]] = {
     "workbook": ("bouts.xlsx", files.workbook, "import polars as pl; pl.read_excel(files[0])", 100_000, _MAPPED),
-    "BORIS export": ("boris.csv", files.boris_export, _CSV, _MILLION, ()),
-    "BORIS project": ("project.boris", files.boris_project, _JSON, 100_000, ()),
-    "JAABA": ("scores_chase.mat", files.jaaba, _MATLAB, _MILLION, ("--fps", 25)),
-    "BED": ("track.bed", files.track, _TRACK, _MILLION, ()),
-    "bedGraph": ("track.bedGraph", files.track, _TRACK, _MILLION, ()),
-    "GFF": ("track.gff", files.track, _TRACK, _MILLION, ()),
+    "BORIS export": ("boris.csv", files.boris_export, _CSV, _MILLION, {}),
+    "BORIS project": ("project.boris", files.boris_project, _JSON, 100_000, {}),
+    "JAABA": ("scores_chase.mat", files.jaaba, _MATLAB, _MILLION, {"fps": 25}),
+    "BED": ("track.bed", files.track, _TRACK, _MILLION, {}),
+    "bedGraph": ("track.bedGraph", files.track, _TRACK, _MILLION, {}),
+    "GFF": ("track.gff", files.track, _TRACK, _MILLION, {}),
 }
 
 
@@ -39,13 +38,12 @@ def _mapped(count: int) -> Iterator[Case]:
         "mapped table": both("convert", table.path, out=OUT, mapping="phecomp", window="30min"),
     }
     for name, job in jobs.items():
-        job = job if count <= _MILLION else Job(job.command)
         yield Case(f"{name}, {count:,} events", job, bare(_CSV, table.path), table.ready)
 
 
 def _isatab(count: int) -> Case:
     folder = _input("isatab", files.isatab, count)
-    job = Job(cli("convert", folder.path / "i_mice.txt", "-o", OUT, *_MAPPED))
+    job = both("convert", folder.path / "i_mice.txt", out=OUT, **_MAPPED)
     return Case(f"ISA-Tab, {count:,} events", job, bare(_CSV, folder.path / "*.csv"), folder.ready)
 
 
@@ -68,7 +66,7 @@ def cases() -> Iterator[Case]:
     for format, (name, make, read, large, options) in _FORMATS.items():
         for count in (_SMALL, large):
             file = _input(name, make, count)
-            job = Job(cli("convert", file.path, "-o", OUT, *options))
+            job = both("convert", file.path, out=OUT, **options)
             yield Case(f"{format}, {count:,} events", job, bare(read, file.path), file.ready)
     yield from map(_isatab, (_SMALL, _MILLION))
     yield from map(_log, (_SMALL, 100_000))

@@ -96,14 +96,16 @@ def _records(**fields: object) -> np.ndarray:
     return np.rec.fromarrays(np.broadcast_arrays(*fields.values()), names=list(fields))
 
 
-def sleap_project(path: Path, frames: int) -> None:
+def sleap_project(path: Path, frames: int, videos: int = 1) -> None:
     frame, instance, nodes = np.arange(frames), np.arange(2 * frames), len(_KEYPOINTS)
     x, y = walk(frames, 2 * nodes, 2).reshape(-1, 2).T
     about = {"nodes": [{"name": name} for name in _KEYPOINTS], "skeletons": [{"nodes": [{"id": n} for n in range(8)]}]}
     with h5py.File(path, "w") as file:
         file.create_group("metadata").attrs.update(format_id=1.2, json=json.dumps(about))
-        file["videos_json"], file["tracks_json"] = ['{"backend": {}}'], [json.dumps([0, name]) for name in _NAMES]
-        file["frames"] = _records(video=0, frame_idx=frame, instance_id_start=2 * frame, instance_id_end=2 * frame + 2)
+        file["videos_json"] = [json.dumps({"backend": {"filename": f"video{n}.mp4"}}) for n in range(videos)]
+        file["tracks_json"] = [json.dumps([0, name]) for name in _NAMES]
+        video, at = np.divmod(frame, frames // videos)
+        file["frames"] = _records(video=video, frame_idx=at, instance_id_start=2 * frame, instance_id_end=2 * frame + 2)
         file["instances"] = _records(
             instance_type=1, track=instance % 2, from_predicted=-1, point_id_start=instance * nodes
         )
