@@ -127,15 +127,19 @@ def convert(
 
 def simulate(
     folder: Annotated[Path, Argument(metavar="DIR", help="The folder to make.")],
-    days: Annotated[int | None, Option(help="How many days.  [default: 3; with --video, 1]")] = None,
-    cages: Annotated[int, Option(help="Each has two animals and two cameras.")] = 1,
-    clips: Annotated[int | None, Option(help="Clips a day; 81 fill it.  [default: 12; with --video, 4]")] = None,
-    fps: Annotated[float, Option(help="Frames a second.")] = 36.5,
-    effect: Annotated[float, Option(help="Of cleaning on time on the top balcony: 1 doubles it, 0 is none.")] = 1.0,
+    days: Annotated[int | None, Option(metavar="NUMBER", help="How many days.  [default: 3; with --video, 1]")] = None,
+    cages: Annotated[int, Option(metavar="NUMBER", help="Each has two animals and two cameras.")] = 1,
+    clips: Annotated[
+        int | None, Option(metavar="NUMBER", help="Clips a day; 81 fill it.  [default: 12; with --video, 4]")
+    ] = None,
+    fps: Annotated[float, Option(metavar="NUMBER", help="Frames a second.")] = 36.5,
+    effect: Annotated[
+        float, Option(metavar="NUMBER", help="Of cleaning on time on the top balcony: 1 doubles it, 0 is none.")
+    ] = 1.0,
     seed: Seed = 0,
     start: Annotated[str, Option(metavar="DATE", help="The first day.")] = "2022-05-12",
     video: Annotated[bool, Option("--video", help="Render clips, and labelled frames to train on.")] = False,
-    seconds: Annotated[int, Option(help="Of each rendered clip. Other clips last ten minutes.")] = 30,
+    seconds: Annotated[int, Option(metavar="NUMBER", help="Of each rendered clip. Other clips last ten minutes.")] = 30,
 ) -> None:
     """Write a made-up study with a known truth."""
     study = api.simulate(

@@ -20,7 +20,7 @@ Start = Annotated[str | None, Option(metavar="TIME", help="When the recording st
 Timezone = Annotated[str | None, Option(metavar="ZONE", help="Of the clock times, such as Europe/London.")]
 MappingName = Annotated[str | None, Option("--mapping", metavar="NAME", help="A file, or a name such as phecomp.")]
 Times = Annotated[str | None, Option(metavar="UNIT", help="What a table's numbers count: seconds, ms or frames.")]
-Seed = Annotated[int, Option(help="Another number gives another random draw.")]
+Seed = Annotated[int, Option(metavar="NUMBER", help="Another number gives another random draw.")]
 Gff = Annotated[bool, Option("--gff", help="Also write the interval tracks as GFF3.")]
 Animals = Annotated[str | None, Option(metavar="NAMES", help="Names for the files' numbers: 1=BM,2=BC.")]
 FrameSize = Annotated[str | None, Option(metavar="WxH", help="The video's size in pixels: 1280x720.")]

@@ -72,10 +72,12 @@ def frames(
     videos: Videos,
     out: Into,
     purpose: Annotated[Literal["training", "validation", "zones"], Option("--for", help="Their use.")] = "training",
-    count: Annotated[int, Option(help="Frames, for training or validation.")] = 200,
+    count: Annotated[int, Option(metavar="NUMBER", help="Frames, for training or validation.")] = 200,
     classes: Annotated[str, Option(metavar="NAMES", help="For training: what to outline.")] = "body,head,headpiece",
     seen: Annotated[Path | None, Option(metavar="OUT", help="For validation: only where this run saw one.")] = None,
-    change: Annotated[float, Option(help="For zones: the share of the picture that makes a new set-up.")] = 0.04,
+    change: Annotated[
+        float, Option(metavar="NUMBER", help="For zones: the share of the picture that makes a new set-up.")
+    ] = 0.04,
     seed: Seed = 0,
 ) -> None:
     """Pick frames to label, or to draw zones on."""
@@ -97,13 +99,13 @@ def train(
     by_track: Annotated[bool, Option("--by-track", help="Make each SLEAP track a class of its own.")] = False,
     keypoints: Keypoints = None,
     frames: Frames = None,
-    most: Annotated[int, Option(help="The most frames to take from SLEAP's poses.")] = 1000,
+    most: Annotated[int, Option(metavar="NUMBER", help="The most frames to take from SLEAP's poses.")] = 1000,
     weights: Annotated[Path | None, Option(metavar="FILE", help="A .pt file to start from.")] = None,
     network: Annotated[str, Option(metavar="NAME", help="The design, when starting from scratch.")] = "yolov8n-seg",
-    size: Annotated[int, Option(help="The long side of the network's input, in pixels.")] = 640,
-    epochs: Annotated[int, Option(help="Passes through the frames.")] = 100,
-    batch: Annotated[int, Option(help="Frames at a time; fewer need less memory.")] = 8,
-    confidence: Annotated[float, Option(help="At which to measure it, and later to track.")] = 0.5,
+    size: Annotated[int, Option(metavar="NUMBER", help="The long side of the network's input, in pixels.")] = 640,
+    epochs: Annotated[int, Option(metavar="NUMBER", help="Passes through the frames.")] = 100,
+    batch: Annotated[int, Option(metavar="NUMBER", help="Frames at a time; fewer need less memory.")] = 8,
+    confidence: Annotated[float, Option(metavar="NUMBER", help="At which to measure it, and later to track.")] = 0.5,
     device: Annotated[str, Option(metavar="NAME", help="auto, cpu, cuda, cuda:1 or mps.")] = "auto",
     seed: Seed = 0,
 ) -> None:
@@ -137,10 +139,14 @@ def track(
     videos: Annotated[list[Path], Argument(metavar="VIDEO", help="Videos, folders of them, or one study file.")],
     out: Into,
     model: Annotated[Path | None, Option(metavar="FILE", help="The weights, a .pt file.")] = None,
-    size: Annotated[int | None, Option(help="The network's long side.  [default: as trained]")] = None,
+    size: Annotated[
+        int | None, Option(metavar="NUMBER", help="The network's long side.  [default: as trained]")
+    ] = None,
     rate: Annotated[str | None, Option(metavar="NUMBER", help="Looks a second, or all.  [default: 6]")] = None,
     no_skip: Annotated[bool, Option("--no-skip", help="Run the network on unchanged scenes too.")] = False,
-    confidence: Annotated[float | None, Option(help="That starts a track.  [default: as trained]")] = None,
+    confidence: Annotated[
+        float | None, Option(metavar="NUMBER", help="That starts a track.  [default: as trained]")
+    ] = None,
     tracker: Annotated[Literal["botsort", "bytetrack"] | None, Option(help="Linker.  [default: botsort]")] = None,
     body: Annotated[str | None, Option(metavar="NAMES", help="The model's classes that are animals.")] = None,
     device: Annotated[str | None, Option(metavar="NAME", help="auto, cpu, cuda, cuda:1 or mps.")] = None,
@@ -172,7 +178,7 @@ def overlay(
     locus: Annotated[str | None, Option(metavar="WHEN", help="Show this locus or clock time.")] = None,
     margin: Annotated[str, Option(metavar="LENGTH", help="Shown before and after an event or locus.")] = "5s",
     longest: Annotated[str, Option(metavar="LENGTH", help="The most that one video shows.")] = "10min",
-    most: Annotated[int, Option(help="The most events to show, from the first on.")] = 5,
+    most: Annotated[int, Option(metavar="NUMBER", help="The most events to show, from the first on.")] = 5,
 ) -> None:
     """Draw masks, names, zones and clock time on the video."""
     shown = {"clip": clip, "event": event, "locus": locus}
