@@ -1,5 +1,7 @@
 import io
 import math
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
@@ -112,6 +114,15 @@ def test_the_command_prints_valid_bed_or_a_table_whose_text_stays_text():
 def test_mistakes_list_the_choices(options, message):
     with pytest.raises(InputError, match=message):
         ask(**options)
+
+
+@pytest.mark.parametrize("form", ["", "--table"])
+def test_a_reader_that_stops_early_is_no_error(form, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    words = [sys.executable, "-m", "behavgenome", *f"intersect out --event =cmd --track BM/location {form}".split()]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 1)
 
 
 def test_a_missing_bedtools_is_named_with_its_remedy():

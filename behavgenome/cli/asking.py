@@ -29,14 +29,11 @@ def intersect(
 ) -> None:
     """Show what a track holds during events, as BED or a table."""
     from behavgenome.formats import tsv
-    from behavgenome.pipeline.intersect import summary, write_records
+    from behavgenome.pipeline.intersect import records_text, summary
     from behavgenome.pipeline.question import Question
 
     question = Question(event, track, against, before, after, invert, split, total, role)
-    if table or split or total:
-        sys.stdout.write(tsv.render(summary(out, question)))
-    else:
-        write_records(out, question, sys.stdout.buffer)
+    sys.stdout.write(tsv.render(summary(out, question)) if table or split or total else records_text(out, question))
 
 
 def view(

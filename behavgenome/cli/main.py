@@ -54,7 +54,8 @@ def behavgenome(
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and take cores from the readers
     gc.set_threshold(200_000)  # importing the libraries makes many objects and little garbage
-    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]  # as our files, whatever the locale
+    # UTF-8 as our files, whatever the locale. A pipe that closed, as `head` does, must show while typer can hush it.
+    sys.stdout.reconfigure(encoding="utf-8", line_buffering=True)  # type: ignore[union-attr]
     try:
         app(prog_name="behavgenome")
     except InputError as error:

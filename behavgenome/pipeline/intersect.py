@@ -1,7 +1,8 @@
 """What a track holds during the events of one label, or during the records of another track."""
 
+import io
 from functools import reduce
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -42,13 +43,14 @@ def records(out: Location, question: Question) -> pl.DataFrame:
     return pl.concat(found).sort("chrom", "start", "end", "animal", pl.nth(3))
 
 
-def write_records(out: Location, question: Question, file: BinaryIO) -> None:
+def records_text(out: Location, question: Question) -> str:
     """`records` in the track's own format, which has no column for the animal."""
     found = records(out, question)
     if found["animal"].n_unique() > 1:
         names = (f"{animal}/{question.track}" for animal in found["animal"].unique().sort())
         raise InputError("a BED file holds one track", f"Add --table, or name one of: {listing(names)}")
-    (bedgraph if "value" in found else bed).write(found, file)
+    (bedgraph if "value" in found else bed).write(found, text := io.BytesIO())
+    return text.getvalue().decode()
 
 
 def _seconds(pieces: pl.DataFrame, name: str = "basis") -> pl.DataFrame:
