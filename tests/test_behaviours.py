@@ -233,6 +233,8 @@ def test_positions_through_a_mapping():
 
 @pytest.mark.parametrize("name", ["Ada/behaviour.bed", "Ada/behaviour.gff3", "Ada/eat.bedGraph", "Ada/eat.bw"])
 def test_tracks_read_back_with_clock_times(name):
+    if name.endswith(".bw"):
+        pytest.importorskip("pybigtools")
     run(gff=True)
     first = behavgenome.read(f"out/tracks/{name}").iloc[0]
     end, value = ("09:10", 3) if "behaviour" in name else ("09:05", 1.5)

@@ -121,6 +121,7 @@ def test_the_sliding_correlation_is_pandas_and_a_true_track(month, need):
 
 
 def test_states_recover_planted_ones_and_stop_at_gaps():
+    pytest.importorskip("hmmlearn")
     rng = np.random.default_rng(0)
     active = np.repeat(rng.random(60) < 0.5, 40)  # in runs of 20 s
     x = np.cumsum(rng.normal(np.where(active, 20, 1), np.where(active, 4, 0.2)))
@@ -140,6 +141,7 @@ def test_states_recover_planted_ones_and_stop_at_gaps():
 
 
 def test_states_survive_a_leap_of_the_tracker():
+    pytest.importorskip("hmmlearn")
     rng = np.random.default_rng(0)
     x = np.cumsum(rng.normal(np.repeat(rng.choice([1, 20], 30), 40), 1)) + 10**6 * (np.arange(1200) == 700)
     helpers.cbc([(n * 5, 1, "floor", round(x[n], 2), 5) for n in range(1200)])
@@ -148,6 +150,7 @@ def test_states_survive_a_leap_of_the_tracker():
 
 
 def test_states_of_a_constant_or_short_measure_are_refused_plainly():
+    pytest.importorskip("hmmlearn")
     helpers.cbc(helpers.still(range(0, 6000, 5)))
     helpers.tracks()
     with pytest.raises(InputError, match="no variation in speed"):

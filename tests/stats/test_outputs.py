@@ -90,6 +90,8 @@ def test_a_study_in_which_nobody_was_seen():
 )
 def test_each_command_draws(month, words, figure, label):
     name, *options = words.split()
+    if name == "states":
+        pytest.importorskip("hmmlearn")
     done = CliRunner().invoke(app, ["stats", name, str(month), *options], catch_exceptions=False)
     assert (done.exit_code, "Tables in" in done.output) == (0, True)
     assert label in texts(month / f"figures/{figure}.svg")
