@@ -4,9 +4,10 @@ Arrays here have a row for each event, and a column for each shift by whole days
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -41,7 +42,8 @@ def _recorded_after(end: Ints, length: int, watch: Watch) -> Ints:
 
 
 def _outside(start: Ints, end: Ints) -> Bounds:
-    return intervals.bounds(intervals.subtract(intervals.spans([-ENDLESS], [ENDLESS]), intervals.spans(start, end)))
+    start, end = intervals.merged(start, end)
+    return np.append(-ENDLESS, end), np.append(start, ENDLESS)
 
 
 def event_windows(schedule: Schedule, cause: Cause, window: str, watch: Watch) -> Windows:
@@ -84,11 +86,11 @@ class Matching:
         self._moved = days.shifted(self.own, self.shifts)
         self.setup = self.watch.setup_of(self.own)
         self.cells = self.watch.under(self._moved, np.repeat(self.setup, len(self.shifts)))
-        self.inside = self.cells.clip(intervals.bounds(intervals.union(intervals.spans(*self.own[1:3]))))
+        self.inside = self.cells.clip(intervals.merged(self.own.start, self.own.end))
         self.comparable, self._free, self.shared = self._match()
 
     def grid(self, values: np.ndarray) -> np.ndarray:
-        return values.reshape(len(self.day), len(self.shifts))
+        return values.reshape(*values.shape[:-1], len(self.day), len(self.shifts))
 
     def sums(self, signals: Sequence[Signal], inside: bool = False) -> Floats:
         """A layer for each signal. `inside` counts only the time that lies in the events' true windows."""
@@ -124,8 +126,11 @@ class Matching:
         return moved.owner, days.of(moved.start)
 
     def _touch(self, days: Bools) -> Bools:
-        cell, day = self._touching
-        return self.grid(np.bincount(cell, days[day], self.cells.size) > 0)
+        """The cells that touch any of the days. Rows of days give a layer each."""
+        (cell, day), touched = self._touching, np.zeros((*days.shape[:-1], self.cells.size), bool)
+        *layer, piece = np.nonzero(days[..., day])
+        touched[*layer, cell[piece]] = True
+        return self.grid(touched)
 
     def _watched_alike(self) -> Bools:
         watched = self.grid(self.cells.sum(self.watch.time))
@@ -135,17 +140,26 @@ class Matching:
         weekend = self._touch(self.schedule.days.weekend)
         return alike if weekend[:, self.middle].any() else alike & ~weekend
 
-    def _share(self, spans: Signal) -> Floats:
-        return self.grid(divide(self.cells.sum(spans), self.cells.lengths))
+    @cached_property
+    def _lengths(self) -> Floats:
+        return np.maximum(self.cells.lengths, 1)
 
-    def _nearness(self, cause: Cause) -> Ints:
-        """How near another cause comes to each cell."""
-        that_day = self._touch(self.schedule.spoilt[cause]) * _THAT_DAY
-        if self.window not in (DURING, AFTER):
-            return that_day
-        during, with_after = map(self._share, self.schedule.taken[cause])
-        near = [during >= _MOSTLY, during >= _PARTLY, with_after >= _MOSTLY]
-        return np.select(near, [_MOST, _PART, _AFTERMATH], that_day)
+    def _share(self, spans: Signal) -> Floats:
+        return self.grid(self.cells.sum(spans) / self._lengths)
+
+    def _nearness(self) -> np.ndarray:
+        """How near each other cause comes to each cell, with a layer for each of the `spoilers`."""
+        causes, days, reach = self.schedule.spoilers
+        near = self._touch(days) * np.int8(_THAT_DAY)
+        met = reach.clip(intervals.merged(self.cells.start, self.cells.end)).lengths
+        for at in np.flatnonzero(met) if self.window in (DURING, AFTER) else ():
+            during, with_after = map(self._share, self.schedule.taken[causes[at]])
+            near[at][with_after >= _MOSTLY] = _AFTERMATH
+            near[at][during >= _PARTLY] = _PART
+            near[at][during >= _MOSTLY] = _MOST
+        if self.cause in self.schedule.spoilt:
+            near[causes.index(self.cause)] = _NONE
+        return near
 
     def _match(self) -> tuple[Bools, Bools, list[list[Cause]]]:
         """The comparable cells, those that are free of this cause, and each event's unmatched other causes.
@@ -154,12 +168,11 @@ class Matching:
         there are too few, the rarest other cause is ignored, and named as a confound.
         """
         spoilt, alike = self.schedule.spoilt, self._watched_alike()
-        logged = intervals.bounds(intervals.union(intervals.spans(*self.schedule.logged(self.cause))))
+        logged = intervals.merged(*self.schedule.logged(self.cause))
         free = self.grid(self.inside.lengths + self._moved.clip(logged).lengths == 0)
         if self.cause in spoilt:
             free &= ~self._touch(spoilt[self.cause])
-        others = sorted(spoilt.keys() - {self.cause}, key=lambda cause: (spoilt[cause].sum(), cause))
-        had = np.array([self._nearness(cause) for cause in others], np.int8).reshape(len(others), *alike.shape)
+        others, had = self.schedule.spoilers.causes, self._nearness()
         comparable, shared = np.zeros_like(alike), []
         for event in range(len(alike)):
             wanted, ignored = had[:, event, self.middle].copy(), []
@@ -186,18 +199,19 @@ class Matching:
         distance = np.where(candidates, np.abs(self.shifts), ENDLESS)
         return candidates & (distance <= np.sort(distance, axis=1)[:, [min(NEAREST, len(self.shifts)) - 1]])
 
-    def _unmatched(self, used: Bools, controls: Bools) -> Iterator[str]:
+    def _unmatched(self, used: Bools, controls: Bools) -> list[str]:
         """What spoils no day, but comes with the events far more than with their control days."""
 
-        def excess(cells: np.ndarray) -> float:
-            return float(cells[used, self.middle].mean() - cells[used][controls[used]].mean())
+        def excess(cells: np.ndarray) -> Floats:
+            return cells[..., used, self.middle].mean(axis=-1) - cells[..., controls & used[:, None]].mean(axis=-1)
 
-        spoilt = self.schedule.spoilt
-        for cause in sorted(self.schedule.events.keys() - {self.cause}):
-            if cause not in spoilt and excess(self._share(self.schedule.taken[cause][0])) >= _ROUTINE_EXCESS:
-                yield f"{cause} at the same time"
-            if cause in spoilt and excess(self._touch(np.append(False, spoilt[cause][:-1]))) >= _EVE_EXCESS:
-                yield f"{cause} on the day before"
+        schedule, (causes, days, _) = self.schedule, self.schedule.spoilers
+        morrows = self._touch(np.pad(days[:, :-1], [(0, 0), (1, 0)]))
+        found = dict.fromkeys(compress(causes, excess(morrows) >= _EVE_EXCESS), "on the day before")
+        for cause in schedule.events.keys() - schedule.spoilt.keys():
+            if excess(self._share(schedule.taken[cause][0])) >= _ROUTINE_EXCESS:
+                found[cause] = "at the same time"
+        return [f"{cause} {when}" for cause, when in sorted(found.items()) if cause != self.cause]
 
     def confounds(self, used: Bools, controls: Bools) -> list[str]:
         """What else differs between the events that were `used` and their control days."""

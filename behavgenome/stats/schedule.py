@@ -14,7 +14,7 @@ from behavgenome.core.intervals import Ints
 from behavgenome.core.names import key
 from behavgenome.core.timeline import day_name
 from behavgenome.stats.observations import Animal, Names, Observations, TooLittle, as_list, matching
-from behavgenome.stats.signals import Bools, Bounds, Signal
+from behavgenome.stats.signals import Bools, Bounds, Signal, Windows
 
 SUBJECT, CAGE_MATE = ROLES = ("subject", "cage_mate")
 _DAILY = 0.8  # a label that starts on this share of an animal's days is routine, whether or not the study says so
@@ -28,6 +28,14 @@ class Cause(NamedTuple):
 
     def __str__(self) -> str:
         return self.label if self.role == SUBJECT else f"a cage mate's {self.label}"
+
+
+class Spoilers(NamedTuple):
+    """The causes that spoil days, rarest first, as arrays: a log in free text has hundreds."""
+
+    causes: list[Cause]
+    days: Bools  # a row for each
+    reach: Windows  # and a window, from its events with the hours after them
 
 
 def for_label(settings: Mapping[str, Value], label: str, usual: Value) -> Value:
@@ -124,6 +132,15 @@ class Schedule:
             for cause, events in self.events.items()
             if not (self.is_named(cause) or self.is_daily(cause))
         }
+
+    @cached_property
+    def spoilers(self) -> Spoilers:
+        causes = sorted(self.spoilt, key=lambda cause: (self.spoilt[cause].sum(), cause))
+        days = np.array([self.spoilt[cause] for cause in causes], bool).reshape(len(causes), len(self.days))
+        knots = [self.taken[cause][1].knots for cause in causes]
+        owner = np.repeat(np.arange(len(causes)), [len(edges) // 2 for edges in knots])
+        start, end = np.concatenate([[], *knots]).astype(np.int64).reshape(-1, 2).T
+        return Spoilers(causes, days, Windows(owner, start, end, len(causes)))
 
     @cached_property
     def named(self) -> Bools | None:
