@@ -13,6 +13,7 @@ from behavgenome.stats.signals import SHARE
 
 Row = Mapping[str, Any]
 FOUND = (HIGHER, LOWER, CHANGED)
+_MOST_LABELS = 20  # past this, those with no finding share a line
 _CONTRASTS = ("change", "groups", "light", "phases")
 _WHEN = {"during": "during", "after": "in the hours after", "next_day": "on the day after", "day": "on the day of"}
 _DOING = {
@@ -56,6 +57,19 @@ def ranked(table: pl.DataFrame) -> pl.DataFrame:
     found = pl.col("verdict").is_in(FOUND)
     order = (~pl.col("primary"), ~found, pl.when(found).then(0).otherwise("p"), -size.fill_nan(0))
     return table.drop_nulls("p").sort(order, maintain_order=True)
+
+
+def clear(table: pl.DataFrame) -> pl.DataFrame:
+    """The `ranked` tests that are primary or have a finding."""
+    return ranked(table).filter(pl.col("primary") | pl.col("verdict").is_in(FOUND))
+
+
+def labels(table: pl.DataFrame) -> list[str]:
+    """The event labels with a `clear` test, then those tested over several events, then the rest, commonest first."""
+    tested = (pl.col("p").is_not_null() & (pl.col("n_events") > 1)).any()
+    sizes = table.group_by("event").agg(pl.col("primary").any(), tested, pl.col("n_events").max()).sort("event")
+    rest = sizes.sort("primary", "p", "n_events", descending=True, nulls_last=True, maintain_order=True)
+    return list(dict.fromkeys([*clear(table)["event"], *rest["event"]]))
 
 
 def _when(row: Row) -> str:
@@ -132,21 +146,29 @@ def _nothing_found(event: str, rows: pl.DataFrame) -> str:
 
 
 def _of_event(event: str, rows: pl.DataFrame, most: int) -> Iterator[str]:
-    order, found = ranked(rows), pl.col("verdict").is_in(FOUND)
+    found = pl.col("verdict").is_in(FOUND)
     # Where an animal shows it alone, the pooled row would only say it again.
     alone = (found & (pl.col("animal") != ALL)).any().over("role", "window", "measure")
-    worth = order.filter(pl.col("primary") | found).remove(alone & (pl.col("animal") == ALL))
+    worth = clear(rows).remove(alone & (pl.col("animal") == ALL))
     shown = worth.head(max(most, int(worth["primary"].sum())))
     yield from map(sentence, shown.iter_rows(named=True))
     if len(worth) > len(shown):
         yield f"The table has {counted(len(worth) - len(shown), 'more finding')} on {event}."
-    if order.filter(found).is_empty():
+    if rows.filter(found).is_empty():
         yield _nothing_found(event, rows)
 
 
 def overlap(table: pl.DataFrame, most: int = 5) -> dict[str, list[str]]:
-    """Sentences for each event label: its primary questions, up to `most` findings, or why there are none."""
-    return {event: list(_of_event(event, rows, most)) for event, rows in split(table, "event").items()}
+    """Under a heading for each event label: its primary questions, up to `most` findings, or why there are none."""
+    order, rows = labels(table), split(table, "event")
+    shown = order[: max(_MOST_LABELS, clear(table)["event"].n_unique())]
+    parts = {f"Event: {label}": list(_of_event(label, rows[label], most)) for label in shown}
+    if rest := len(order) - len(shown):
+        parts["Other events"] = [
+            f"The table has {counted(rest, 'more label')}, with no finding. That does not show that there is no "
+            "effect. Labels that mean the same can be tested as one, with pool under [analysis]."
+        ]
+    return parts
 
 
 def _comparison(row: Row, values: pl.DataFrame) -> str:

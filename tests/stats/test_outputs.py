@@ -7,6 +7,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
+import polars as pl
 import pytest
 from typer.testing import CliRunner
 
@@ -38,7 +39,19 @@ def test_the_quick_analyses_say_what_they_skipped_and_repeat_exactly(month):
     assert {"overlap", "space_use", "measures", "profile_actogram"} <= {
         path.stem for path in Path("a/figures").glob("*.png")
     }
-    assert findings.overlap(load.read("a", "overlap"), 2)["cleaning"][0] == lines[1].strip()
+    assert findings.overlap(load.read("a", "overlap"), 2)["Event: cleaning"][0] == lines[1].strip()
+
+
+def test_a_log_in_free_text_does_not_bury_the_finding(month):
+    shutil.copytree(month, "out")
+    stats.overlap("out", figures=False)
+    table = load.read("out", "overlap")
+    once = table.filter(event="cleaning").head(1).with_columns(n_events=pl.lit(1, pl.Int64), verdict=pl.lit("unclear"))
+    notes = (once.with_columns(event=pl.lit(f"a note {number}")) for number in range(100))
+    said = findings.overlap(pl.concat([*notes, table]))
+    real = [f"Event: {label}" for label in findings.labels(table)]
+    assert list(said)[: len(real)] == real and real[0] == "Event: cleaning"
+    assert len(said) == 21 and f"has {80 + len(real)} more labels" in said["Other events"][0]
 
 
 def test_reading_less_changes_no_number(month):

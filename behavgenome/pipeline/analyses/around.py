@@ -9,7 +9,7 @@ from behavgenome.core.timeline import HOUR, MINUTE
 from behavgenome.pipeline.analyses.results import Result
 from behavgenome.stats import findings, profiles
 from behavgenome.stats.observations import Observations, TooLittle
-from behavgenome.stats.schedule import Schedule, choose_labels
+from behavgenome.stats.schedule import Schedule
 
 _MOST_LABELS = 4
 _BEFORE, _AFTER, _BIN = HOUR, 2 * HOUR, 10 * MINUTE
@@ -17,14 +17,14 @@ _BEFORE, _AFTER, _BIN = HOUR, 2 * HOUR, 10 * MINUTE
 
 def _questions(study: Observations, overlap: pl.DataFrame) -> dict[str, str]:
     """A label with no finding shows activity: the best of many chance results would look like an effect."""
-    clear = findings.ranked(overlap).filter(pl.col("primary") | pl.col("verdict").is_in(findings.FOUND))
-    found = dict(clear.unique("event", keep="first", maintain_order=True)["event", "measure"].rows())
-    return found | {label: profiles.usual_measure(study) for label in choose_labels(study, None) if label not in found}
+    found = dict(findings.clear(overlap).reverse()["event", "measure"].rows())
+    labels = findings.labels(overlap)[:_MOST_LABELS]
+    return {label: found.get(label) or profiles.usual_measure(study) for label in labels}
 
 
 def result(study: Observations, overlap: pl.DataFrame) -> Result:
     schedules, made = [Schedule(study, animal) for animal in study.choose_animals()], {}
-    for label, measure in list(_questions(study, overlap).items())[:_MOST_LABELS]:
+    for label, measure in _questions(study, overlap).items():
         with suppress(TooLittle):
             made[f"{measure} around {label}"] = profiles.aligned(schedules, label, measure, _BEFORE, _AFTER, _BIN)
     if not made:

@@ -69,6 +69,6 @@ def overlap(
     )
     result = overlap_result(study, table, singles, most=5)
     tested = split(table.filter(pl.col("p").is_not_null().any().over("event")), "event")
-    for label, rows in list(tested.items())[:_MOST_FORESTS]:
-        result.draw(f"overlap-{file_name(label)}", "effects.forest", rows)
+    for label in [label for label in findings.labels(table) if label in tested][:_MOST_FORESTS]:
+        result.draw(f"overlap-{file_name(label)}", "effects.forest", tested[label])
     return result.deliver(out, figures)

@@ -16,7 +16,7 @@ from behavgenome.store.output import Output
 
 Tables = Mapping[str, pl.DataFrame]
 NEEDED = ("overlap", "compare", "compare_animals", "space_use", "space_use_tests", "measures_budget")
-_MOST_ANIMALS, _MOST_LABELS = 8, 20
+_MOST_ANIMALS = 8
 _SHARES = {"visible": "in view for {} of the recorded time", "moving": "moving for {} of the time in view"}
 _KINDS = {
     "location": "most at the {} ({} of the time in view)",
@@ -57,12 +57,9 @@ def _usually(budget: pl.DataFrame) -> Iterator[str]:
 
 def found(output: Output, tables: Tables) -> list[tuple[str, list[str]]]:
     """Headings with their sentences. Event labels with a finding come first."""
-    parts = []
+    parts: list[tuple[str, list[str]]] = []
     if "overlap" in tables:
-        sentences = findings.overlap(tables["overlap"])
-        order = dict.fromkeys([*findings.ranked(tables["overlap"])["event"], *sentences])
-        parts += [(f"Event: {label}", sentences[label]) for label in list(order)[:_MOST_LABELS]]
-        parts += [("Other events", ["They are in stats/overlap.tsv."])] * (len(order) > _MOST_LABELS)
+        parts += findings.overlap(tables["overlap"]).items()
     elif output.whole("event").is_empty():
         parts.append(("Events", ["The study has no events, so none was tested. Add a log under [[events]] to ask."]))
     else:
