@@ -2,6 +2,7 @@
 
 import gzip
 import pickle
+from functools import partial
 from pathlib import Path
 
 import h5py
@@ -224,6 +225,18 @@ def test_a_sleap_project_prefers_corrections_and_keeps_videos_apart():
     sleap_io.save_slp(sleap_io.Labels(frames), "p.slp")
     assert positions("p.slp") == [["Ada", 0, 7, 7], ["Ada", 1500, 1, 1]]
     assert behavgenome.load_samples("out").chrom.tolist() == ["r_one", "r_two"]
+
+
+def test_the_stamp_in_the_name_of_a_file_of_many_clips_dates_none_of_them():
+    skeleton, video = sleap_io.Skeleton(["a"]), partial(sleap_io.Video, open_backend=False)
+    pose = partial(sleap_io.Instance.from_numpy, np.array([[7.0, 7]]), skeleton)
+    frames = [sleap_io.LabeledFrame(video(f"v_202205{day}_090000.mp4"), 0, [pose()]) for day in (12, 13)]
+    sleap_io.save_slp(sleap_io.Labels(frames), "saved_20220601_120000.slp")
+    rows = [(f"2022-05-{day} 09:00:00", 7, 7, 9, 0, 1, f"v_202205{day}_090000", "left") for day in (12, 13)]
+    table("saved_20220601_120000.csv", "datetime,x,y,poly_area,frame_number,animal_id,file_name,camera", rows)
+    for kind in ("slp", "csv"):
+        tracks(f'files = "saved*.{kind}"\nfps = 10\nclip_seconds = 600\nanimals = {{ 1 = "BM" }}\nuntil = 2022-05-12')
+        assert spans("BM/visible") == [(0, 500)]
 
 
 def test_our_own_detections():

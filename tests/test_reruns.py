@@ -49,6 +49,17 @@ def test_a_new_day_reads_and_exports_only_itself(monkeypatch):
     assert [getattr(job, "chrom", None) for job in done] == [None, "d20220514", "d20220514"]
 
 
+def test_a_new_row_in_the_clips_table_reads_only_its_clip(monkeypatch):
+    two_days()
+    listed = CBC + 'clips = "clips.csv"\n'
+    write("clips.csv", "clip,seconds\nanother,500\n")
+    tracks(listed)
+    done = watch(monkeypatch, clip_stage)
+    write("clips.csv", "clip,seconds\nanother,500\nCamMod_1_20220513_090000,500\n")
+    tracks(listed)
+    assert [job.name for job in done] == ["CamMod_1_20220513_090000_left"]
+
+
 def test_with_nothing_changed_nothing_is_done_and_the_account_is_the_same(monkeypatch):
     two_days()
     first, done = behavgenome.run("study.toml", "out"), watch(monkeypatch, in_order, quick)

@@ -75,13 +75,13 @@ def _window(job: ClipJob) -> tuple[int, int]:
     """Time that surely holds the clip, as far as can be told without reading it."""
     recording, facts = job.recording, clips_table.lookup(job.facts, job.name)
     seconds = facts.seconds or recording.clip_seconds
-    if recording.format in ("table", "behavgenome", "ethovision") or recording.start or not seconds:
+    if recording.start or not trackers.is_one_clip(recording.format, job.files[0]):
         return -ENDLESS, ENDLESS
     try:
         start = facts.start or name_start(name_facts(job.long_name, recording.name_pattern), recording.clock)
     except InputError:
         start = None  # the clip's own stage reports it
-    return (start, start + int(seconds * SECOND * DRIFT) + 1) if start else (-ENDLESS, ENDLESS)
+    return start or -ENDLESS, (start + int(seconds * SECOND * DRIFT) + 1 if start and seconds else ENDLESS)
 
 
 def _jobs(
@@ -101,6 +101,7 @@ def _jobs(
         maps = [m for m in maps if m.serves(recording.cage or "")]
     for name, long_name, members in zip(short_names(long_names), long_names, groups.values(), strict=True):
         own = clips_table.lookup(facts, name)
+        single = any(own) or trackers.is_one_clip(kind, str(members[0]))
         yield ClipJob(
             files=[str(member) for member in members],
             name=name,
@@ -112,7 +113,7 @@ def _jobs(
             timezone=study.timezone,
             bin_ms=study.bin_ms,
             period=recording.period(study.timezone),
-            facts={key(long_name.name): own} if any(own) else facts,  # a file may hold many clips
+            facts={key(long_name.name): own} if single else facts,
             zone_maps=list(maps),
             mapped=sorted({key(m.cage or "") for m in maps if m.file}),
         )

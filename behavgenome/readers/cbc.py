@@ -10,7 +10,7 @@ from behavgenome.core import clock
 from behavgenome.core.study import Recording
 from behavgenome.core.tables import Clip
 from behavgenome.readers import sheets
-from behavgenome.readers.clip_names import clip_name
+from behavgenome.readers.clip_names import STAMP, clip_name
 from behavgenome.readers.frames import whole_frames
 from behavgenome.readers.sheet import Columns, Sheet, heading
 
@@ -25,6 +25,10 @@ def is_header(row: list[str]) -> bool:
     if len(row) <= 2:  # a clip with no detections
         return [heading(cell)[0] for cell in row if cell] == ["file_name"]
     return sheets.has(row, ["frame_number"], ["animal_id"], ["x"], ["y"], ["seg_class", "poly_area"])
+
+
+def is_clip_name(name: str) -> bool:
+    return bool(STAMP.search(name) and _CAMERA.search(name))
 
 
 def read(recording: Recording, path: Path) -> list[Clip]:

@@ -10,6 +10,7 @@ from behavgenome.core.errors import InputError
 from behavgenome.core.study import Format, Recording
 from behavgenome.core.tables import Clip
 from behavgenome.readers import cbc, deeplabcut, detections, ethovision, idtracker, mot, sheets, sleap, table, yolo
+from behavgenome.readers.clip_names import clip_name
 from behavgenome.readers.files import HDF5, RECOPY, open_hdf5, read_bytes
 
 _READERS: dict[Format, Callable[..., list[Clip]]] = {
@@ -69,6 +70,15 @@ def require_format(path: Path) -> Format:
         f"A plain table needs the columns time or frame, animal, x and y. The formats are {', '.join(_READERS)}",
         path,
     )
+
+
+def is_one_clip(format: Format | None, file: str) -> bool:
+    """Whether a file surely holds one clip and no start of its own, so that its name speaks for all its rows."""
+    if format == "cbc":
+        return cbc.is_clip_name(clip_name(file))
+    if format == "sleap":
+        return not file.lower().endswith(".slp")
+    return format in ("deeplabcut", "mot", "yolo", "idtracker")
 
 
 def read(recording: Recording, paths: Sequence[Path]) -> list[Clip]:
