@@ -3,6 +3,7 @@ import math
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -60,6 +61,17 @@ def test_the_table_has_seconds_visible_seconds_and_their_ratio_and_unseen_is_not
 def test_a_signal_gives_its_time_weighted_mean():
     row = ask(track="BM/speed", before="0.1s", table=True).iloc[0]
     assert (row.seconds, row.visible_s, row["mean"]) == (14.6, 15.1, pytest.approx(10 * 9.5 / 14.6))
+
+
+def test_windows_that_overlap_each_get_their_own_sums():
+    rng = np.random.default_rng(0)
+    cbc([(n, 1, "floor", x, 10) for n, x in enumerate(rng.integers(0, 99, 600)) if n % 170 < 140])
+    edges = np.sort(rng.choice(60, (25, 2), replace=False))
+    tracks(log="start,end,event\n" + "".join(f"2022-05-12 09:00:{a:02},09:00:{b:02},toy\n" for a, b in edges))
+    speed, found = behavgenome.load_track("out", "BM/speed"), ask("toy", "BM/speed", table=True)
+    inside = [speed.value[speed.start.between(NINE + a * 1000, NINE + b * 1000 - 1)] for a, b in sorted(edges.tolist())]
+    assert found["seconds"].fillna(0).tolist() == [len(values) / 2 for values in inside]
+    assert found["mean"].tolist() == pytest.approx([values.mean() for values in inside], nan_ok=True)
 
 
 def test_clipped_states_and_unseen_time_make_up_the_window():

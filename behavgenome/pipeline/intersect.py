@@ -10,22 +10,22 @@ import polars as pl
 from behavgenome.core import intervals, timeline
 from behavgenome.core.errors import InputError, listing
 from behavgenome.core.names import bed_name
-from behavgenome.core.tables import to_pandas
+from behavgenome.core.tables import Parts, to_pandas
 from behavgenome.core.timeline import SECOND, UNDATED
 from behavgenome.core.tracks import Track
 from behavgenome.formats import bed, bedgraph, bedtools
 from behavgenome.formats.bedtools import Bedtools
 from behavgenome.pipeline.question import Asked, Length, Question, Role, asked
+from behavgenome.stats.signals import Floats, Signal, Windows, divide
 from behavgenome.store.output import CHROM_SIZES, Location, Output
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_LENGTH = pl.col("end") - pl.col("start")
-
 
 def _pieces(output: Output, tool: Bedtools, one: Asked) -> pl.DataFrame:
-    found = tool.overlaps(output.file(one.track.path), output.genome.place(one.windows))
+    """A track's records, clipped to the windows. Time in two windows is there once."""
+    found = tool.overlaps(output.file(one.track.path), output.genome.place(intervals.union(one.windows)))
     if one.track.is_signal:
         return found.with_columns(label=pl.lit(one.labels[0]), value=pl.col("name").cast(pl.Float64))
     typed = pl.col("name").replace_strict({bed_name(label): label for label in one.labels}, default=None)
@@ -33,11 +33,11 @@ def _pieces(output: Output, tool: Bedtools, one: Asked) -> pl.DataFrame:
 
 
 def records(out: Location, question: Question) -> pl.DataFrame:
-    """The track's records, clipped to the windows. Time in two windows is there once."""
+    """The pieces of every track that is asked for."""
     output, found = Output.open(out), []
     with bedtools.session(output.file(CHROM_SIZES)) as tool:
         for one in asked(output, question):
-            pieces = _pieces(output, tool, one._replace(windows=intervals.union(one.windows).with_columns(window=0)))
+            pieces = _pieces(output, tool, one)
             fourth = "value" if one.track.is_signal else "label"
             found.append(pieces.select("chrom", "start", "end", fourth, animal=pl.lit(one.track.owner)))
     return pl.concat(found).sort("chrom", "start", "end", "animal", pl.nth(3))
@@ -53,10 +53,6 @@ def records_text(out: Location, question: Question) -> str:
     return text.getvalue().decode()
 
 
-def _seconds(pieces: pl.DataFrame, name: str = "basis") -> pl.DataFrame:
-    return pieces.group_by("window").agg((_LENGTH.sum() / SECOND).alias(name))
-
-
 def _observed(output: Output, track: Track, sources: list[str]) -> pl.DataFrame:
     """When these sources observed a track's animals: both for a contact, and either for what one did to the other."""
     groups = output.table("animals").filter(group=track.group)["animal"]
@@ -65,52 +61,56 @@ def _observed(output: Output, track: Track, sources: list[str]) -> pl.DataFrame:
     return reduce(intervals.clip, each) if track.kind in ("proximity", "contact") else intervals.union(pl.concat(each))
 
 
-def _basis(output: Output, tool: Bedtools, one: Asked) -> tuple[str, pl.DataFrame]:
-    """The name of a track's denominator, and its seconds in each window for each label."""
-    track, labels = one.track, pl.DataFrame({"label": one.labels})
+def _basis(output: Output, tool: Bedtools, one: Asked) -> tuple[str, list[Signal]]:
+    """The name of a track's denominator, and its time for each label."""
+    track, count = one.track, len(one.labels)
     camera = track._replace(kind="recorded" if track.kind == "visible" else "visible", is_signal=False)
     filmed = track.kind in ("visible", "location", "moving", "speed", "distance", "proximity")
     if filmed and camera in output.tracks:
         seen = _pieces(output, tool, Asked(camera, [camera.kind], one.windows))
-        return camera.kind, labels.join(_seconds(seen), how="cross")
+        return camera.kind, [Signal.time(output.genome.to_line(seen))] * count
     contacts = track.kind in ("proximity", "contact")
     feeding = output.sources_of.get("contact" if contacts else "behaviour", {})
     if not feeding or not (contacts or track.kind == "behaviour" or one.labels[0] in feeding):
-        return "window", labels.join(_seconds(one.windows), how="cross")
-    parts = []
-    for label in one.labels:
-        sources = [name for names in feeding.values() for name in names] if contacts else feeding[label]
-        seen = intervals.clip(one.windows, _observed(output, track, sources))
-        parts.append(_seconds(seen).with_columns(label=pl.lit(label)))
-    return "observed", pl.concat(parts)
+        return "window", [Signal.time(one.windows)] * count
+    every = [name for names in feeding.values() for name in names]
+    sources = (every if contacts else feeding[label] for label in one.labels)
+    return "observed", [Signal.time(_observed(output, track, names)) for names in sources]
 
 
-def _sums(pieces: pl.DataFrame, track: Track, amounts: list[str]) -> pl.DataFrame:
-    """Each label's seconds in each window. Where its bouts overlap, their time counts once."""
-    pieces = pieces.sort("window", "label", "start")
-    fresh = pl.col("end") - pl.max_horizontal("start", pl.col("end").cum_max().shift())
-    sums = {"seconds": fresh.clip(0).sum() / SECOND}
+def _sums(pieces: pl.DataFrame, windows: Windows, track: Track, amounts: bool) -> dict[str, Floats]:
+    """One label's time in each window, and its mean or amount. Where its bouts overlap, their time counts once."""
+    (start, end), sums = intervals.bounds(pieces), {"ms": windows.sum(Signal.time(pieces))}
     if track.is_signal:
-        sums["mean"] = (_LENGTH * pl.col("value")).sum() / _LENGTH.sum()
-    elif amounts and track.kind == "behaviour":
-        sums["amount"] = (pl.col("last").cast(pl.Float64, strict=False) * _LENGTH / pl.col("whole")).sum()
-    return pieces.group_by("window", "label").agg(**sums)
+        sums["mean"] = divide(windows.sum(Signal.steps(start, end, pieces["value"].to_numpy())), sums["ms"])
+    elif amounts:
+        rate = pieces["last"].cast(pl.Float64, strict=False).fill_null(0) / pieces["whole"]
+        sums["amount"] = windows.sum(Signal.spread(start, end, rate.to_numpy() * (end - start)))
+    return sums
 
 
 def _totals(output: Output, tool: Bedtools, one: Asked, amounts: list[str]) -> pl.DataFrame:
-    """A row for each window and label. Where nothing could be seen there is no value, which is not zero."""
-    name, basis = _basis(output, tool, one)
-    sums = _sums(output.genome.to_line(_pieces(output, tool, one)), one.track, amounts)
-    rows = one.windows.unique("window", keep="first").join(pl.DataFrame({"label": one.labels}), how="cross")
-    for part in (basis, sums):
-        rows = rows.join(part, ["window", "label"], "left", maintain_order="left")
+    """A row for each window and label. Where nothing could be seen there is no value, which is not zero.
+
+    Sums come from running totals, as thousands of windows may each hold the same thousands of records.
+    """
+    heads = one.windows.unique("window", keep="first").sort("window")
+    owner = heads["window"].to_numpy().searchsorted(one.windows["window"].to_numpy())
+    windows = Windows(owner, *intervals.bounds(one.windows), len(heads))
+    name, bases = _basis(output, tool, one)
+    pieces = Parts(output.genome.to_line(_pieces(output, tool, one)).sort("start"), "label")
+    counted, parts = bool(amounts) and one.track.kind == "behaviour", []
+    for label, basis in zip(one.labels, bases, strict=True):
+        sums = _sums(pieces.of(label), windows, one.track, counted)
+        parts.append(heads.with_columns(label=pl.lit(label), basis=windows.sum(basis), **sums))
+    rows = pl.concat(parts).with_columns(pl.col("^(mean|amount)$").round_sig_figs(bedgraph.SIGNIFICANT))
     seen = pl.col("basis") > 0
-    rows = rows.with_columns(pl.col("basis").fill_null(0), seconds=pl.when(seen).then(pl.col("seconds").fill_null(0)))
-    values = [pl.col("mean") if one.track.is_signal else (pl.col("seconds") / pl.col("basis")).alias("share")]
-    if "amount" in rows:
-        values.append(pl.when(seen & pl.col("label").is_in(amounts)).then(pl.col("amount").fill_null(0)))
+    share = pl.when(seen).then(pl.col("ms") / pl.col("basis")).alias("share")
+    values = [pl.col("mean").fill_nan(None) if one.track.is_signal else share]
+    values += [pl.when(seen & pl.col("label").is_in(amounts)).then("amount")] * ("amount" in rows)
     about = ("window", "id", "event", "part", "start", "end", pl.lit(one.track.owner).alias("animal"), "label")
-    return rows.select(*about, "seconds", pl.col("basis").alias(f"{name}_s"), *values)
+    seconds = pl.when(seen).then(pl.col("ms") / SECOND).alias("seconds"), (pl.col("basis") / SECOND).alias(f"{name}_s")
+    return rows.select(*about, *seconds, *values)
 
 
 def _when(output: Output, rows: pl.DataFrame) -> dict[str, pl.Series]:

@@ -32,12 +32,15 @@ class Signal(NamedTuple):
     totals: Floats
 
     @classmethod
+    def steps(cls, start: Ints, end: Ints, height: NDArray | int = 1) -> Self:
+        """A height times the milliseconds, over intervals that are sorted and disjoint."""
+        totals = np.append(0, np.cumsum(height * (end - start))).repeat(2)[1:-1]
+        return cls(np.column_stack([start, end]).ravel().astype(float), totals.astype(float))
+
+    @classmethod
     def time(cls, table: pl.DataFrame) -> Self:
         """The milliseconds that any row covers."""
-        start, end = intervals.bounds(intervals.union(table))
-        after = np.cumsum(end - start)
-        knots, totals = np.column_stack([start, end]), np.column_stack([after - (end - start), after])
-        return cls(knots.ravel().astype(float), totals.ravel().astype(float))
+        return cls.steps(*intervals.merged(*intervals.bounds(table)))
 
     @classmethod
     def spread(cls, start: Ints, end: Ints, amount: NDArray | float) -> Self:
