@@ -51,6 +51,13 @@ def test_a_trackers_mark_for_not_found_is_no_position():
     assert {speed for *_, speed in records("animal/speed")} == {2}
 
 
+def test_a_device_that_never_ends_and_a_scale_that_overflows_are_refused():
+    with pytest.raises(InputError, match="/dev/zero: is a pipe or a device"):
+        behavgenome.convert("/dev/zero", "out")
+    with pytest.raises(InputError, match=r"px_per_cm = '1e-300'"):
+        behavgenome.convert(cbc(still(range(20))), "out", px_per_cm=1e-300)
+
+
 def sleap_file(shape):
     """Its arrays state a size, and hold nothing."""
     with h5py.File("s.h5", "w") as file:

@@ -24,6 +24,7 @@ from behavgenome.core.settings import (
 from behavgenome.core.timeline import HOUR
 from behavgenome.core.video_settings import Video
 
+Scale = Annotated[float, Field(ge=1e-6, allow_inf_nan=False)]  # below this, speeds would not fit a bigWig
 Format = Literal["cbc", "behavgenome", "deeplabcut", "sleap", "mot", "yolo", "idtracker", "ethovision", "table"]
 Times = Literal["clock", "epoch", "frames", "ms", "seconds", "minutes", "hours"]
 
@@ -62,7 +63,7 @@ class Recording(Period):
     classes: list[int] = []
     min_confidence: Annotated[float, Field(ge=0, le=1)] | None = None
     frame_size: tuple[Positive, Positive] | None = None
-    px_per_cm: Positive | dict[Name, Positive] | None = None
+    px_per_cm: Scale | dict[Name, Scale] | None = None
     agreement: Annotated[Literal["all", "any"], Lowered] = "all"
     position_camera: Name | None = None
     moving_speed: Positive | None = None

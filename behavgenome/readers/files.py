@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import stat
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,8 +21,10 @@ def read_bytes(path: Path, size: int = -1) -> bytes:
     """The file's content, or its first `size` bytes."""
     try:
         with path.open("rb") as file:
-            length = os.fstat(file.fileno()).st_size if size < 0 else 0
-            limits.check(length >> 20, limits.FILE_BYTES >> 20, "MB in it", _SPLIT, path)
+            about = os.fstat(file.fileno())
+            if not stat.S_ISREG(about.st_mode):  # a file is read more than once, and a device may never end
+                raise InputError("is a pipe or a device", "Save what it gives as a file, and name that", path)
+            limits.check(about.st_size >> 20 if size < 0 else 0, limits.FILE_BYTES >> 20, "MB in it", _SPLIT, path)
             data = file.read(size)
     except OSError as error:
         raise InputError(f"cannot be read ({error.strerror})", "Check the name and the folder", path) from None

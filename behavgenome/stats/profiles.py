@@ -7,8 +7,7 @@ import polars as pl
 
 from behavgenome.behaviour.tracks import visits
 from behavgenome.core import intervals, timeline
-from behavgenome.core.bounds import check_range
-from behavgenome.core.errors import InputError, quote
+from behavgenome.core.errors import InputError, counted, quote
 from behavgenome.core.timeline import DAY, HOUR, SECOND
 from behavgenome.stats import inference
 from behavgenome.stats.matching import AFTER, DURING, Matching
@@ -17,6 +16,12 @@ from behavgenome.stats.schedule import ROLES, Cause, Schedule
 from behavgenome.stats.signals import Measure, Windows, divide
 
 _MOST_COLUMNS = 2000
+
+
+def _check_count(count: int, within: str, least: int, most: int) -> None:
+    if not least <= count <= most:
+        problem = f"{within} would hold {counted(count, 'bin')}, and it takes {least} to {most:,}"
+        raise InputError(problem, f"Use {'longer' if count > most else 'shorter'} bins")
 
 
 def usual_measure(study: Observations) -> str:
@@ -72,7 +77,7 @@ def aligned(
     schedules: Sequence[Schedule], label: str, name: str, before: int, after: int, width: int
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The mean across events with its band, and each event's bins. Time counts from the events' starts."""
-    check_range(1, _MOST_COLUMNS, bins=-(-before // width) - (-after // width))
+    _check_count(-(-before // width) - (-after // width), "the time around an event", 1, _MOST_COLUMNS)
     offsets = np.arange(before // -width * width, after, width)
     tables = [
         _around(schedule, Cause(label, role), measure, offsets, width)
@@ -95,7 +100,7 @@ def aligned(
 def actogram(study: Observations, animals: Sequence[Animal], name: str, width: int) -> pl.DataFrame:
     """Each day's bins. `hour` is the clock time at which a bin starts."""
     columns = -(-DAY // width)
-    check_range(1, _MOST_COLUMNS, bins_in_a_day=columns)
+    _check_count(columns, "a day", 1, _MOST_COLUMNS)
     windows, (day, column) = study.days.bins(width), np.indices((len(study.days), columns)).reshape(2, -1)
     grid, tables = pl.DataFrame({"day": study.days.names.gather(day), "hour": column * width / HOUR}), []
     for animal in _having(animals, name):
@@ -142,7 +147,7 @@ def correlation(
     study: Observations, animals: Sequence[Animal], names: Sequence[str], width: int, span: int
 ) -> pl.DataFrame:
     """Pearson's r of two measures' bins within `span` around each bin, where a quarter of them were observed."""
-    check_range(5, 10**6, bins_in_the_window=span // width)
+    _check_count(span // width, "the span", 5, 10**6)
     tables = []
     for animal in _having(animals, *names):
         bins = study.bins(animal.watched, width)
