@@ -154,3 +154,15 @@ def test_convert_lines_up_a_log_only_in_a_stated_time_zone():
         behavgenome.convert("t.csv", "out", events="log.csv")
     behavgenome.convert("t.csv", "out", events="log.csv", timezone="Europe/London")
     assert records("events")[0][1] == records("animal/visible")[0][1] == 9 * 3_600_000
+
+
+def test_a_mistyped_year_or_month_is_pointed_out():
+    cbc(still(range(10)))
+    right = "start,end,event\n2022-05-12 09:00,09:10,toy\n2022-05-13 09:00,09:10,toy\n2022-05-01,2022-07-01,diet\n"
+    assert tracks(log=right).notes == []
+    wrong = "2022-05-14 09:00,2023-05-14 09:10,toy\n2021-05-12 09:00,09:10,vet\n2022-06-12 09:00,,vet\n"
+    assert tracks(log=right + wrong).notes == [
+        "log.csv, row 5: 'toy' lasts over 20 days, and far longer than the others. Check its dates.",
+        "log.csv, row 6: 'vet' is over 20 days outside the time that was recorded or observed. "
+        "Check its dates, and those of 1 more such row.",
+    ]

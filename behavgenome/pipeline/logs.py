@@ -5,14 +5,16 @@ from pathlib import Path
 
 import polars as pl
 
-from behavgenome.core.errors import InputError, nearest, quote
+from behavgenome.core.errors import InputError, counted, nearest, quote
 from behavgenome.core.names import key
 from behavgenome.core.study import Study, Table
 from behavgenome.core.tables import ROWS, one_spelling, stack
+from behavgenome.core.timeline import DAY, UNDATED
 from behavgenome.pipeline import plan
 from behavgenome.readers import animals_table, husbandry, mapped, sources
 from behavgenome.readers import mapping as mappings
 
+_FAR = 20 * DAY  # less than a slip of one month
 LOG = {**ROWS, "source": pl.String, "away": pl.Boolean}
 
 
@@ -48,6 +50,24 @@ def events(study: Study, base: Path, notes: list[str]) -> pl.DataFrame:
         logs.append(log.with_columns(away=pl.Series([key(label) in away for label in log["label"]], dtype=pl.Boolean)))
     log = stack(logs, LOG)
     return log.with_columns(one_spelling(log["label"]))
+
+
+def doubts(log: pl.DataFrame, watched: pl.DataFrame) -> Iterator[str]:
+    """Notes on rows whose year or month looks mistyped. They may be right, so they count as they stand."""
+
+    def note(rows: pl.DataFrame, problem: str) -> str:
+        source, row, label = rows.sort("source", "row")["source", "row", "label"].row(0)
+        others = f", and those of {counted(len(rows) - 1, 'more such row')}" * (len(rows) > 1)
+        return f"{source}, row {row}: {quote(label)} {problem}. Check its dates{others}."
+
+    length = pl.col("end") - pl.col("start")
+    usual = length.quantile(0.5, "lower").over("label")
+    if len(long := log.filter(kind="state").filter(length > pl.max_horizontal(_FAR, 100 * usual))):
+        yield note(long, f"lasts over {_FAR // DAY} days, and far longer than the others")
+    dated = watched.filter(pl.col("start") < UNDATED)
+    first, last = dated.select(pl.col("start").min(), pl.col("end").max()).row(0)
+    if len(dated) and len(far := log.filter((pl.col("end") < first - _FAR) | (pl.col("start") > last + _FAR))):
+        yield note(far, f"is over {_FAR // DAY} days outside the time that was recorded or observed")
 
 
 def phases(study: Study, base: Path, notes: list[str]) -> pl.DataFrame:

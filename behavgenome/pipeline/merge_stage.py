@@ -17,7 +17,7 @@ from behavgenome.core.study import Study
 from behavgenome.core.tables import COVERAGE, INTERVALS, QUALITY, ROWS, conform, refuse, split, stack
 from behavgenome.core.timeline import DAY, Genome, day_of
 from behavgenome.pipeline import animals, bouts
-from behavgenome.pipeline.logs import LOG
+from behavgenome.pipeline.logs import LOG, doubts
 from behavgenome.pipeline.sources import Source
 
 
@@ -134,6 +134,7 @@ def merge(study: Study, coverages: Sequence[pl.DataFrame], logged: Logged, notes
     coverage = covering.mark(coverage, _excluded(study, stays), covering.EXCLUDED)
     coverage = covering.mark(coverage, _away(events), covering.AWAY)
     _check_cages(coverage)
+    notes += doubts(logged.events, coverage)
 
     kept = [bouts.kept(source, genome, coverage) for source in logged.sources]
     phases = stack([logged.phases, *map(bouts.phases, logged.sources)], LOG)

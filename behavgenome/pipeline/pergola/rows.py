@@ -44,7 +44,9 @@ def _whole(sheet: Sheet, table: pl.DataFrame, name: str, factor: float) -> pl.Se
     scaled = table[name].to_numpy() * factor
     rounded = np.rint(scaled)
     if not (rounded == scaled).all() or np.abs(rounded).max(initial=0) > 2**53:
-        right = np.isclose(scaled, rounded, rtol=1e-15, atol=1e-6) & (np.abs(rounded) <= 2**53)
+        problem = f"the {name} {{{name}}} is too large" + f" when multiplied by {factor:g}" * (factor != 1)
+        sheet.refuse(table, np.abs(rounded) > 2**53, problem, "Correct it, or use a smaller -mi")
+        right = np.isclose(scaled, rounded, rtol=1e-15, atol=1e-6)
         remedy = "Correct it, or multiply the times, as with -mi 1000"
         sheet.refuse(table, pl.Series(~right), f"the {name} is {{{name}}}, which is no whole number", remedy)
     return pl.Series(name, rounded.astype(np.int64))
