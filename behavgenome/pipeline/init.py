@@ -95,20 +95,19 @@ def init(
     found = survey(map(Path, as_paths(paths)), base)
     skipped = [f"Skipped {os.path.normpath(base / file)}: {why}" for file, why in sorted(found.skipped.items())]
     skipped = skipped[:10] + [f"Skipped {len(skipped) - 10:,} more"] * (len(skipped) > 10)
+    others = [f"Found {kind} in {listing(files)}" for kind, files in found.others.items() if files]
     if not (found.series or found.behaviours):
-        raise InputError(
-            "found no tracker files and no tables of behaviour",
-            ".\n".join(["Name the folder that holds them", *skipped]),
-        )
+        remedy = "Name the folder that holds them"
+        remedy += ". A table is taken for a log unless it has a column such as behaviour" * bool(found.others["events"])
+        raise InputError("found no tracker files and no tables of behaviour", ".\n".join([remedy, *others, *skipped]))
     proposals = list(_proposals(found, base, zone, settings))
     sources = [propose_source(series, base, zone, settings) for series in found.behaviours]
     with path.open("x", encoding="utf-8") as file:
         file.write(study_text.render(base, zone, proposals, sources, found))
     series = (*found.series, *found.behaviours)
     lines = [f"Found {counted(len(s.files), s.format + ' file')} ({listing(s.patterns(base), 2)})" for s in series]
-    lines += [f"Found {kind} in {listing(files)}" for kind, files in found.others.items() if files]
     to_do = [] if timezone else [f"Check the time zone. {zone} is this computer's, and may not be the lab's."]
     to_do += [str(proposal.problem) for proposal in (*proposals, *sources) if proposal.problem]
     to_do += [f"Check the proposed mapping {base / p.written}." for p in sources if p.written]
     to_do += [step for file in found.others["events"] for step in _log_steps(base / file, zone, [*proposals, *sources])]
-    return Draft(path, lines + skipped, to_do)
+    return Draft(path, lines + others + skipped, to_do)
