@@ -60,15 +60,18 @@ def advice(line, hidden=(), **env):
         ("video train a.json -o out", "video", {"av", "opencv-python", "lap", "openvino", "ultralytics"}),
         ("stats individuality out", "individuality", {"torch"}),
         ("stats states out", "states", {"hmmlearn"}),
-        ("convert speed.bw -o out", "bigwig", {"pybigtools"}),
     ],
 )
 def test_a_missing_extra_is_named_with_its_libraries(line, extra, libraries):
-    shutil.copy(next(Path(__file__).parent.glob("format1/out/tracks/*/speed.bw")), "speed.bw")
-    said, command, _ = advice(line, hidden=["av", "torch", "hmmlearn", "pybigtools"]).splitlines()
+    said, command, _ = advice(line, hidden=["av", "torch", "hmmlearn"]).splitlines()
     words = shlex.split(command)
     assert f"the {extra} extra" in said and words[:4] == [sys.executable, "-m", "pip", "install"]
     assert {re.split("[<>=]", word)[0] for word in words[4:]} == libraries
+
+
+def test_a_python_that_cannot_read_a_bigwig_points_to_the_bedgraph():
+    shutil.copy(Path(__file__).parent / "format1/out/tracks/BM/speed.bw", ".")
+    assert "Use the bedGraph" in advice("convert speed.bw -o out", hidden=["pybigtools"])
 
 
 @pytest.mark.skipif(not os.environ.get("CI") or bool(find_spec("av")), reason="it downloads the camera extra")

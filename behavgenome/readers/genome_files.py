@@ -6,7 +6,6 @@ from urllib.parse import unquote
 
 import polars as pl
 
-from behavgenome.core import extras
 from behavgenome.core.errors import CellError, InputError, quote
 from behavgenome.core.tables import conform
 from behavgenome.readers import cells
@@ -33,8 +32,11 @@ def stem(path: Path) -> str:
 
 
 def _bigwig(path: Path) -> pl.DataFrame:
-    extras.require("bigwig", ["pybigtools"], compiler="Rust")
-    import pybigtools
+    try:
+        import pybigtools
+    except ModuleNotFoundError:
+        problem = "reading a bigWig needs pybigtools, which does not build on Python 3.14"
+        raise InputError(problem, "Use the bedGraph of the same signal, or Python 3.13", path) from None
 
     with understood(path, "a bigWig"), path.open("rb") as file, pybigtools.open(file) as signal:
         rows = [(chrom, *record) for chrom in signal.chroms() for record in signal.records(chrom)]
