@@ -29,6 +29,10 @@ _SHAPES = {
     "20 animals, 2 hours": Input("crowd.csv", partial(files.positions, frames=180_000, animals=20)),
     "2 animals, 24 hours": Input("day.csv", partial(files.positions, frames=2_160_000)),
 }
+_FOLDERS = {
+    "2,000 clips of 10 s": Input("clips", partial(files.short_clips, count=2000)),
+    "200 such clips with no date": Input("undated", partial(files.undated_clips, count=200)),
+}
 
 
 def tracked(format: str, frames: int) -> Input:
@@ -62,6 +66,5 @@ def cases() -> Iterator[Case]:
     for shape, file in _SHAPES.items():
         job = both("convert", file.path, out=OUT, start=_START)
         yield Case(f"table, {shape}", job, bare(_CSV, file.path), file.ready)
-    clips = Input("clips", partial(files.short_clips, count=2000))
-    job = both("convert", clips.path, out=OUT)
-    yield Case("table, 2,000 clips of 10 s", job, bare(_CSV, clips.path / "*"), clips.ready)
+    for shape, clips in _FOLDERS.items():
+        yield Case(f"table, {shape}", both("convert", clips.path, out=OUT), bare(_CSV, clips.path / "*"), clips.ready)

@@ -50,6 +50,13 @@ def short_clips(folder: Path, count: int) -> None:
         positions(folder / f"cam_202205{12 + day}_{hour:02}{minute % 60:02}00.csv", 10 * FPS, seed=minute)
 
 
+def undated_clips(folder: Path, count: int) -> None:
+    """Each becomes a chromosome."""
+    folder.mkdir()
+    for number in range(count):
+        positions(folder / f"trial{number}.csv", 10 * FPS, seed=number)
+
+
 def ours(path: Path, frames: int) -> None:
     table = rows(frames).with_columns(animal=pl.format("a{}", "track"))
     detections.write(Clip(table, frames=frames, fps=FPS, labels="names"), path)

@@ -215,6 +215,12 @@ def test_ultralytics_text(shape):
         positions("labels")
 
 
+def test_a_deeplabcut_file_with_no_coordinates_is_refused():
+    write("d.csv", "scorer,s,s\nbodyparts,nose,nose\ncoords,u,v\n0,1,1\n")
+    with pytest.raises(InputError, match="the keypoints lack x or y"):
+        positions("d.csv")
+
+
 def test_a_sleap_project_prefers_corrections_and_keeps_videos_apart():
     skeleton, track = sleap_io.Skeleton(["a", "b"]), sleap_io.Track("Ada")
     first, second = (sleap_io.Video(f"{name}.mp4", open_backend=False) for name in ("one", "two"))

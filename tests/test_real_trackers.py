@@ -47,7 +47,7 @@ def test_every_tracker_file_converts(data, here, name):
 
 @pytest.mark.parametrize("name", DEEPLABCUT)
 def test_deeplabcut(data, name):
-    fact, poses = facts(data, f"dlc/{name}"), list(deeplabcut.read_poses(data / "dlc" / name))
+    fact, poses = facts(data, f"dlc/{name}"), list(deeplabcut.read_poses(data / "dlc" / name)[1])
     x, y, score = (np.stack([getattr(one, part) for one in poses]) for part in ("x", "y", "score"))
     found = {
         "frames": len(poses[0].frame),

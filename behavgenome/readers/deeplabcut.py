@@ -31,28 +31,30 @@ def is_hdf5(file: Any) -> bool:
 
 
 def read(recording: Recording, path: Path) -> list[Clip]:
-    individuals = list(read_poses(path))
+    frame, individuals = read_poses(path)
     clip = to_clip(individuals, recording)
-    if not len(frame := individuals[0].frame):
+    if not len(frame):
         raise InputError("the file has a header and no frames", RECOPY, path)
     clip.first_frame, clip.frames = int(frame.min()), int(frame.max()) + 1
     return [clip]
 
 
-def read_poses(path: Path) -> Iterator[Poses]:
+def read_poses(path: Path) -> tuple[Ints, Iterator[Poses]]:
+    """The frames, and each individual's poses in turn."""
     columns, frame, values = _from_hdf5(path) if read_bytes(path, 4) == HDF5 else _from_text(path)
     at = {column: index for index, column in enumerate(columns)}
-    individuals = list(dict.fromkeys(individual for individual, _, _ in columns))
-    for individual in individuals:
-        if individual == _LANDMARKS and len(individuals) > 1:
-            continue
+    individuals = list(dict.fromkeys(individual for individual, _, _ in columns)) or [None]
+
+    def poses(individual: str | None) -> Poses:
         keypoints = [point for who, point, axis in columns if who == individual and axis == "x"]
         if not keypoints or any((individual, point, "y") not in at for point in keypoints):
             raise InputError("the keypoints lack x or y", "Use the file that DeepLabCut's analysis wrote", path)
         x, y = (np.array([values[at[individual, point, axis]] for point in keypoints]).T for axis in "xy")
         scores = [at.get((individual, point, "likelihood"), -1) for point in keypoints]
         score = np.broadcast_to(np.nan, x.shape) if -1 in scores else np.array([values[n] for n in scores]).T
-        yield Poses(individual, keypoints, frame, x, y, score)
+        return Poses(individual, keypoints, frame, x, y, score)
+
+    return frame, map(poses, [name for name in individuals if name != _LANDMARKS] or individuals)
 
 
 def _column(levels: tuple[str, ...]) -> Column:
