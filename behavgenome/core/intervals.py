@@ -80,6 +80,12 @@ def merged(start: Ints, end: Ints, gap: int = 0) -> tuple[Ints, Ints]:
     return start[np.append(0, breaks + 1)], reach[np.append(breaks, -1)]
 
 
+def outside(start: Ints, end: Ints) -> tuple[Ints, Ints]:
+    """All the time that no interval covers, sorted and disjoint."""
+    start, end = merged(start, end)
+    return np.append(-ENDLESS, end), np.append(start, ENDLESS)
+
+
 def pieces(table: pl.DataFrame, rows: Ints, start: Ints, end: Ints) -> pl.DataFrame:
     """Some rows with new bounds. Mostly they are all there, once each, and need no copying."""
     whole = len(rows) == len(table) and bool((rows == np.arange(len(rows))).all())
@@ -98,8 +104,7 @@ def clip(table: pl.DataFrame, within: pl.DataFrame) -> pl.DataFrame:
 
 def subtract(table: pl.DataFrame, other: pl.DataFrame) -> pl.DataFrame:
     """The pieces of each row that lie outside every interval of `other`."""
-    start, end = bounds(union(other))
-    return clip(table, spans(np.append(-ENDLESS, end), np.append(start, ENDLESS)))
+    return clip(table, spans(*outside(*bounds(other))))
 
 
 def runs(table: pl.DataFrame, column: str, gap: int = 0) -> pl.DataFrame:

@@ -42,7 +42,8 @@ class _Project:
         self._tracks = [json.loads(track)[1] for track in file["tracks_json"][:]]
         kinds = self._instances["instance_type"]
         self._points = {kind: file[name][:] for kind, name in enumerate(_POINTS) if kind in kinds}
-        self._corner = 0.5 if file["metadata"].attrs["format_id"] < 1.1 else 0  # older files count from the pixel's
+        # Older files count from the pixel's corner.
+        self._corner = 0.5 if file["metadata"].attrs["format_id"] < 1.1 else 0
 
     def _of_video(self, video: int) -> tuple[Any, Any]:
         """Its instances and their frames. A person's correction replaces the prediction that it corrects."""

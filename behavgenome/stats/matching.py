@@ -17,7 +17,7 @@ from behavgenome.core.errors import counted
 from behavgenome.core.intervals import ENDLESS, Ints
 from behavgenome.core.timeline import DAY
 from behavgenome.stats.schedule import Cause, Schedule
-from behavgenome.stats.signals import Bools, Bounds, Floats, Signal, Watch, Windows, divide
+from behavgenome.stats.signals import Bools, Floats, Signal, Watch, Windows, divide
 
 DURING, AFTER, NEXT_DAY = WINDOWS = ("during", "after", "next_day")
 SAME_DAY = "day"
@@ -41,11 +41,6 @@ def _recorded_after(end: Ints, length: int, watch: Watch) -> Ints:
     return np.clip((time.knots[knot] - (time.totals[knot] - goal)).astype(np.int64), end, end + length + DAY)
 
 
-def _outside(start: Ints, end: Ints) -> Bounds:
-    start, end = intervals.merged(start, end)
-    return np.append(-ENDLESS, end), np.append(start, ENDLESS)
-
-
 def event_windows(schedule: Schedule, cause: Cause, window: str, watch: Watch) -> Windows:
     """One window for each event. Time that two would share goes to the earlier, so none counts twice."""
     days = schedule.days
@@ -63,7 +58,7 @@ def event_windows(schedule: Schedule, cause: Cause, window: str, watch: Watch) -
     taken = np.append(-ENDLESS, np.maximum.accumulate(end[order])[:-1])[np.argsort(order)]
     windows = Windows.of(np.maximum(start, taken), end)
     if window in (AFTER, NEXT_DAY):
-        windows = windows.clip(_outside(*logged))
+        windows = windows.clip(intervals.outside(*logged))
     return days.split(windows if watch.sampled else windows.clip(watch.stretches))
 
 
@@ -106,7 +101,7 @@ class Matching:
         days, logged = self.schedule.days, self.schedule.logged(self.cause)
         pieces = days.split(Windows.joined(intervals.spans(*logged)))
         pieces, shifts = Windows.of(pieces.start, pieces.end), np.arange(-NEAREST, NEAREST + 1)
-        moved = days.shifted(pieces, shifts).clip(_outside(*logged))
+        moved = days.shifted(pieces, shifts).clip(intervals.outside(*logged))
         around = Windows(moved.owner // len(shifts), moved.start, moved.end, pieces.size)
         return pieces, around, self.cells.clip((pieces.start, pieces.end))
 
@@ -151,12 +146,12 @@ class Matching:
         """How near each other cause comes to each cell, with a layer for each of the `spoilers`."""
         causes, days, reach = self.schedule.spoilers
         near = self._touch(days) * np.int8(_THAT_DAY)
-        met = reach.clip(intervals.merged(self.cells.start, self.cells.end)).lengths
-        for at in np.flatnonzero(met) if self.window in (DURING, AFTER) else ():
-            during, with_after = map(self._share, self.schedule.taken[causes[at]])
-            near[at][with_after >= _MOSTLY] = _AFTERMATH
-            near[at][during >= _PARTLY] = _PART
-            near[at][during >= _MOSTLY] = _MOST
+        if self.window in (DURING, AFTER):
+            for at in np.flatnonzero(reach.clip(intervals.merged(self.cells.start, self.cells.end)).lengths):
+                during, with_after = map(self._share, self.schedule.taken[causes[at]])
+                near[at][with_after >= _MOSTLY] = _AFTERMATH
+                near[at][during >= _PARTLY] = _PART
+                near[at][during >= _MOSTLY] = _MOST
         if self.cause in self.schedule.spoilt:
             near[causes.index(self.cause)] = _NONE
         return near
