@@ -51,6 +51,7 @@ class Recording(Period):
     cage: Name | None = None
     animals: Annotated[dict[Name, Name], BeforeValidator(_roster)] = {}
     keep_unnamed: bool = False
+    stable_ids: bool = False  # the tracker's numbers mean the same animals in every clip
     fps: Annotated[Positive, Field(le=100_000)] | None = None
     clip_seconds: Positive | None = None
     clips: Name | None = None
@@ -150,7 +151,7 @@ class Exclude(Period):
 
 
 class Study(Section):
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     name: Name = "study"
     timezone: Timezone
     lights: Lights | None = None

@@ -79,6 +79,16 @@ class ClipFacts(NamedTuple):
     failed: bool = False
 
 
+class Unread(NamedTuple):
+    """A column of a table that no reader used, and that is not known to be harmless in its format."""
+
+    file: str
+    row: int  # of the header
+    heading: str
+    could_be: tuple[str, ...] = ()  # "animal" and "cage", where the table has no other column for them
+    values: tuple[str, ...] = ()  # its distinct cells, if it could be one of those
+
+
 @dataclass
 class Clip:
     """The detections of one camera over one stretch of time, and what the file says about it."""
@@ -103,6 +113,8 @@ class Clip:
     keypoints: list[str] = field(default_factory=list)
     landmarks: list[str] = field(default_factory=list)  # keypoints that never move
     set_aside: Counter[str] = field(default_factory=Counter)
+    unread: list[Unread] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # for the account, which says each once for the whole study
 
     def drop(self, unwanted: pl.Expr, reason: str) -> None:
         """Set rows aside, and count them."""
@@ -119,6 +131,7 @@ class Coded:
     sessions: pl.DataFrame | None = None  # axis, animal (null: all), start and end of the observed time
     factors: dict[str, dict[str, str]] = field(default_factory=dict)  # by animal
     set_aside: Counter[str] = field(default_factory=Counter)
+    unread: list[Unread] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 

@@ -1,6 +1,6 @@
 """The version of the package, and of the formats that users store."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
 
 # Study files, detections, samples/ and tables/. Raising it needs a tested migration.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2

@@ -56,6 +56,7 @@ def clip_notes(study: Study, clips: Sequence[ClipResult]) -> Iterator[str]:
         yield f"These clips are not in the clips table, so their rate is the nominal one: {listing(unlisted, 3)}."
     if landmarks := sorted({name for clip in clips for name in clip.landmarks}):
         yield f"These keypoints never move, so they are left out as landmarks: {listing(landmarks)}."
+    yield from dict.fromkeys(note for clip in clips for note in clip.notes)
     if undated := [clip.axis for clip in clips if clip.axis]:
         yield f"No date was given, so time counts from 0 on {listing(sorted(set(undated)), 3)}. Set start to give one."
 

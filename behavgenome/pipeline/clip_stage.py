@@ -183,6 +183,8 @@ def _clip(job: ClipJob, clip: Clip, prefix: Path, alone: bool) -> ClipResult | N
         "stand_ins": named.stand_ins,
         "keypoints": clip.keypoints,
         "landmarks": clip.landmarks,
+        "unread": clip.unread,
+        "notes": clip.notes,
         "contrast": contrast,
     }
     return _result(job, about, clip, spans, genome).model_copy(update=found)

@@ -5,7 +5,7 @@ from pydantic import BaseModel, ConfigDict
 from behavgenome.behaviour.identity import Contrast
 from behavgenome.behaviour.zones import ZoneMap
 from behavgenome.core.study import Recording
-from behavgenome.core.tables import ClipFacts
+from behavgenome.core.tables import ClipFacts, Unread
 from behavgenome.core.video_settings import Identity
 from behavgenome.store.cache import Stored
 
@@ -60,6 +60,8 @@ class ClipResult(Record):
     stand_ins: list[str] = []
     keypoints: list[str] = []
     landmarks: list[str] = []
+    unread: list[Unread] = []
+    notes: list[str] = []
     contrast: Contrast | None = None  # where a headpiece names the animals
 
     @property

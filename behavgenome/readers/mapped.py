@@ -104,6 +104,7 @@ def combine(parts: list[Coded]) -> Coded:
         stack(sessions, SESSIONS) if sessions else None,
         {animal: factors for part in parts for animal, factors in part.factors.items()},
         sum((part.set_aside for part in parts), Counter()),
+        [column for part in parts for column in part.unread],
         list(dict.fromkeys(note for part in parts for note in part.notes)),
     )
 

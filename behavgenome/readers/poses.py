@@ -28,6 +28,7 @@ class Poses(NamedTuple):
     x: Floats
     y: Floats
     score: Floats
+    z: Floats | None = None
 
 
 def _valid(poses: Poses, frames: slice, least: float) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:

@@ -17,6 +17,7 @@ import polars as pl
 from behavgenome.core import clock, limits
 from behavgenome.core.errors import CellError, InputError, quote
 from behavgenome.core.names import key
+from behavgenome.core.tables import Unread
 from behavgenome.readers import cells
 from behavgenome.readers.files import RECOPY, read_lines
 
@@ -50,6 +51,7 @@ class Sheet:
     units: dict[int, str] = field(default_factory=dict)  # from a row of them under the header
     title: str | None = None  # of a workbook's sheet
     path: Path | None = None  # where there is more than `top`
+    used: set[int] = field(default_factory=set)  # the columns that have been read
 
     @cached_property
     def body(self) -> bytes | pl.DataFrame:
@@ -105,6 +107,7 @@ class Sheet:
         """
         texts, figures = ({k: at for k, at in part.items() if at is not None} for part in (text, numbers))
         wanted = texts | figures
+        self.used.update(wanted.values())
         grid = self._grid(set(wanted.values()) if skim else None, set(figures.values()) - set(texts.values()))
         columns = {name: grid[str(at)] for name, at in wanted.items()}
         typed = [name for name, column in columns.items() if _is_text(column)]
@@ -118,6 +121,26 @@ class Sheet:
         for name in (name for name in figures if name in typed or not skim):
             table.replace_column(table.get_column_index(name), self.numbers(table, name, self.header[figures[name]]))
         return table
+
+    def unread(self, harmless: str = "", could_be: tuple[str, ...] = ()) -> list[Unread]:
+        """The columns that have not been read so far, but for those whose name fits the pattern `harmless`.
+
+        `could_be` has "animal" and "cage" where no column gave them. The cells are then kept, to be set against
+        the study's names.
+        """
+        left = [
+            at
+            for at, name in enumerate(self.names)
+            if at not in self.used and (self.first_cells(at) or name) and not (name and re.fullmatch(harmless, name))
+        ]
+        grid = self._grid(set(left), set()) if left and could_be else None
+
+        def described(at: int) -> Unread:
+            cells = () if grid is None else _stripped(grid[str(at)].unique(maintain_order=True)).drop_nulls()
+            title = self.header[at] or f"column {at + 1}"
+            return Unread(self.origin, self.first_row - 1, title, could_be, tuple(cells[: limits.ANIMALS]))
+
+        return list(map(described, left))
 
     def numbers(self, table: pl.DataFrame, name: str, title: str | None = None) -> pl.Series:
         """One column of `table` as finite numbers or nulls."""
