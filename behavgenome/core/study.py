@@ -94,6 +94,8 @@ class Events(Table):
     """A log of what was done to the animals."""
 
     away: Names = []
+    done: Names = []  # the log's own words for an event that happened
+    not_done: Names = []
 
 
 class Phase(Table, Period):
@@ -160,6 +162,7 @@ class Study(Section):
     proximity_distance: Positive | None = None
     distance_tracks: bool | None = None
     ignored: Names = []
+    ignored_columns: Names = []  # headings that say nothing of which animal, which cage, or whether it happened
     recordings: list[Recording] = []
     events: list[Events] = []
     behaviours: list[Behaviours] = []

@@ -26,9 +26,7 @@ class Given(NamedTuple):
 
     study: Study
     base: Path
-    events: pl.DataFrame
-    phases: pl.DataFrame
-    factors: dict[str, dict[str, str]]
+    logs: logs.Logs
     ratings: pl.DataFrame
 
 
@@ -51,8 +49,9 @@ def read(study: Study, base: Path, notes: list[str]) -> Given:
     if not (study.recordings or study.behaviours):
         problem = "the study has no [[recordings]] and no [[behaviours]]"
         raise InputError(problem, "Add one, or let behavgenome init write the file")
-    logged = logs.events(study, base, notes), logs.phases(study, base, notes), logs.factors(study, base)
-    return Given(study, base, *logged, ratings.read_all(study.ratings, base))
+    logged = logs.read(study, base)
+    notes += logged.notes
+    return Given(study, base, logged, ratings.read_all(study.ratings, base))
 
 
 def _add_days(build: Build, tracked: Tracked) -> tuple[list[pl.DataFrame], list[pl.DataFrame]]:
@@ -66,11 +65,12 @@ def _add_days(build: Build, tracked: Tracked) -> tuple[list[pl.DataFrame], list[
     return coverage, [*quality, pl.DataFrame(counts, schema=QUALITY, orient="row")]
 
 
-def _merged(given: Given, coverage: list[pl.DataFrame], notes: list[str], guess: bool) -> Whole:
+def _merged(given: Given, tracked: Tracked, coverage: list[pl.DataFrame], notes: list[str], guess: bool) -> Whole:
     named = {animal for table in coverage for animal in table["animal"].drop_nulls().unique()}
-    watched = sources.read(given.study, given.base, [*sorted(named), *given.factors], guess)
+    watched = sources.read(given.study, given.base, [*sorted(named), *given.logs.factors], guess)
     study = given.study.model_copy(update={"behaviours": [source.settings for source in watched]})
-    logged = merge_stage.Logged(given.events, given.phases, given.factors, watched)
+    samples = {chrom: Path(day.samples) for chrom, day in tracked.days.items()}
+    logged = merge_stage.Logged(given.base, given.logs, watched, tracked.clips, samples)
     tables = merge_stage.merge(study, coverage, logged, notes)
     notes += (note for source in watched for note in source.coded.notes)
     return Whole(study, tables)
@@ -88,7 +88,7 @@ def write(
 ) -> Whole:
     """Merge and export into `build`, for a folder that will lie at `out`. The caller commits it."""
     clips, (coverage, quality) = tracked.clips, _add_days(build, tracked)
-    study, tables = _merged(given, coverage, notes, guess)
+    study, tables = _merged(given, tracked, coverage, notes, guess)
     build.path(STUDY).write_text(study.model_dump_json(by_alias=True, indent=1), encoding="utf-8")
     filmed = videos.table(study, given.base, out, clips, notes)
     tables |= {"zones": tracked.zones, "ratings": given.ratings, "videos": filmed}

@@ -25,6 +25,7 @@ def _merged(study: Study, base: Path) -> Iterator[object]:
         yield sources.with_defaults(source, mapping).observed
         for file in plan.expand(source.file, base):
             yield from (p if file.is_absolute() else p.relative_to(base) for p in sources.companions(base / file))
+    yield from (recording.clips for recording in study.recordings)
     yield from (*(ratings.file for ratings in study.ratings), study.animals)
 
 
@@ -35,7 +36,7 @@ def tables(study: Study, base: Path) -> list[str]:
 
 def others(study: Study, base: Path) -> list[str]:
     """Those and the files that planning reads, which is all but the trackers' own."""
-    planned = (name for recording in study.recordings for name in (recording.clips, recording.mapping))
+    planned = (recording.mapping for recording in study.recordings)
     return _existing([*planned, *(zones.file for zones in study.zones), *_merged(study, base)], base)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
@@ -16,6 +17,20 @@ from behavgenome.readers import mapping as mappings
 
 _FAR = 20 * DAY  # less than a slip of one month
 LOG = {**ROWS, "source": pl.String, "away": pl.Boolean}
+
+
+class Logs(NamedTuple):
+    """What the study's small tables say, before it is set against the recordings."""
+
+    events: pl.DataFrame
+    phases: pl.DataFrame
+    factors: dict[str, dict[str, str]]
+    notes: list[str]
+
+
+def read(study: Study, base: Path) -> Logs:
+    notes: list[str] = []
+    return Logs(events(study, base, notes), phases(study, base, notes), factors(study, base), notes)
 
 
 def _rows(settings: Table, base: Path, timezone: str, notes: list[str]) -> Iterator[pl.DataFrame]:

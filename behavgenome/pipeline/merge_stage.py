@@ -1,6 +1,7 @@
 """The study-wide stage: the genome, the intervals, and the coverage with time away and excluded marked."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -17,17 +18,19 @@ from behavgenome.core.study import Study
 from behavgenome.core.tables import COVERAGE, INTERVALS, QUALITY, ROWS, conform, refuse, split, stack
 from behavgenome.core.timeline import DAY, Genome, day_of
 from behavgenome.pipeline import animals, bouts
-from behavgenome.pipeline.logs import LOG, doubts
+from behavgenome.pipeline.jobs import ClipResult
+from behavgenome.pipeline.logs import LOG, Logs, doubts
 from behavgenome.pipeline.sources import Source
 
 
 class Logged(NamedTuple):
     """What the study's tables say, before it is put on one timeline."""
 
-    events: pl.DataFrame
-    phases: pl.DataFrame
-    factors: Mapping[str, Mapping[str, str]]
+    base: Path
+    logs: Logs
     sources: Sequence[Source]
+    clips: Sequence[ClipResult]
+    samples: Mapping[str, Path]  # by chromosome
 
 
 def _too_long(first: int, last: int, middle: int, rows: pl.DataFrame, timezone: str) -> InputError:
@@ -122,10 +125,10 @@ def merge(study: Study, coverages: Sequence[pl.DataFrame], logged: Logged, notes
     watched = [table for source in logged.sources for table in (source.sessions, source.coded.rows)]
     if placed.is_empty() and not any(map(len, watched)):
         raise InputError("no clip has any recorded time", "Check files, from and until under [[recordings]]")
-    factors = animals.factors(logged.factors, logged.sources)
+    factors = animals.factors(logged.logs.factors, logged.sources)
     homes = {animal: own.get("cage") for animal, own in factors.items()}
     stays = _stays(study, _genome(placed, [], study.timezone).to_line(placed), homes)
-    events, ignored = eventing.assign(logged.events, stays, study.ignored)
+    events, ignored = eventing.assign(logged.logs.events, stays, study.ignored)
     notes += [f"The log has {counted(ignored, 'event')} of ignored animals or cages."] * bool(ignored)
     genome = _genome(placed, [events, *watched], study.timezone)
 
@@ -134,10 +137,10 @@ def merge(study: Study, coverages: Sequence[pl.DataFrame], logged: Logged, notes
     coverage = covering.mark(coverage, _excluded(study, stays), covering.EXCLUDED)
     coverage = covering.mark(coverage, _away(events), covering.AWAY)
     _check_cages(coverage)
-    notes += doubts(logged.events, coverage)
+    notes += doubts(logged.logs.events, coverage)
 
     kept = [bouts.kept(source, genome, coverage) for source in logged.sources]
-    phases = stack([logged.phases, *map(bouts.phases, logged.sources)], LOG)
+    phases = stack([logged.logs.phases, *map(bouts.phases, logged.sources)], LOG)
     phases = eventing.assign(phases, stays, study.ignored)[0].with_columns(value=pl.lit(None, pl.Float64))
     parts = [events.with_columns(category=pl.lit("event")), *(rows for rows, _ in kept)]
     return {

@@ -51,7 +51,7 @@ def _study(study: Study, base: Path, out: Path, given: Parameters, links: Path) 
     if out.is_file():
         raise InputError("is a file, not a folder", "Choose another output folder", out)
     read_provenance(out)  # it refuses a folder that we could not publish to
-    factors = assembly.read(study, base, []).factors
+    factors = assembly.read(study, base, []).logs.factors
     sources.read(study, base, list(factors))  # for its faults
     study, videos, coming, detections = footage.plan(study, base, out, given.split, files)
     maps = plan.zone_maps(study, base)
