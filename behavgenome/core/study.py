@@ -119,7 +119,7 @@ class Behaviours(Table, Period):
     observed: Name | None = None  # continuous, rows, or a table of sessions
     gaps: list[Gap] = []
     unobserved: Names = []
-    kind: Annotated[Literal["state", "amount", "level", "contact"] | None, Lowered] = None
+    kind: Annotated[Literal["state", "scan", "amount", "level", "contact"] | None, Lowered] = None
     label: Name | None = None
     cage: Name | None = None
     animals: Annotated[dict[Name, Name], BeforeValidator(_roster)] = {}

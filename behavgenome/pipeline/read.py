@@ -47,7 +47,7 @@ def rows(file: Location, timezone: str | None, mapping: Location | None = None, 
         days = Genome(timeline.day_sizes(start[0], start[count - 1], zone), zone)
         placed = days.place(intervals.spans(start[:count], start[:count] + 1))
         chrom, offset[:count] = pl.concat([placed["chrom"], chrom.rename("chrom")]), placed["start"]
-    length = np.where(table["kind"] == "point", 0, end - start)
+    length = np.where(table["kind"].is_in(["point", "scan"]), 0, end - start)
     text = timeline.clock_text(np.concatenate([start, start + length]), zone)
     times = {"time": text[: len(table)].set(~dated, None), "until": text[len(table) :].set(~dated, None)}
     about = (
