@@ -93,6 +93,7 @@ def convert(
     observed: Annotated[str | None, Option(metavar="WHEN", help="continuous, rows, or a table of sessions.")] = None,
     window: Annotated[str | None, Option(metavar="LENGTH", help="Of the signals made from values: 30min.")] = None,
     unpaired: Annotated[str | None, Option(metavar="WHAT", help="For a START with no STOP: drop or close.")] = None,
+    observations: Annotated[str | None, Option(metavar="NAMES", help="The BORIS observations to read: *_K.")] = None,
     bgzip: Bgzip = False,
     gff: Gff = False,
 ) -> None:
@@ -112,6 +113,7 @@ def convert(
         observed=observed,
         window=window,
         unpaired=unpaired,
+        observations=options.words(observations),
         bgzip=bgzip,
         gff=gff,
         progress=progress,
