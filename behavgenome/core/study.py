@@ -26,7 +26,7 @@ from behavgenome.core.video_settings import Video
 
 Scale = Annotated[float, Field(ge=1e-6, allow_inf_nan=False)]  # below this, speeds would not fit a bigWig
 Format = Literal["cbc", "behavgenome", "deeplabcut", "sleap", "mot", "yolo", "idtracker", "ethovision", "table"]
-Times = Literal["clock", "epoch", "frames", "ms", "seconds", "minutes", "hours"]
+Times = Literal["clock", "video", "epoch", "frames", "ms", "seconds", "minutes", "hours"]
 
 
 def _roster(value: Any) -> Any:
@@ -116,7 +116,7 @@ class Behaviours(Table, Period):
     """What the animals were seen or sensed to do."""
 
     name: Name | None = None
-    observed: Name | None = None  # continuous, rows, or a table of sessions
+    observed: Name | None = None  # continuous, rows, focal, or a table of sessions
     gaps: list[Gap] = []
     unobserved: Names = []
     kind: Annotated[Literal["state", "scan", "amount", "level", "contact"] | None, Lowered] = None
@@ -156,6 +156,7 @@ class Study(Section):
     version: Literal[1, 2] = 2
     name: Name = "study"
     timezone: Timezone
+    questions: Annotated[Names, Field(exclude=True)] = []  # of init's, which keep a draft from running on a guess
     lights: Lights | None = None
     bin_ms: Annotated[int, Field(ge=1, le=HOUR)] = 500
     max_gap: Annotated[float, Field(ge=0, le=86_400)] = 2.0
@@ -176,6 +177,10 @@ class Study(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if self.questions:
+            asked = "".join(f"\n  - {question}" for question in self.questions)
+            remedy = f"Answer each, and then delete its line from questions:{asked.removesuffix('.')}"
+            raise InputError("the study has open questions", remedy)
         for section in (*self.recordings, *self.behaviours, *self.phases, *self.zones, *self.exclude):
             section.period(self.timezone)
         for days in self.analysis.control_days:
