@@ -2,17 +2,11 @@
 
 from pathlib import Path
 
-import polars as pl
-
 from behavgenome.pipeline.analyses import load, results
 from behavgenome.store.build import building
 from behavgenome.store.output import REPORT, Location, Output
 from behavgenome.view.plots import quality as plots
 from behavgenome.view.report import page, prose, quality
-
-
-def _tables(out: Path, files: list[str]) -> dict[str, pl.DataFrame]:
-    return {name: load.read(out, name) for name in prose.NEEDED if f"stats/{name}.tsv" in files}
 
 
 def report(out: Location) -> Path:
@@ -27,7 +21,8 @@ def report(out: Location) -> Path:
         if len(days := quality.daily(output, watchers)):
             results.write_figure(build, "quality", plots.by_day(days))
             pictures["quality"] = build.path("figures/quality.png")
-        text = page.render(output, watchers, _tables(output.folder, files), pictures, build.previous)
+        tables = {name: load.read(output.folder, name) for name in load.names(output.folder) if name in prose.NEEDED}
+        text = page.render(output, watchers, tables, pictures, build.previous)
         build.path(REPORT).write_text(text, encoding="utf-8")
         build.add(REPORT)
     return output.folder / REPORT

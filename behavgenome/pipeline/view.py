@@ -1,7 +1,5 @@
 """The tracks in a web browser."""
 
-import polars as pl
-
 from behavgenome.core.tables import split
 from behavgenome.core.timeline import day_name
 from behavgenome.pipeline.analyses import load
@@ -12,9 +10,9 @@ from behavgenome.view.browser.server import Viewer
 
 def _flagged(output: Output) -> dict[str, list[str]]:
     """The animals that used the cage unusually, by chromosome."""
-    if not (output.folder / "stats/space_use.tsv").is_file():
+    if "space_use" not in load.names(output.folder):
         return {}
-    days = split(load.read(output.folder, "space_use").filter(pl.col("unusual").cast(pl.Boolean)), "day")
+    days = split(load.read(output.folder, "space_use").filter("unusual"), "day")
     return {day_name(day): days[str(day)]["animal"].to_list() for day in output.genome.days if str(day) in days}
 
 

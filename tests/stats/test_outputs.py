@@ -71,8 +71,8 @@ def test_the_report_gives_the_alarm_rate_that_was_used(month):
 def test_damaged_files_are_named(month):
     shutil.copytree(month, "out")
     stats.measures("out", figures=False)
-    Path("out/stats/measures.tsv").write_text("animal\tday\na\tb\tc\td\n")
-    with pytest.raises(InputError, match=r"measures\.tsv: is not as the analysis wrote it"):
+    Path("out/stats/measures.parquet").write_text("cut off")
+    with pytest.raises(InputError, match=r"measures\.parquet: is not as the analysis wrote it"):
         stats.load("out", "measures")
     next(Path("out/samples").iterdir()).write_text("cut off")
     with pytest.raises(InputError, match="parquet: is damaged"):

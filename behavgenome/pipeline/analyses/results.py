@@ -55,7 +55,11 @@ class Result:
         return f"stats/{self.name}"
 
     def write(self, build: Build, figures: bool = True) -> None:
+        """Each table is stored with its types, and exported as TSV for people."""
         for name, table in self.tables.items():
+            # The last digits of a sum depend on the number of threads, and a file's bytes must not.
+            rounded = table.with_columns(pl.col(pl.Float64).fill_nan(None).round(_DECIMALS))
+            rounded.rechunk().write_parquet(build.path(f"stats/{name}.parquet"))
             build.path(f"stats/{name}.tsv").write_text(tsv.render(table, decimals=_DECIMALS), encoding="utf-8")
         for path, write in self.tracks.items():
             write(build.path(path))
