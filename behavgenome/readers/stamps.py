@@ -47,7 +47,7 @@ def parse(
 def are_counts(text: pl.Series | Sequence[str], times: str | None) -> bool:
     """Whether a column with no date column beside it holds numbers, and not clock times such as 20220512."""
     if times:
-        return times != "clock"
+        return times not in ("clock", "video")
     top = cells.first(text)
     return cells.are_numbers(top) and not all(map(_COMPACT.fullmatch, top))
 

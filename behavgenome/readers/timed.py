@@ -7,13 +7,14 @@ import polars as pl
 
 from behavgenome.core import clock, limits
 from behavgenome.core.errors import CellError, InputError
-from behavgenome.core.study import Table
-from behavgenome.core.timeline import DAY, MINUTE, SECOND
+from behavgenome.core.study import Behaviours, Table
+from behavgenome.core.timeline import DAY, HOUR, MINUTE, SECOND
 from behavgenome.readers import stamps
 from behavgenome.readers.sheet import Sheet
 
 ROLES = ("start_date", "start", "end_date", "end", "duration")
 _BLANKS = ["-", "NA", "n/a", "N/A", "nan", "NaN"]
+_NEAR_ZERO, _LONGEST_VIDEO = 10 * MINUTE, 4 * HOUR
 
 
 def _durations(sheet: Sheet, text: pl.Series, column: int | None, unit: float | None) -> pl.Series:
@@ -35,12 +36,41 @@ def _undated_clock(first: pl.DataFrame, last: pl.DataFrame, start: str | None) -
     day, time, _ = clock.parse(pl.Series([start], dtype=pl.String)).row(0)
     if day is not None and not time:
         return first.with_columns(day=pl.lit(day, pl.Int64)), False
-    return first, bool((first["time"] < 10 * MINUTE).any()) and last["day"].is_null().all()
+    return first, bool((first["time"] < _NEAR_ZERO).any()) and last["day"].is_null().all()
+
+
+def _in_video(sheet: Sheet, table: pl.DataFrame, times: pl.Series, settings: Table) -> bool:
+    """Whether times such as 00:00:52 are positions in a video. Beside a date alone, only the study can say."""
+    if settings.times or not isinstance(settings, Behaviours):
+        return settings.times == "video"
+    near_zero = (times < _NEAR_ZERO).any() and (times < _LONGEST_VIDEO).all() and times.n_unique() > 1
+    if not near_zero or not table["start"].str.contains(r"^\d+:[\d:.,]+$").all():
+        return False
+    if "video" in table:
+        return True
+    sheet.refuse(
+        table,
+        table["start_date"].is_not_null() & table["start"].is_not_null(),
+        "{start} could be a position in a video or a clock time just after midnight, and so could every other start",
+        'Under its [[behaviours]], set times = "video" or times = "clock" (with convert, --times)',
+    )
+    return False
+
+
+def _positions(sheet: Sheet, table: pl.DataFrame, first: pl.DataFrame, last: pl.DataFrame) -> pl.DataFrame:
+    """Times from the start of a video. Each date has its own `video`, whether or not a column names it."""
+    sheet.refuse(table, first["time"].is_null(), "the row has no position in its video", "Fill in its start")
+    found = pl.DataFrame({"start": first["time"], "end": last["time"]})
+    day = first["day"].cast(pl.Datetime("ms")).dt.to_string("%Y-%m-%d")
+    name = table.get_column("video", default=day.clear(len(day)))
+    return found.with_columns(video=pl.concat_str(day, name, separator="_", ignore_nulls=True).replace("", None))
 
 
 def _from_clock(sheet: Sheet, table: pl.DataFrame, settings: Table, timezone: str) -> tuple[pl.DataFrame, bool]:
     """`start` and `end`, and whether they are instants."""
     first, last = stamps.parse(sheet, table, [("start_date", "start"), ("end_date", "end")], settings.date_order)
+    if _in_video(sheet, table, first["time"], settings):
+        return _positions(sheet, table, first, last), False
     if first["day"].is_null().all():
         first, stopwatch = _undated_clock(first, last, settings.start)
         if stopwatch:
@@ -86,7 +116,8 @@ def read(
 ) -> tuple[pl.DataFrame, bool]:
     """`table` with `start` and `end` in ms (the end null where none is given), and whether they are instants.
 
-    `bare` is the unit of a duration that states none, beside clock times.
+    `bare` is the unit of a duration that states none, beside clock times. Times that are not instants count from the
+    start of the row's `video`, where the table has that column.
     """
     table = table.with_columns(pl.lit(None, pl.String).alias(name) for name in ROLES if name not in table)
     table = table.with_columns(pl.col("end", "end_date", "duration").replace(_BLANKS, None))
@@ -98,6 +129,8 @@ def read(
         dated, unit = scale.epoch, scale.ms
     else:
         found, dated = _from_clock(sheet, table, settings, timezone)
+    if "video" in found:
+        table = table.with_columns(found.drop_in_place("video"))
     if table["duration"].count():
         with sheet.located(table):
             length = _durations(sheet, table["duration"], columns.get("duration"), unit)
@@ -109,6 +142,9 @@ def read(
         remedy = "Correct it; a row that runs past midnight needs the date of its end"
         sheet.refuse(table.with_columns(**shown), backwards, "the end {end} is before the start {start}", remedy)
     if settings.start and not dated:
+        if "video" in table and table["video"].n_unique() > 1:
+            problem = "the table holds several videos, which cannot all have one start"
+            raise InputError(problem, "Remove start, or save each video's rows as a file of its own", sheet.origin)
         found, dated = found + clock.moment(settings.start, timezone), True
     return table.drop(ROLES).hstack(found), dated
 

@@ -1,0 +1,87 @@
+"""Tables in which the animals were not all watched all the time: how to tell, and each animal's own time."""
+
+import polars as pl
+
+from behavgenome.core import intervals
+from behavgenome.core.errors import InputError, listing
+from behavgenome.core.names import natural
+from behavgenome.core.tables import SESSIONS, conform
+from behavgenome.core.timeline import HOUR, MINUTE
+
+_ANSWERS = (
+    'Under its [[behaviours]], set observed = "continuous" (all animals, from the first row to the last), '
+    '"focal" (each animal during its own runs of rows), or the name of a table of sessions with the columns '
+    "start, end and animal (with convert, --observed)"
+)
+_OWN = ("axis", "animal")
+_RUN = 5  # rows of one animal in a row, from which the animals seem to take turns
+_PAUSE = 10 * MINUTE  # that ends a focal, unless its scans are further apart
+_SILENCE = 12 * HOUR
+_CHANCE = 1e-4
+
+
+def unclear(reason: str, file: object) -> InputError:
+    return InputError(f"it is unclear for how long each animal was observed, since {reason}", _ANSWERS, file)
+
+
+def _moments(rows: pl.DataFrame) -> pl.DataFrame:
+    """Each animal's distinct starts in order, with the `step` to its next and the `pause` before that."""
+    moments = (
+        rows.drop_nulls("animal").group_by(*_OWN, "start").agg(pl.col("end").max()).sort("axis", "start", "animal")
+    )
+    following, reached = pl.col("start").shift(-1).over(_OWN), pl.col("end").cum_max().over(_OWN)
+    return moments.with_columns(step=following - pl.col("start"), pause=following - reached)
+
+
+def spells(rows: pl.DataFrame) -> pl.DataFrame:
+    """The `SESSIONS` of focal sampling: each run of an animal's rows. A scan stands for the time until the next."""
+    moments = _moments(rows)
+    usual = int(moments.select(pl.col("pause").median().fill_null(0).clip(0)).item())
+    next_of_any = pl.col("start").shift(-1).over("axis")
+    others_watched = next_of_any < pl.col("start") + pl.col("step")
+    # An observer who turns to another animal ends the focal. A second observer's rows come between without a pause.
+    ends = (pl.col("pause") > max(_PAUSE, 3 * usual)) | (others_watched & (pl.col("pause") > 2 * usual + MINUTE))
+    is_scan = pl.col("end") - pl.col("start") <= 1
+    moments = moments.with_columns(ends=ends.fill_null(True)).with_columns(
+        spell=pl.col("ends").shift(fill_value=False).cum_sum().over(_OWN),
+        end=pl.col("end") + pl.when(is_scan).then(usual).otherwise(0),
+    )
+    return conform(moments.group_by(*_OWN, "spell").agg(pl.col("start").min(), pl.col("end").max()), SESSIONS)
+
+
+def show_their_time(rows: pl.DataFrame) -> bool:
+    """Whether the rows are scans at a fixed step or states with no pause, so that they fill the time of a focal."""
+    step, pause = pl.col("step"), pl.col("pause")
+    scans = (pl.col("end") - pl.col("start") <= 1) & ((step - step.median()).abs() <= step.median() / 10)
+    return bool(_moments(rows).select((scans | (pause <= 1000)).mean().fill_null(0) >= 0.7).item())
+
+
+def take_turns(rows: pl.DataFrame) -> bool:
+    """Whether nearly all rows lie in long runs of one animal."""
+    dated = rows.filter(pl.col("axis").is_null()).drop_nulls("animal").select("start", "animal").unique()
+    runs = dated.sort("start", "animal")["animal"].rle().struct.field("len")
+    return len(runs) > 1 and runs.filter(runs >= _RUN).len() > 1 and runs.filter(runs >= _RUN).sum() >= 0.9 * len(dated)
+
+
+def _part_timers(dated: pl.DataFrame) -> list[str]:
+    """The animals whose rows all lie in under half of the table's time, and are too many to do so by chance."""
+    whole = dated.select(pl.col("start").max() - pl.col("start").min()).item()
+    own = dated.group_by("animal").agg(n=pl.col("start").n_unique(), span=pl.col("start").max() - pl.col("start").min())
+    share, n = pl.col("span") / whole, pl.col("n")
+    return sorted(own.filter(share < 0.5, n >= _RUN, n * share ** (n - 1) < _CHANCE)["animal"], key=natural)
+
+
+def require_continuous(rows: pl.DataFrame, gaps: pl.DataFrame) -> None:
+    """Stop if the rows speak against one watch on all animals, unbroken but for these gaps."""
+    dated = rows.filter(pl.col("axis").is_null())
+    pauses = intervals.subtract(intervals.union(dated, intervals.ENDLESS), intervals.union(dated))
+    pauses = intervals.subtract(pauses, gaps)
+    if take_turns(rows):
+        doubt = "the animals' rows come in turns, as if one was watched at a time"
+    elif some := _part_timers(dated.drop_nulls("animal")):
+        doubt = f"the rows of {listing(some, 5)} cover under half of the table's time"
+    elif (pauses["end"] - pauses["start"] > _SILENCE).any():
+        doubt = "the table often has no row for over 12 hours"
+    else:
+        return
+    raise unclear(doubt, rows["origin"][0])
