@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from behavgenome.core.study import Recording
-from behavgenome.core.tables import Clip
+from behavgenome.core.tables import Clip, Unread
 from behavgenome.readers import sheets
 from behavgenome.readers.frames import whole_frames
 
@@ -34,8 +34,11 @@ def _counts(table: pl.DataFrame, name: str) -> bool:
     return bool((table[name] == table[name].floor()).all() and (table[name] >= 0).any())
 
 
-def read_rows(path: Path) -> tuple[pl.DataFrame, bool]:
-    """Every row, with frames from 0 and the box's centre, and whether the file names individuals."""
+def read_rows(path: Path) -> tuple[pl.DataFrame, list[Unread]]:
+    """Every row, with frames from 0 and the box's centre, and the columns past MOT's ten.
+
+    The rows have an `animal` only where the file names individuals.
+    """
     wanted = "MOT rows (frame, track, left, top, width, height)"
     sheet = sheets.require(path, is_first_row, wanted, headed=False)[0]
     sheet.require_whole()
@@ -53,12 +56,22 @@ def read_rows(path: Path) -> tuple[pl.DataFrame, bool]:
         y=pl.col("top") + pl.col("height") / 2,
         area=pl.col("width") * pl.col("height"),
     )
-    return rows, extended
+    return rows, sheet.unread(could_be=() if extended else ("animal",))
+
+
+def _is_flagged(rows: pl.DataFrame) -> bool:
+    """Ground truth has a flag where a tracker has its confidence: 1 for a box that counts, 0 for one that does not."""
+    if "confidence" not in rows:
+        return False
+    ones, zeros = ((rows["confidence"] == flag).sum() for flag in (1, 0))
+    return 0 < zeros < ones + zeros == rows["confidence"].count()
 
 
 def read(recording: Recording, path: Path) -> list[Clip]:
-    rows, extended = read_rows(path)
-    clip = Clip(rows, labels="identities" if extended else "tracks")
-    if extended:
+    rows, unread = read_rows(path)
+    clip = Clip(rows, labels="identities" if "animal" in rows else "tracks", unread=unread)
+    if _is_flagged(rows):
+        clip.drop(pl.col("confidence") == 0, "flagged 0 in the ground truth")
+    if "animal" in rows:
         clip.drop(pl.col("animal").is_null().all().over("class"), "a class with no individuals")
     return [clip]

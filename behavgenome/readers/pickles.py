@@ -37,7 +37,10 @@ def numbers(value: Any) -> Any:
     """The numpy array or scalar that a recipe describes. Plain values pass through."""
     if not isinstance(value, Recipe):
         return value
-    if value.state is None:
+    if value.state is None and len(value.arguments) == 4:  # an array, from protocol 5 on
+        data, kind, shape, order = value.arguments
+        fortran = order == "F"
+    elif value.state is None:
         kind, data = value.arguments
         shape, fortran = (), False
     else:
