@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from behavgenome.behaviour import observation
+from behavgenome.behaviour import focals, observation
 from behavgenome.behaviour.events import labelled, split_names
 from behavgenome.behaviour.naming import LONE_ANIMAL, number_of
 from behavgenome.core import limits, timeline
@@ -56,6 +56,10 @@ def proposed(settings: Behaviours, coded: Coded, timezone: str) -> dict[str, Any
     if settings.observed not in (None, "continuous") or coded.sessions is not None or _only_levels(coded):
         return {}
     shared = observation.silences(coded.rows)
+    if not settings.observed and settings.kind != "contact":
+        if focals.take_turns(coded.rows) and focals.show_their_time(coded.rows):
+            return {"observed": "focal"}
+        focals.require_continuous(coded.rows, shared)
     gaps: list[tuple[str | None, int, int]] = [(None, start, end) for start, end in shared.rows()]
     # An animal that stops eating or moving is news, and no gap. One that meets nobody for days has a flat battery.
     gaps += observation.dropouts(coded.rows, shared) if settings.kind == "contact" else []
@@ -114,6 +118,8 @@ def _sessions(coded: Coded, settings: Behaviours, base: Path, timezone: str) -> 
     mode = (settings.observed or "").lower()
     if mode == "continuous":
         return observation.continuous(rows, settings.period(timezone))
+    if mode == "focal":
+        return focals.spells(rows)
     if mode == "rows" or (not mode and coded.sessions is None and _only_levels(coded)):
         return conform(
             rows.join(labelled(rows, settings.unobserved)["label"].unique().to_frame(), "label", "anti"), SESSIONS
@@ -128,7 +134,8 @@ def _sessions(coded: Coded, settings: Behaviours, base: Path, timezone: str) -> 
         if mode
         else "the study does not say when this was observed",
         'Under its [[behaviours]], set observed = "continuous" (no row means that it did not happen), '
-        '"rows" (only the time of the rows), or the name of a table of sessions',
+        '"rows" (only the time of the rows), "focal" (each animal during its own runs of rows), '
+        "or the name of a table of sessions",
         base / settings.file[0],
     )
 

@@ -15,7 +15,7 @@ from behavgenome.readers import mapping as mappings
 from behavgenome.readers import pairing, proposing, timed
 from behavgenome.readers.sheet import Sheet, heading
 
-_TEXT = ("animal", "recipient", "note", "cage", "phase", "status", "session_start", "session_end")
+_TEXT = ("animal", "recipient", "note", "cage", "phase", "status", "session_start", "session_end", "video")
 
 
 def _sessions(sheet: Sheet, table: pl.DataFrame, settings: Table, timezone: str) -> pl.DataFrame:
@@ -84,12 +84,13 @@ def rows(
         table, coded.set_aside["no label"] = table.filter(~unlabelled), int(np.sum(unlabelled.to_numpy()))
     table, dated = timed.read(sheet, table, columns, settings, timezone, SECOND)
     table = table.with_columns(pl.lit(None, pl.String).alias(name) for name in ("animal",) if name not in table)
-    table = table.with_columns(origin=pl.lit(sheet.origin), axis=pl.lit(None if dated else axis, pl.String))
+    own_axis = pl.concat_str(pl.lit(axis), pl.col("^video$"), separator="_", ignore_nulls=True)
+    table = table.with_columns(origin=pl.lit(sheet.origin), axis=pl.lit(None, pl.String) if dated else own_axis)
     if "session_start" in table:
         coded.sessions = _sessions(sheet, table, settings, timezone)
     table = _labelled(table, len(labels), [sheet.header[at] for at in values.values()])
     if "status" in table and "label" in table:
-        by = [name for name in ("animal", "label", "recipient") if name in table]
+        by = [name for name in ("axis", "animal", "label", "recipient") if name in table]
         table = pairing.pair(table, by, settings.unpaired, coded.set_aside)
     table = table if "value" in table else table.with_columns(value=pl.lit(None, pl.Float64))
     coded.rows = conform(_kinds(table, kind, bool(labels), len(values), coded.set_aside), ROWS)

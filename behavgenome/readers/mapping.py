@@ -19,7 +19,7 @@ from behavgenome.readers.sheet import Sheet
 
 _OWN_TERMS = ("duration", "recipient", "frame", "x", "y", "location", "end_date", "note", "cage", "status")
 ROLES = {
-    **{term: term for term in ("start", "end", "dummy", "session_start", "session_end", *_OWN_TERMS)},
+    **{term: term for term in ("start", "end", "dummy", "session_start", "session_end", "video", *_OWN_TERMS)},
     **{"chrom_start": "start", "chrom_end": "end", "date": "start_date"},
     **dict.fromkeys(["track", "animal"], "animal"),
     **dict.fromkeys(["data_types", "data_type", "label"], "label"),
