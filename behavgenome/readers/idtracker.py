@@ -6,6 +6,7 @@ They hold within one video only, so they are track numbers unless a person has g
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +48,8 @@ def is_binary(path: Path) -> bool:
     """Whether this is one of its NumPy, pickle or Parquet files."""
     top = read_bytes(path, 64)
     if top.startswith(PARQUET):
-        with understood(path, "Parquet"), path.open("rb") as file:
+        # A damaged one is left to the reader of our own detections, which says so.
+        with suppress(InputError), understood(path, _WHAT), path.open("rb") as file:
             return set(_TIDY) <= set(pl.read_parquet_schema(file))
     return top.startswith(NUMPY) or (top.startswith(_PICKLE) and b"trajectories" in top)
 
