@@ -16,7 +16,7 @@ from behavgenome.core.study import Recording, Study, Zones
 from behavgenome.core.timeline import SECOND
 from behavgenome.core.video_settings import Identity
 from behavgenome.pipeline.jobs import ClipJob
-from behavgenome.readers import clips_table, trackers, yolo
+from behavgenome.readers import clips_table, idtracker_session, trackers
 from behavgenome.readers import mapping as mappings
 from behavgenome.readers.clip_names import clip_name, name_facts, name_start
 
@@ -89,8 +89,10 @@ def _jobs(
 ) -> Iterator[ClipJob]:
     files = sorted(map(Path, recording.files)) if recording.files[0] in coming else expand(recording.files, base)
     mapping = mappings.text(recording.mapping, base) if recording.mapping else None
-    kind = recording.format or ("table" if mapping else None) or trackers.require_format(base / files[0])
-    groups = yolo.gather(files) if kind == "yolo" else {file: [file] for file in files}
+    spare = idtracker_session.spare_files(files)
+    first = next(file for file in files if file not in spare)
+    kind = recording.format or ("table" if mapping else None) or trackers.require_format(base / first)
+    groups = trackers.gather(kind, files, base)
     long_names = [PurePosixPath(path.parent / clip_name(path)) for path in groups]
     facts = clips_table.read(base / recording.clips, recording) if recording.clips else {}
     # What cannot change a clip's result stays out of its job, so that changing it reruns nothing.

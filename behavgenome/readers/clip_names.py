@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from behavgenome.core import timeline
 from behavgenome.core.errors import InputError, quote
+from behavgenome.readers import idtracker_session
 
 _SUFFIXES = r"(\.(gz|csv|tsv|txt|xlsx?|h5|hdf5|slp|npy|parquet|mp4|avi|mov|mkv|h264|analysis|predictions))+$"
-_SCORER = r"(?<=.)(DLC_|DeepCut_).*shuffle\d.*"
+_SCORER = r"(?<=.)((DLC_|DeepCut_).*shuffle\d.*|_DLC_3D(_filtered)?$|_superanimal_.*)"
 _CODES = {
     "%Y": r"(?P<Y>\d{4})",
     **{f"%{code}": rf"(?P<{code}>\d\d)" for code in "ymdHMS"},
@@ -32,7 +33,9 @@ class NameFacts(NamedTuple):
 
 
 def clip_name(path: PurePath | str) -> str:
-    """A file's name without what trackers add to the name of its video."""
+    """A file's name without what trackers add to the name of its video. idtracker.ai names only the folder."""
+    if video := idtracker_session.video_name(Path(path)):
+        return video
     stem = re.sub(_SUFFIXES, "", Path(path).name, flags=re.IGNORECASE)
     return re.sub(_SCORER, "", stem).removeprefix("prediction_") or stem
 

@@ -9,7 +9,19 @@ import polars as pl
 from behavgenome.core.errors import InputError
 from behavgenome.core.study import Format, Recording
 from behavgenome.core.tables import Clip
-from behavgenome.readers import cbc, deeplabcut, detections, ethovision, idtracker, mot, sheets, sleap, table, yolo
+from behavgenome.readers import (
+    cbc,
+    deeplabcut,
+    detections,
+    ethovision,
+    idtracker,
+    idtracker_session,
+    mot,
+    sheets,
+    sleap,
+    table,
+    yolo,
+)
 from behavgenome.readers.clip_names import clip_name
 from behavgenome.readers.files import HDF5, RECOPY, open_hdf5, read_bytes
 
@@ -24,7 +36,6 @@ _READERS: dict[Format, Callable[..., list[Clip]]] = {
     "ethovision": ethovision.read,
     "table": table.read,
 }
-_BY_MAGIC: dict[bytes, Format] = {detections.PARQUET: "behavgenome", idtracker.NUMPY: "idtracker"}
 _BY_HDF5: dict[Format, Callable[[Any], bool]] = {
     "sleap": sleap.is_hdf5,
     "idtracker": idtracker.is_hdf5,
@@ -49,8 +60,10 @@ def _format_of(row: list[str]) -> Format | None:
 def recognise(path: Path) -> Format | None:
     """The format that a file's content shows."""
     magic = read_bytes(path, 4)
-    if magic in _BY_MAGIC:
-        return _BY_MAGIC[magic]
+    if idtracker.is_binary(path):
+        return "idtracker"
+    if magic == detections.PARQUET:
+        return "behavgenome"
     if magic == HDF5:
         with open_hdf5(path) as file:
             return next((name for name, fits in _BY_HDF5.items() if fits(file)), None)
@@ -77,12 +90,19 @@ def is_one_clip(format: Format | None, file: str) -> bool:
     if format == "cbc":
         return cbc.is_clip_name(clip_name(file))
     if format == "sleap":
-        return not file.lower().endswith(".slp")
+        return file.lower().endswith((".h5", ".analysis.csv"))
     return format in ("deeplabcut", "mot", "yolo", "idtracker")
 
 
+def gather(format: Format, files: Sequence[Path], base: Path) -> dict[Path, list[Path]]:
+    """The files that are read together, under the path that names their clip. They are named from `base`."""
+    if format == "yolo":
+        return yolo.gather(files)
+    return idtracker_session.gather(files, base) if format == "idtracker" else {file: [file] for file in files}
+
+
 def read(recording: Recording, paths: Sequence[Path]) -> list[Clip]:
-    """The clips in one file (for yolo, the files of one video), less the rows that the study does not want."""
+    """The clips in one file (or one of `gather`'s groups), less the rows that the study does not want."""
     try:
         clips = _READERS[recording.format or require_format(paths[0])](recording, *paths)
         if not clips:
