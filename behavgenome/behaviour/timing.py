@@ -114,4 +114,4 @@ def _timing(clip: Clip, facts: ClipFacts, recording: Recording, start: int | Non
         return _from_stamps(clip, times, zero, seconds, bin_ms)._replace(dated=start is not None)
     times, first, end, fps = _from_frames(clip, facts, recording)
     spans = np.array([zero + first]), np.array([zero + end])
-    return Timing(times + zero, spans, zero, start is not None, SECOND / fps, fps)
+    return Timing(times + zero, spans, zero, start is not None, clip.frame_step * SECOND / fps, fps)

@@ -85,6 +85,7 @@ def convert(
     keypoints: Annotated[str | None, Option(metavar="NAMES", help="Those that give the position: nose,neck.")] = None,
     clip_seconds: Annotated[float | None, Option(metavar="NUMBER", help="The length of each clip.")] = None,
     frame_size: FrameSize = None,
+    vid_stride: Annotated[int | None, Option(metavar="NUMBER", help="The one that ultralytics tracked with.")] = None,
     px_per_cm: Annotated[float | None, Option(metavar="NUMBER", help="The scale, for centimetres.")] = None,
     moving_speed: Annotated[float | None, Option(metavar="NUMBER", help="Moving starts here, in px/s or cm/s.")] = None,
     mapping: MappingName = None,
@@ -121,6 +122,7 @@ def convert(
         keypoints=options.words(keypoints),
         clip_seconds=clip_seconds,
         frame_size=options.frame_size(frame_size),
+        vid_stride=vid_stride,
         px_per_cm=px_per_cm,
         moving_speed=moving_speed,
     )

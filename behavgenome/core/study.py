@@ -53,6 +53,7 @@ class Recording(Period):
     keep_unnamed: bool = False
     stable_ids: bool = False  # the tracker's numbers mean the same animals in every clip
     fps: Annotated[Positive, Field(le=100_000)] | None = None
+    vid_stride: Annotated[int, Field(ge=1, le=100_000)] | None = None  # ultralytics kept one frame in so many
     clip_seconds: Positive | None = None
     clips: Name | None = None
     start: Moment | None = None

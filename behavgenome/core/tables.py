@@ -101,6 +101,7 @@ class Clip:
     footage: Footage | None = None  # from our own tracker
     frames: int | None = None  # known only where the file holds empty frames too
     first_frame: int = 0
+    frame_step: int = 1  # the tracker looked at one frame in so many
     fps: float | None = None
     seconds: float | None = None
     usual_seconds: float | None = None  # the format's clip length, where nothing else gives one
