@@ -92,8 +92,6 @@ def _track_scores(
         if clip.footage and len(clip.footage.looked) < (clip.frames or 0):
             inside &= pl.col("frame").is_in(clip.footage.looked.implode())
             notes = ["Only the frames that the tracker looked at are scored."]
-    if "confidence" in true.rows:
-        true.drop(pl.col("confidence") == 0, "ignored")  # MOTChallenge's mark for a box that does not count
     found, labels = _tracks(made, predicted, inside, not distance), _tracks(true, labelled, inside, not distance)
     if labels.is_empty():
         raise InputError("has no track in the frames to be scored", "Check the file, and --frames", labelled)
