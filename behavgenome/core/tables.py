@@ -31,7 +31,7 @@ DETECTIONS: Schema = {
     "instant": pl.Int64,
     **dict.fromkeys(["track", "animal", "part"], pl.String),
     "class": pl.Int64,
-    **dict.fromkeys(["x", "y", "width", "height", "area", "confidence"], pl.Float64),
+    **dict.fromkeys(["x", "y", "z", "width", "height", "area", "confidence"], pl.Float64),
     "location": pl.String,
 }
 COVERAGE: Schema = {
@@ -56,6 +56,7 @@ SAMPLES: Schema = {
     "location": pl.String,
     "speed": pl.Float64,
     "rows": pl.Int64,  # the detections behind the sample
+    "z": pl.Float64,  # empty unless the source is 3D, and absent from the files of version 1
 }
 # Times are instants or, where `axis` names a recording with no date, milliseconds from its start.
 SESSIONS: Schema = {**dict.fromkeys(["axis", "animal"], pl.String), "start": pl.Int64, "end": pl.Int64}
@@ -113,6 +114,7 @@ class Clip:
     individuals: list[str] = field(default_factory=list)  # listed by the file, seen or not
     keypoints: list[str] = field(default_factory=list)
     landmarks: list[str] = field(default_factory=list)  # keypoints that never move
+    body: list[str] = field(default_factory=list)  # keypoints that gave the position
     set_aside: Counter[str] = field(default_factory=Counter)
     unread: list[Unread] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # for the account, which says each once for the whole study

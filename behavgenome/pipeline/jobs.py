@@ -60,6 +60,7 @@ class ClipResult(Record):
     stand_ins: list[str] = []
     keypoints: list[str] = []
     landmarks: list[str] = []
+    body: list[str] = []  # the keypoints that gave the position
     unread: list[Unread] = []
     notes: list[str] = []
     contrast: Contrast | None = None  # where a headpiece names the animals

@@ -13,7 +13,7 @@ from behavgenome.behaviour import coverage as covering
 from behavgenome.behaviour import samples as sampling
 from behavgenome.core.errors import InputError, listing, quote
 from behavgenome.core.names import key
-from behavgenome.core.tables import SAMPLES, split
+from behavgenome.core.tables import SAMPLES, conform, split
 from behavgenome.core.timeline import HOUR, Genome
 from behavgenome.core.tracks import Track
 from behavgenome.store.record import read_provenance
@@ -142,7 +142,7 @@ class Output:
 
     def stored_samples(self, chrom: str) -> pl.DataFrame:
         """A day's samples on the line, with those of time that was excluded or spent away."""
-        return self.genome.to_line(self._parquet(samples_file(chrom)))
+        return self.genome.to_line(conform(self._parquet(samples_file(chrom)), SAMPLES))
 
     def observed(self, stored: pl.DataFrame) -> dict[str, pl.DataFrame]:
         """Each animal's samples within its recorded time, with their grouped location as `label`."""
