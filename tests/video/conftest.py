@@ -87,3 +87,9 @@ def study(watched, tmp_path_factory, pytestconfig):
         pytestconfig.cache.set("model/recipe", _recipe())
     command("run study.toml -o out")
     return folder
+
+
+@pytest.fixture
+def tiny(here):
+    """The whole study of format version 1, in the working folder. Its model tracks a clip in a moment."""
+    shutil.copytree(Path(__file__).parents[1] / "format1/whole", here, dirs_exist_ok=True)
