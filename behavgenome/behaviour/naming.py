@@ -1,7 +1,6 @@
 """Which animal each detection belongs to. What cannot be told is left unnamed, never guessed."""
 
 import re
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +15,7 @@ LONE_ANIMAL = "animal"
 UNSURE, UNNAMED = -1, -2
 _NUMBER = re.compile(r"(?:track[_ -]?)?(-?\d+)(?:\.0)?", re.IGNORECASE)
 _STAND_IN = re.compile(r"(^|_)(track|animal)_\d+$")
+_COUNTED = re.compile(r"(\D+)(\d{1,4})")
 Label = tuple[Any, Any]  # class and track, or identity
 
 
@@ -24,12 +24,22 @@ class Named(NamedTuple):
     codes: Ints  # for each row, its place in `animals`, UNSURE or UNNAMED
     unnamed: list[str]  # the labels that the study could name
     stand_ins: list[str]  # the animals that are named after a number
+    numbered: dict[str, str]  # the animals that are right only if their track's number holds from clip to clip
 
 
 def number_of(label: object) -> str | None:
     """The number in a label that is no name: `3` or `track_3`."""
     match = _NUMBER.fullmatch(str(label))
     return match[1] if match else None
+
+
+def counted_off(clip: Clip) -> set[str]:
+    """The labels that only count a file's individuals, such as individual1 and individual2, or mus0 and mus1."""
+    found = [match for label in clip.individuals if (match := _COUNTED.fullmatch(label))]
+    numbers = sorted(int(match[2]) for match in found)
+    in_a_row = len(found) > 1 and numbers[0] <= 1 and numbers[-1] - numbers[0] == len(found) - 1
+    alike = len({key(match[1]) for match in found}) == 1
+    return {match[0] for match in found} if clip.labels == "tracks" and in_a_row and alike else set()
 
 
 def _labels(clip: Clip) -> tuple[list[Label], NDArray[np.integer]]:
@@ -56,49 +66,63 @@ def _is_lone(clip: Clip, labels: list[Label]) -> bool:
     return len(labels) <= 1 and clip.rows.n_unique(when) == len(clip.rows)
 
 
-def _namer(
-    clip: Clip, labels: list[Label], recording: Recording, name: str, own: str | None, alone: bool
-) -> Callable[[Label], str | None]:
-    given = {key(label): animal for label, animal in recording.animals.items()}
-    roster = {key(animal): animal for animal in recording.animals.values()}
-    scopes = (f"{name}:", "") if any(":" in label for label in given) else ("",)
-    lone = _is_lone(clip, labels)
-    untracked = all(label is None for _, label in labels)
-    classes = len({kind for kind, _ in labels}) > 1
+class _Namer:
+    """The animal of each label in one clip."""
 
-    def from_study(kind: Any, label: Any) -> str | None:
-        forms = [f"{kind}/{label}", str(label), number_of(label), f"{kind}/*"]
-        keys = (key(f"{scope}{form}") for scope in scopes for form in forms if form)
-        return next((given[k] for k in keys if k in given), None)
+    def __init__(
+        self, clip: Clip, labels: list[Label], recording: Recording, name: str, own: str | None, alone: bool
+    ) -> None:
+        self._clip, self._recording, self._name, self._own = clip, recording, name, own
+        self._given = {key(label): animal for label, animal in recording.animals.items()}
+        self._roster = {key(animal): animal for animal in recording.animals.values()}
+        self._lone, self._counted = _is_lone(clip, labels), counted_off(clip)
+        self._untracked = all(label is None for _, label in labels)
+        self._classes = len({kind for kind, _ in labels}) > 1
+        # The next clip reuses the numbers for other animals or, if they hold, the next cage does.
+        scope = name if not recording.stable_ids else recording.cage if recording.cage != "cage_1" else None
+        self._prefix = f"{scope}_" if scope and not alone else ""
 
-    def stand_in(kind: Any, label: Any) -> str:
-        if clip.labels == "identities":
+    def _from_study(self, kind: Any, label: Any, scope: str = "") -> str | None:
+        forms = [f"{kind}/{label}", str(label), number_of(label)]
+        return next((self._given[k] for form in forms if form and (k := key(scope + form)) in self._given), None)
+
+    def _in_this_clip(self, kind: Any, label: Any) -> str | None:
+        return self._from_study(kind, label, f"{self._name}:") or self._given.get(key(f"{self._name}:{kind}/*"))
+
+    def _stand_in(self, kind: Any, label: Any) -> str:
+        if self._clip.labels == "identities":
             return f"animal_{label}"
-        track = f"class_{kind}_" * classes + f"track_{number_of(label)}"
-        return track if alone else f"{name}_{track}"  # the next clip reuses the number for another animal
+        return self._prefix + (f"class_{kind}_" if self._classes else "") + f"track_{number_of(label)}"
 
-    def animal(found: Label) -> str | None:
-        kind, label = found
-        if named := from_study(kind, label):
+    def animal(self, kind: Any, label: Any) -> str | None:
+        keep, own, roster = self._recording.keep_unnamed, self._own, self._roster
+        if named := self._in_this_clip(kind, label) or self._from_study(kind, label) or self._given.get(f"{kind}/*"):
             return named
-        if label is not None and (clip.labels == "names" or number_of(label) is None):
-            return roster.get(key(label), str(label))
-        if lone and (label is not None or untracked):
+        if label is not None and (self._clip.labels == "names" or number_of(label) is None):
+            return roster.get(key(label)) or (self._prefix if keep and label in self._counted else "") + str(label)
+        if self._lone and (label is not None or self._untracked):
             if own or len(roster) == 1:
                 return roster.get(key(own), own) if own else next(iter(roster.values()))
-            if not roster and not (recording.keep_unnamed and label is not None):
+            if not roster and not (keep and label is not None):
                 return LONE_ANIMAL
-        return stand_in(kind, label) if recording.keep_unnamed and label is not None else None
+        return self._stand_in(kind, label) if keep and label is not None else None
 
-    return animal
+    def trusts_number(self, kind: Any, label: Any) -> bool:
+        """Whether the label's animal is right only if the tracker keeps its numbers from clip to clip."""
+        is_number = self._clip.labels == "tracks" and (label in self._counted or number_of(label) is not None)
+        only_one = self._lone and len(self._roster) <= 1
+        if not is_number or only_one or self._recording.stable_ids or self._in_this_clip(kind, label):
+            return False
+        return bool(self._from_study(kind, label)) or self.animal(kind, label) == label
 
 
 def name_rows(clip: Clip, recording: Recording, name: str, own: str | None = None, alone: bool = True) -> Named:
     """Name a clip's rows. `own` is the animal in its file's name; `alone` says that it is the only clip."""
     labels, which = _labels(clip)
-    animal = _namer(clip, labels, recording, name, own, alone)
-    found = [animal(label) for label in labels]
-    listed = [animal((None, label)) for label in clip.individuals if number_of(label) is None]
+    namer = _Namer(clip, labels, recording, name, own, alone)
+    found = [namer.animal(*label) for label in labels]
+    trusted = {str(label[1]): a for label, a in zip(labels, found, strict=True) if a and namer.trusts_number(*label)}
+    listed = [namer.animal(None, label) for label in clip.individuals if number_of(label) is None]
     roster = {key(a): a for a in recording.animals.values()}
     present = [roster.get(key(own), own)] if own else roster.values()
     spelling = {key(a): a for a in sorted(filter(None, [*found, *listed, *present]), reverse=True)}
@@ -106,5 +130,6 @@ def name_rows(clip: Clip, recording: Recording, name: str, own: str | None = Non
     place = {key(a): index for index, a in enumerate(animals)}
     codes = [place[key(a)] if a else UNSURE if b is None else UNNAMED for a, (_, b) in zip(found, labels, strict=True)]
     unnamed = [str(label) for (_, label), code in zip(labels, codes, strict=True) if code == UNNAMED]
-    stand_ins = [a for a in animals if _STAND_IN.search(a)]
-    return Named(animals, np.array(codes, np.min_scalar_type(-len(animals) - 2))[which], unnamed, stand_ins)
+    fleeting = {a for a, (_, label) in zip(found, labels, strict=True) if a == f"{name}_{label}"}
+    stand_ins = [a for a in animals if _STAND_IN.search(a) or a in fleeting]
+    return Named(animals, np.array(codes, np.min_scalar_type(-len(animals) - 2))[which], unnamed, stand_ins, trusted)

@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from behavgenome.core import intervals, limits
-from behavgenome.core.errors import GIVE_FPS, InputError
+from behavgenome.core.errors import GIVE_FPS, InputError, SettingError
 from behavgenome.core.intervals import Ints
 from behavgenome.core.study import Recording
 from behavgenome.core.tables import Clip, ClipFacts
 from behavgenome.core.timeline import DAY, SECOND
 
 DRIFT = 1.05  # how far a camera's true rate may be from its nominal one
+_ACTIVE = 5 * SECOND
 
 
 class Timing(NamedTuple):
@@ -24,6 +25,8 @@ class Timing(NamedTuple):
     dated: bool
     step: float  # from one frame to the next
     fps: float | None = None
+    whole: bool = True  # the file says where it ends
+    notes: tuple[str, ...] = ()  # each follows the clip's name
 
 
 def bin_for(step: float, at_least: int) -> int:
@@ -31,16 +34,24 @@ def bin_for(step: float, at_least: int) -> int:
     return max(1, math.ceil((step - 0.5) / at_least)) * at_least
 
 
-def _refuse(clip: Clip, index: Any, problem: str, remedy: str) -> InputError:
-    return InputError(problem, remedy, row=clip.rows["row"][int(index)] if "row" in clip.rows else None)
+def _refuse(clip: Clip, index: Any, problem: str, remedy: str, wrong: int = 1) -> InputError:
+    """One `wrong` row is damage to the file. Several mean that a setting does not fit it."""
+    kind = SettingError if wrong > 1 else InputError
+    return kind(problem, remedy, row=clip.rows["row"][int(index)] if "row" in clip.rows else None)
 
 
 def _rate_and_length(clip: Clip, facts: ClipFacts, recording: Recording, seen: int) -> tuple[float, float]:
     """Frames a second, and seconds. Measured values win over nominal ones."""
     frames, seconds, fps = facts.frames or clip.frames, facts.seconds or clip.seconds, facts.fps or clip.fps
-    if frames and seconds:
-        return frames / seconds, seconds
     nominal, rate = recording.clip_seconds or clip.usual_seconds, fps or recording.fps
+    if frames and seconds:
+        if facts.seconds and not facts.frames and rate and frames / rate < 0.75 * seconds:
+            raise SettingError(
+                f"the file's {frames:,} frames take {frames / rate:g} s at {rate:g} a second, "
+                f"but the clips table says {seconds:g} s",
+                "If the file was cut off, give the video's frames in the clips table. If not, correct fps",
+            )
+        return frames / seconds, seconds
     if frames and nominal and not fps and (not rate or 1 / DRIFT <= frames / rate / nominal <= DRIFT):
         return frames / nominal, nominal
     if not rate:
@@ -64,7 +75,10 @@ def _from_frames(clip: Clip, facts: ClipFacts, recording: Recording) -> tuple[In
             frame.argmax() if seen else 0,
             f"frame {seen - 1} is past the end of a clip of {limit} at {fps:g} frames a second",
             "Correct the frame, fps or clip_seconds",
+            len(np.unique(frame[frame >= fps * seconds])),
         )
+    if clip.frames and facts.frames and clip.frames < facts.frames:
+        seconds = clip.frames / fps
     end = round(seconds * SECOND)
     times = np.minimum((frame * (SECOND / fps) + 1e-6).astype(np.int64), end - 1)
     return times, int(clip.first_frame * SECOND / fps), end, fps
@@ -85,10 +99,13 @@ def _from_stamps(clip: Clip, times: Ints, start: int | None, seconds: float | No
     if first < start or last > start + seconds * SECOND * DRIFT:
         problem = f"the time is outside its clip of {seconds:g} s"
         remedy = "Correct the time, the clip's start or clip_seconds"
-        raise _refuse(clip, times.argmin() if first < start else times.argmax(), problem, remedy)
+        wrong = np.count_nonzero((stamps < start) | (stamps > start + seconds * SECOND * DRIFT))
+        raise _refuse(clip, times.argmin() if first < start else times.argmax(), problem, remedy, int(wrong))
     end = max(start + round(seconds * SECOND), last + 1)
     # Rows may be far apart here because nothing was seen, which says nothing about the frame rate.
-    return Timing(times, (np.array([start]), np.array([end])), start, True, step if len(stamps) > 20 else 0)
+    return Timing(
+        times, (np.array([start]), np.array([end])), start, True, step if len(stamps) > 20 else 0, whole=clip.whole
+    )
 
 
 def timing(clip: Clip, facts: ClipFacts, recording: Recording, start: int | None, bin_ms: int) -> Timing:
@@ -98,7 +115,7 @@ def timing(clip: Clip, facts: ClipFacts, recording: Recording, start: int | None
         return found
     gaps = found.start + (np.reshape(clip.footage.gaps, (-1, 2)) * SECOND).round()
     spans = intervals.subtract(intervals.spans(*found.spans), intervals.spans(*gaps.T))
-    return found._replace(spans=intervals.bounds(spans), step=clip.footage.step * SECOND)
+    return found._replace(spans=intervals.bounds(spans), step=clip.footage.step * SECOND, whole=True)
 
 
 def _timing(clip: Clip, facts: ClipFacts, recording: Recording, start: int | None, bin_ms: int) -> Timing:
@@ -114,4 +131,17 @@ def _timing(clip: Clip, facts: ClipFacts, recording: Recording, start: int | Non
         return _from_stamps(clip, times, zero, seconds, bin_ms)._replace(dated=start is not None)
     times, first, end, fps = _from_frames(clip, facts, recording)
     spans = np.array([zero + first]), np.array([zero + end])
-    return Timing(times + zero, spans, zero, start is not None, clip.frame_step * SECOND / fps, fps)
+    step = clip.frame_step * SECOND / fps
+    found = Timing(times + zero, spans, zero, start is not None, step, fps, clip.whole or bool(clip.frames))
+    if clip.frames and facts.frames and facts.frames - clip.frames > fps:
+        held = f"has only {clip.frames:,} of the {facts.frames:,.0f} frames that the clips table gives it"
+        return found._replace(notes=(f"{held}, so the rest is not recorded time.",))
+    return found
+
+
+def active(found: Timing) -> tuple[Ints, Ints]:
+    """When a clip has rows, with pauses of a few seconds closed."""
+    if not len(found.times):
+        return found.times, found.times
+    cells = np.flatnonzero(np.bincount((found.times - (first := found.times.min())) // _ACTIVE)) * _ACTIVE + first
+    return intervals.merged(cells, np.minimum(cells + _ACTIVE, found.times.max() + math.ceil(found.step or 1)))

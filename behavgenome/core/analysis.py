@@ -14,7 +14,7 @@ Window = Literal["during", "after", "next_day"]
 Role = Literal["subject", "cage_mate"]
 
 
-def _listed(value: Any) -> Any:
+def listed(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
@@ -53,17 +53,17 @@ class Question(Section):
     event: Names = []
     measure: Names = []
     animal: Names = []
-    window: Annotated[list[Annotated[Window, Lowered]], BeforeValidator(_listed)] = []
-    role: Annotated[list[Annotated[Role, Lowered]], BeforeValidator(_listed)] = []
+    window: Annotated[list[Annotated[Window, Lowered]], BeforeValidator(listed)] = []
+    role: Annotated[list[Annotated[Role, Lowered]], BeforeValidator(listed)] = []
 
 
 class Analysis(Section):
-    control_days: Annotated[list[Annotated[Period, BeforeValidator(_days)]], BeforeValidator(_listed)] = []
+    control_days: Annotated[list[Annotated[Period, BeforeValidator(_days)]], BeforeValidator(listed)] = []
     routine: Names = []
     washout: Washout | dict[Name, Washout] = 0
     windows: dict[Name, Windows] = {}
     pool: dict[Name, Names] = {}
-    primary: Annotated[list[Question], BeforeValidator(_listed)] = []
+    primary: Annotated[list[Question], BeforeValidator(listed)] = []
     periods: dict[Name, Annotated[tuple[TimeOfDay, TimeOfDay], BeforeValidator(_hours)]] = {}
     false_alarm_rate: Annotated[float, Field(gt=0, le=0.5)] = 0.05
 

@@ -18,6 +18,11 @@ class InputError(Exception):
         self.file = self.file or file
         return self
 
+    @property
+    def is_about_settings(self) -> bool:
+        """Whether the study has to change, and not the file. A remedy then spells out the setting: `fps = 30`."""
+        return isinstance(self, SettingError) or " = " in self.remedy
+
     def __str__(self) -> str:
         place = "" if self.file is None else f"{self.file}{f', row {self.row}' if self.row else ''}: "
         return f"{place}{self.problem}. {self.remedy}."
@@ -31,7 +36,11 @@ class CellError(InputError):
         self.index = index
 
 
-class CoarseError(InputError):
+class SettingError(InputError):
+    """A file that is sound, and a study that does not fit it. Going on without the file would hide the mistake."""
+
+
+class CoarseError(SettingError):
     """Rows are further apart than a bin is long. `bin_ms` would do."""
 
     bin_ms = 0

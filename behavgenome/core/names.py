@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from urllib.parse import quote
 
-from behavgenome.core.errors import InputError, listing
+from behavgenome.core.errors import SettingError, listing
 from behavgenome.core.errors import quote as quoted
 
 
@@ -44,7 +44,7 @@ def pick(name: str, choices: Iterable[str], what: str) -> str:
     """The choice that `name` spells, or an error that lists the choices."""
     known = {key(choice): choice for choice in sorted(choices, reverse=True)}
     if key(name) not in known:
-        raise InputError(f"there is no {what} {quoted(name)}", f"Use one of: {listing(sorted(known.values()))}")
+        raise SettingError(f"there is no {what} {quoted(name)}", f"Use one of: {listing(sorted(known.values()))}")
     return known[key(name)]
 
 

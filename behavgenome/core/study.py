@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from behavgenome.core.analysis import Analysis, Ratings
+from behavgenome.core.analysis import Analysis, Ratings, listed
 from behavgenome.core.clock import DateOrder
 from behavgenome.core.errors import InputError
 from behavgenome.core.names import key
@@ -26,6 +26,7 @@ from behavgenome.core.video_settings import Video
 
 Scale = Annotated[float, Field(ge=1e-6, allow_inf_nan=False)]  # below this, speeds would not fit a bigWig
 Format = Literal["cbc", "behavgenome", "deeplabcut", "sleap", "mot", "yolo", "idtracker", "ethovision", "table"]
+Oddity = Literal["overlaps", "frame_sizes", "early_ends"]  # in a camera's clips; each mostly comes of a mistake
 Times = Literal["clock", "video", "epoch", "frames", "ms", "seconds", "minutes", "hours"]
 
 
@@ -52,6 +53,7 @@ class Recording(Period):
     animals: Annotated[dict[Name, Name], BeforeValidator(_roster)] = {}
     keep_unnamed: bool = False
     stable_ids: bool = False  # the tracker's numbers mean the same animals in every clip
+    allow: Annotated[list[Annotated[Oddity, Lowered]], BeforeValidator(listed)] = []
     fps: Annotated[Positive, Field(le=100_000)] | None = None
     vid_stride: Annotated[int, Field(ge=1, le=100_000)] | None = None  # ultralytics kept one frame in so many
     clip_seconds: Positive | None = None

@@ -108,6 +108,8 @@ class Clip:
     usual_seconds: float | None = None  # the format's clip length, where nothing else gives one
     start: int | None = None
     frame_size: tuple[float, float] | None = None
+    usual_size: tuple[float, float] | None = None  # the format's, where the file states none
+    whole: bool = False  # it ends where it was meant to, though it has no row for an empty frame
     unit: str = "px"
     # Names are animals. Identities are numbers that hold from clip to clip. Tracks are numbers that do not.
     labels: Literal["names", "identities", "tracks"] = "tracks"

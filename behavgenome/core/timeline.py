@@ -80,11 +80,17 @@ def instants(wall: pl.Series, offset: pl.Series, timezone: str) -> pl.Series:
     return wall - offset.fill_null(pl.Series(before))
 
 
+def both_instants(moment: datetime, timezone: str) -> tuple[int, int]:
+    """A clock time read with the offset before a change of the clocks, and with that after. Mostly they are equal."""
+    first, second = (moment.replace(tzinfo=moment.tzinfo or ZoneInfo(timezone), fold=fold) for fold in (0, 1))
+    return round(first.timestamp() * SECOND), round(second.timestamp() * SECOND)
+
+
 def instant_at(moment: datetime, timezone: str) -> int:
     """`instants` for one time, without the cost of a table unless the clocks change then."""
-    first, second = (moment.replace(tzinfo=moment.tzinfo or ZoneInfo(timezone), fold=fold) for fold in (0, 1))
-    if first.utcoffset() == second.utcoffset():
-        return round(first.timestamp() * SECOND)
+    first, second = both_instants(moment, timezone)
+    if first == second:
+        return first
     return int(instants(pl.Series([(moment - _EPOCH) // _MS]), pl.Series([None], dtype=pl.Int64), timezone)[0])
 
 

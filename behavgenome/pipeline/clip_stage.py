@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from behavgenome.behaviour import between_looks, identity, naming, tallies, timing, zones
 from behavgenome.behaviour.tallies import Points
 from behavgenome.core import clock, limits, timeline
-from behavgenome.core.errors import CoarseError, InputError, quote
+from behavgenome.core.errors import CoarseError, InputError, SettingError, quote
 from behavgenome.core.intervals import ENDLESS, Ints, repeats
 from behavgenome.core.names import key, pick
 from behavgenome.core.study import Recording
@@ -91,13 +91,13 @@ def _usable(clip: Clip, who: Ints, at: Ints, period: tuple[int, int]) -> tuple[P
 
 
 def _located(job: ClipJob, clip: Clip, camera: str | None, points: Points) -> tuple[list[str], Ints]:
-    cage, frame = _cage(job, clip), job.recording.frame_size or clip.frame_size
+    cage, frame = _cage(job, clip), job.recording.frame_size or clip.frame_size or clip.usual_size
     maps = [zone_map for zone_map in job.zone_maps if zone_map.serves(cage)]
     names, where = zones.locate(points, clip.rows.get_column("location", default=None), maps, camera, frame)
     if {"", key(cage)} & set(job.mapped) and (where < 0).any():
         at = points["at"][where.argmin()]
         when = f"on {timeline.local(at, job.timezone):%Y-%m-%d %H:%M}" if at < UNDATED else "with no date"
-        raise InputError(
+        raise SettingError(
             f"no zone map covers {f'camera {quote(camera)}' if camera else 'this clip'} {when}",
             "Add a [[zones]] entry for that camera and time; one with no file says that there are no zones",
         )
@@ -121,6 +121,11 @@ def _write_days(table: NDArray, genome: Genome, prefix: Path) -> dict[str, str]:
             files[chrom] = f"{prefix.name}.{chrom}"
             prefix.with_name(files[chrom]).write_bytes((table if mine.all() else table[mine]).tobytes())
     return files
+
+
+def _extent(table: NDArray) -> tuple[float, ...]:
+    x, y = table["x"] / table["rows"], table["y"] / table["rows"]
+    return (x.min(), y.min(), x.max(), y.max()) if len(table) else ()
 
 
 def _result(job: ClipJob, about: About, clip: Clip, spans: Spans, genome: Genome | None) -> ClipResult:
@@ -156,7 +161,7 @@ def _clip(job: ClipJob, clip: Clip, prefix: Path, alone: bool) -> ClipResult | N
     times = timing.timing(clip, about.facts, recording, about.start, job.bin_ms)
     _check_rate(times.step, job.bin_ms)
     if not times.dated and job.period != (-ENDLESS, ENDLESS):
-        raise InputError("from and until cannot apply to a clip with no date", "Give its start, or remove them")
+        raise SettingError("from and until cannot apply to a clip with no date", "Give its start, or remove them")
     zero = 0 if times.dated else UNDATED
     spans = _within(times.spans, zero, job.period)
     if not spans:
@@ -179,12 +184,18 @@ def _clip(job: ClipJob, clip: Clip, prefix: Path, alone: bool) -> ClipResult | N
         "locations": locations[1:],
         "checksum": (len(where), float(table["x"].sum() + table["y"].sum())),
         "set_aside": dict(set_aside),
+        "whole": times.whole,
+        "active": _within(timing.active(times), zero, job.period) if about.camera else [],
+        "may_overlap": "overlaps" in recording.allow,
+        "frame_size": clip.frame_size,
+        "extent": _extent(table) if clip.unit == "px" else (),
+        "numbered": named.numbered,
         "unnamed": named.unnamed,
         "stand_ins": named.stand_ins,
         "keypoints": clip.keypoints,
         "landmarks": clip.landmarks,
         "unread": clip.unread,
-        "notes": clip.notes,
+        "notes": [*clip.notes, *(f"{about.name} {note}" for note in times.notes)],
         "contrast": contrast,
     }
     return _result(job, about, clip, spans, genome).model_copy(update=found)

@@ -3,7 +3,6 @@
 It knows no husbandry log and nothing of other days, so editing a log or adding a day does not rerun it.
 """
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,6 +18,7 @@ from behavgenome.core.errors import InputError, quote
 from behavgenome.core.names import key
 from behavgenome.core.tables import COVERAGE, OTHER, QUALITY, SAMPLES, conform, stack
 from behavgenome.core.version import FORMAT_VERSION
+from behavgenome.pipeline import overlaps
 from behavgenome.pipeline.jobs import ClipResult, DayJob, DayResult
 
 OVERLAPPED = "clip overlaps or repeats another"
@@ -48,7 +48,7 @@ def _ranked(clips: Sequence[ClipResult]) -> list[ClipResult]:
     for clip in (clip for clip in ranked if not clip.failure):
         for animal in clip.animals:
             twin = seen.setdefault((clip.cage, clip.camera, key(animal), clip.spans[0][0]), clip)
-            if not all(math.isclose(a, b, rel_tol=1e-6) for a, b in zip(twin.checksum, clip.checksum, strict=True)):
+            if not clip.is_copy_of(twin):
                 raise InputError(
                     f"starts at the same time as {quote(twin.file)}, with other detections of {quote(animal)}",
                     "Leave one out, or tell them apart by start, cage, or {camera} or {animal} in name_pattern",
@@ -116,6 +116,8 @@ def run(job: DayJob, folder: Path, prefix: Path) -> DayResult:
     coverage = covering.without_overlaps(claimed)
     tallies = _tallies(job, clips, folder, settings)
     lost = np.zeros(len(tallies), bool) if coverage is claimed else _overlapped(tallies, coverage)
+    if lost.any():
+        overlaps.check(clips, tallies, lost, coverage)
     samples, refused = sampling.combine(tallies.filter(~lost) if lost.any() else tallies, covering.recorded(coverage))
 
     def own(table: pl.DataFrame) -> pl.DataFrame:

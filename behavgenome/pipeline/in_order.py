@@ -9,10 +9,9 @@ from behavgenome.core import threads
 from behavgenome.core.errors import InputError, listing
 from behavgenome.core.progress import Progress
 from behavgenome.core.study import Study
-from behavgenome.pipeline import assembly, clip_stage, day_stage, plan, provenance, reconcile, zone_table
+from behavgenome.pipeline import assembly, clip_stage, day_stage, plan, provenance, reconcile
 from behavgenome.pipeline.account import Account
 from behavgenome.pipeline.jobs import ClipJob, ClipResult, ClipResults, DayJob, DayResult
-from behavgenome.pipeline.video import marker_days
 from behavgenome.store.build import Build
 from behavgenome.store.cache import Cache
 from behavgenome.store.exports import Extras
@@ -22,8 +21,9 @@ _FAULTS_SHOWN = 5
 
 
 def is_own_fault(error: InputError, job: ClipJob, base: Path) -> bool:
-    """Whether the fault is in this clip, and not in a zone map or a mapping."""
-    return str(error.file).startswith(str(base / job.files[0])) or len(job.files) > 1
+    """Whether the fault is in this clip, and not in a setting, a zone map or a mapping."""
+    own = str(error.file).startswith(str(base / job.files[0])) or len(job.files) > 1
+    return own and not error.is_about_settings
 
 
 def _read_clips(
@@ -88,10 +88,8 @@ def run(
     """Make the folder's files and commit them. Also returns the names under which edited ones were kept."""
     given, maps = assembly.read(study, base, notes), plan.zone_maps(study, base)
     jobs, files = plan.clip_jobs(study, base, maps)
-    clips = reconcile.with_cage_mates(_read_clips(jobs, base, build.cache, keep_going, progress))
-    reconcile.check(study, clips)
-    zones = zone_table.build(study, maps, clips, notes)
-    clips = marker_days.screened(study, clips, notes)
+    clips, zones, found = reconcile.settle(study, maps, _read_clips(jobs, base, build.cache, keep_going, progress))
+    notes += found
     tracked = assembly.Tracked(clips, zones, _sample_days(study, clips, build.cache, progress), files)
     whole = assembly.write(build, given, tracked, build.out, extras, notes, progress, guess)
     kept = build.commit(provenance.describe(whole.study, base, (file for job in jobs for file in job.files), extras))

@@ -1,5 +1,7 @@
 """What the stages are given and what they return. Each job names just its own inputs and settings."""
 
+import math
+
 from pydantic import BaseModel, ConfigDict
 
 from behavgenome.behaviour.identity import Contrast
@@ -43,6 +45,9 @@ class ClipResult(Record):
     own_animal: bool = False  # the file is about one animal, and says nothing of the others
     start: int = 0
     spans: list[tuple[int, int]] = []
+    whole: bool = True  # the file says where it ends
+    active: list[tuple[int, int]] = []  # roughly when it has rows, if it has a camera
+    may_overlap: bool = False
     axis: str | None = None  # the first chromosome of a clip with no date
     days: dict[str, tuple[int, int]] = {}  # the start and length of each chromosome that it feeds
     tallies: dict[str, str] = {}  # their files
@@ -53,9 +58,12 @@ class ClipResult(Record):
     agreement: str = "all"
     preferred: bool = False
     locations: list[str] = []  # besides "other"
+    frame_size: tuple[float, float] | None = None  # as the file states it
+    extent: tuple[float, ...] = ()  # of its positions: left, top, right, bottom
     checksum: tuple[int, float] = (0, 0.0)
     set_aside: dict[str, int] = {}
     unnamed: list[str] = []
+    numbered: dict[str, str] = {}  # the animals that are known only by a track's number, under that number
     listed: bool = False  # in a clips table
     stand_ins: list[str] = []
     keypoints: list[str] = []
@@ -68,6 +76,10 @@ class ClipResult(Record):
     @property
     def present(self) -> list[str]:
         return [*self.animals, *self.unseen]
+
+    def is_copy_of(self, other: "ClipResult") -> bool:
+        same = (math.isclose(a, b, rel_tol=1e-6) for a, b in zip(self.checksum, other.checksum, strict=True))
+        return (self.start, self.axis) == (other.start, other.axis) and all(same)
 
 
 class ClipResults(Stored):

@@ -16,7 +16,7 @@ from behavgenome.core.study import Recording, Study, Zones
 from behavgenome.core.timeline import SECOND
 from behavgenome.core.video_settings import Identity
 from behavgenome.pipeline.jobs import ClipJob
-from behavgenome.readers import clips_table, idtracker_session, trackers
+from behavgenome.readers import clips_table, idtracker_session, repeated_hour, trackers
 from behavgenome.readers import mapping as mappings
 from behavgenome.readers.clip_names import clip_name, name_facts, name_start
 
@@ -74,7 +74,8 @@ def short_names(long_names: Sequence[PurePosixPath]) -> list[str]:
 def _window(job: ClipJob) -> tuple[int, int]:
     """Time that surely holds the clip, as far as can be told without reading it."""
     recording, facts = job.recording, clips_table.lookup(job.facts, job.name)
-    seconds = facts.seconds or recording.clip_seconds
+    # A file that holds every frame runs for as long as it has them, whatever clip_seconds says.
+    seconds = facts.seconds or (recording.clip_seconds if recording.format in ("cbc", "mot", "yolo") else None)
     if recording.start or not trackers.is_one_clip(recording.format, job.files[0]):
         return -ENDLESS, ENDLESS
     try:
@@ -95,6 +96,8 @@ def _jobs(
     groups = trackers.gather(kind, files, base)
     long_names = [PurePosixPath(path.parent / clip_name(path)) for path in groups]
     facts = clips_table.read(base / recording.clips, recording) if recording.clips else {}
+    named = [] if recording.start else list(map(str, long_names))
+    settled = repeated_hour.starts(named, recording.name_pattern, recording.clock)
     # What cannot change a clip's result stays out of its job, so that changing it reruns nothing.
     settings = recording.model_copy(
         update={"format": kind, "mapping": mapping, "files": [], "videos": [], "moving_speed": None, "clips": None}
@@ -104,6 +107,7 @@ def _jobs(
     for name, long_name, members in zip(short_names(long_names), long_names, groups.values(), strict=True):
         own = clips_table.lookup(facts, name)
         single = any(own) or trackers.is_one_clip(kind, str(members[0]))
+        own = own._replace(start=own.start or settled.get(str(long_name)))
         yield ClipJob(
             files=[str(member) for member in members],
             name=name,
@@ -115,7 +119,7 @@ def _jobs(
             timezone=study.timezone,
             bin_ms=study.bin_ms,
             period=recording.period(study.timezone),
-            facts={key(long_name.name): own} if single else facts,
+            facts={key(long_name.name): own} if single else facts | ({key(long_name.name): own} if own.start else {}),
             zone_maps=list(maps),
             mapped=sorted({key(m.cage or "") for m in maps if m.file}),
         )

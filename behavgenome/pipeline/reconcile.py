@@ -4,20 +4,25 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence
 
+import polars as pl
+
+from behavgenome.behaviour.zones import ZoneMap
 from behavgenome.core import limits
 from behavgenome.core.errors import InputError, listing, quote
 from behavgenome.core.names import key, pick, respellings
 from behavgenome.core.study import Study
 from behavgenome.core.tables import NO_IDENTITY, OTHER
+from behavgenome.pipeline import cut_short, frame_sizes, zone_table
 from behavgenome.pipeline.jobs import ClipResult
+from behavgenome.pipeline.video import marker_days
 
 
-def with_cage_mates(clips: Sequence[ClipResult]) -> list[ClipResult]:
+def _with_cage_mates(clips: Sequence[ClipResult]) -> list[ClipResult]:
     """An animal in any dated clip of a recording is in the cage for all of them. A track number is not."""
     rosters: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     shared = [not (clip.axis or clip.own_animal) for clip in clips]
     for clip in (clip for clip, shares in zip(clips, shared, strict=True) if shares):
-        fleeting = {name for name in clip.stand_ins if "track_" in name}
+        fleeting = {name for name in clip.stand_ins if name.startswith(f"{clip.name}_")}
         rosters[clip.source, key(clip.cage)] |= {key(a): a for a in clip.present if a not in fleeting}
 
     def completed(clip: ClipResult) -> ClipResult:
@@ -60,16 +65,47 @@ def _check_named(clips: Sequence[ClipResult]) -> None:
         )
 
 
-def check(study: Study, clips: Sequence[ClipResult]) -> None:
+def _check_numbers(clips: Sequence[ClipResult]) -> None:
+    """A tracker numbers its tracks afresh in each clip, so track 1 is now one animal and now another."""
+    first: dict[tuple[str, str], ClipResult] = {}
+    for clip in clips:
+        for label, animal in clip.numbered.items():
+            # Each entry of the study says for itself whom a number means.
+            other = first.setdefault((clip.source if label != animal else "", key(animal)), clip)
+            if other is not clip and not clip.is_copy_of(other):
+                raise InputError(
+                    f"track {quote(label)} is taken for the same animal here and in {quote(other.name)}, "
+                    "but trackers number their tracks afresh in each clip",
+                    "If each number does mean one animal throughout, add stable_ids = true under [[recordings]] "
+                    f'(--stable-ids). If not, name them clip by clip: animals = {{ "{clip.name}:{label}" = "NAME" }}',
+                    clip.file,
+                )
+
+
+def _check(study: Study, clips: Sequence[ClipResult]) -> None:
     animals = {key(animal) for clip in clips for animal in clip.present}
     limits.check(len(animals), limits.ANIMALS, "animals", "Split the study")
     read = [clip for clip in clips if not clip.failure]
     _check_named(read)
+    _check_numbers(read)
     _check_units(read)
+    frame_sizes.check(study, read)
     _check_landmarks(read)
     cameras = {clip.camera for clip in clips if clip.camera}
     for camera in filter(None, (recording.position_camera for recording in study.recordings)):
         pick(camera, cameras, "camera for position_camera named")
+
+
+def settle(
+    study: Study, maps: Sequence[ZoneMap], clips: Sequence[ClipResult]
+) -> tuple[list[ClipResult], pl.DataFrame, list[str]]:
+    """The clips as their days should take them, the table of zones, and notes."""
+    clips = _with_cage_mates(clips)
+    _check(study, clips)
+    clips, notes = cut_short.trimmed(study, clips)
+    notes += frame_sizes.doubts(clips)
+    zones = zone_table.build(study, maps, clips, notes)
+    return marker_days.screened(study, clips, notes), zones, notes
 
 
 def spelling(study: Study, clips: Sequence[ClipResult]) -> dict[str, dict[str, str]]:

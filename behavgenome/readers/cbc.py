@@ -1,6 +1,7 @@
 """The macaque pipeline's files: one for each clip and camera, or a 2 Hz table of many clips."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -38,7 +39,7 @@ def read(recording: Recording, path: Path) -> list[Clip]:
         return _resampled(sheet, recording)
     if "x" not in sheet.names:
         schema = {"frame": pl.Int64, "animal": pl.Int8, "x": pl.Float64, "y": pl.Float64}
-        return [_clip(pl.DataFrame(schema=schema), clip_name(path))]
+        return [replace(_clip(pl.DataFrame(schema=schema), clip_name(path)), whole=True)]
     table = _rows(sheet, {}, {"frame": sheet.column("frame_number"), "class": sheet.column("seg_class")})
     bodies = table[np.flatnonzero(table.drop_in_place("class").to_numpy() == _BODY)] if "class" in table else table
     clip = _clip(whole_frames(sheet, bodies), clip_name(path))
@@ -64,7 +65,8 @@ def _clip(rows: pl.DataFrame, name: str, *, own_file: bool = True) -> Clip:
         None if own_file else name,
         camera[1].lower() if camera else None,
         usual_seconds=CLIP_SECONDS,
-        frame_size=HALF_FRAME if camera else None,
+        usual_size=HALF_FRAME if camera else None,
+        whole=not own_file,
         labels="identities",
     )
 

@@ -7,7 +7,7 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from behavgenome.core import timeline
-from behavgenome.core.errors import InputError, quote
+from behavgenome.core.errors import InputError, SettingError, quote
 from behavgenome.readers import idtracker_session
 
 _SUFFIXES = r"(\.(gz|csv|tsv|txt|xlsx?|h5|hdf5|slp|npy|parquet|mp4|avi|mov|mkv|h264|analysis|predictions))+$"
@@ -17,7 +17,7 @@ _CODES = {
     **{f"%{code}": rf"(?P<{code}>\d\d)" for code in "ymdHMS"},
     "%f": r"(?P<f>\d{1,6})",
     "{camera}": r"(?P<camera>[^_/]+?)",
-    "{animal}": r"(?P<animal>[^_/]+?)",
+    "{animal}": r"(?P<animal>[^/]+?)",
     "*": ".*?",
 }
 STAMP = re.compile(
@@ -56,7 +56,7 @@ def name_facts(name: str, pattern: str | None) -> NameFacts:
     """Read a clip's name. A pattern may reach into its folders; without one, a year-first stamp is its start."""
     matches = list(_compiled(pattern).finditer(name) if pattern else STAMP.finditer(name.rpartition("/")[2]))
     if pattern and not matches:
-        raise InputError(
+        raise SettingError(
             f"the name {quote(name)} does not fit name_pattern {quote(pattern)}",
             "Correct the pattern; * stands for any text",
         )
@@ -79,4 +79,4 @@ def name_start(facts: NameFacts, timezone: str) -> int | None:
     try:
         return timeline.instant_at(moment, timezone)
     except InputError as error:
-        raise InputError(error.problem, "Give the clip's start, with its offset from UTC, in a clips table") from None
+        raise SettingError(error.problem, "Give the clip's start, with its offset from UTC, in a clips table") from None

@@ -19,9 +19,10 @@ def _read(job: ClipJob, here: ClipJob, prefix: Path, faults: list[Fault]) -> lis
     try:
         return [clip.model_copy(update={"file": job.files[0]}) for clip in clip_stage.run(here, Path(), prefix).clips]
     except InputError as error:
-        if not is_own_fault(error, here, Path()):
+        own = is_own_fault(error, here, Path())
+        error.file = file = str(error.file).replace(str(Path(here.files[0]).parent), str(Path(job.files[0]).parent), 1)
+        if not own:
             raise
-        file = str(error.file).replace(str(Path(here.files[0]).parent), str(Path(job.files[0]).parent), 1)
         faults.append(Fault(problem=error.problem, remedy=error.remedy, file=file, row=error.row))
         return [clip_stage.failed(job, error.problem)]
 

@@ -3,12 +3,11 @@
 from typing import Any
 
 from behavgenome.core.errors import InputError
-from behavgenome.pipeline import day_stage, reconcile, zone_table
+from behavgenome.pipeline import day_stage, reconcile
 from behavgenome.pipeline.in_order import all_faults
 from behavgenome.pipeline.jobs import ClipResult, DayJob
 from behavgenome.pipeline.stages import tasks
 from behavgenome.pipeline.stages.tasks import OUT, Schedule
-from behavgenome.pipeline.video import marker_days
 
 ZONES = "zones.parquet"
 
@@ -45,12 +44,8 @@ def _day(job: Schedule, day: DayJob) -> dict[str, Any]:
 
 
 def _schedule(job: Schedule) -> list[dict[str, Any]]:
-    study, notes = job.study, list[str]()
-    clips = reconcile.with_cage_mates(_clips(job))
-    reconcile.check(study, clips)
-    zones = zone_table.build(study, job.maps, clips, notes)
-    clips = marker_days.screened(study, clips, notes)
-    days = day_stage.jobs(clips, reconcile.spelling(study, clips))
+    clips, zones, notes = reconcile.settle(job.study, job.maps, _clips(job))
+    days = day_stage.jobs(clips, reconcile.spelling(job.study, clips))
     tasks.save(tasks.Settled(clips=clips, notes=notes))
     zones.write_parquet(OUT / ZONES)
     return [_day(job, day) for day in days]
