@@ -188,8 +188,6 @@ class Study(Section):
             section.period(self.timezone)
         for days in self.analysis.control_days:
             days.period(self.timezone)
-        if any(not table.file for table in (*self.events, *self.behaviours)):
-            raise InputError("an [[events]] or [[behaviours]] names no file", 'Add a line such as file = "log.csv"')
         if any(not (phase.file or phase.name) for phase in self.phases):
             raise InputError("a [[phases]] has neither a name nor a file", 'Add a line such as name = "diet"')
         gaps = (gap for source in self.behaviours for gap in source.gaps)

@@ -21,6 +21,7 @@ OTHER = "other"  # the location of a position in no zone
 USED = "used"  # the quality table's reason for the rows that were not set aside
 FAILED_CLIP = "failed clip"
 NO_IDENTITY = "identity unsure or no track"
+SCORE = "score:"  # starts the name of a column of detections that says whether the animal shows a behaviour
 _PLACE = {"chrom": pl.String, "start": pl.Int64, "end": pl.Int64}
 
 # Each row has a frame, a time (seconds from the clip's start) or an instant. Only x and y are always there.

@@ -11,7 +11,7 @@ from behavgenome.core.errors import InputError, counted, listing
 from behavgenome.core.progress import Progress, silent
 from behavgenome.core.study import Study
 from behavgenome.core.tables import QUALITY, stack
-from behavgenome.pipeline import export_stage, logs, merge_stage, sources, videos, zone_table
+from behavgenome.pipeline import emptiness, export_stage, logs, merge_stage, scores, sources, videos, zone_table
 from behavgenome.pipeline.account import clip_notes
 from behavgenome.pipeline.jobs import ClipResult, DayResult
 from behavgenome.readers import ratings
@@ -49,6 +49,8 @@ def read(study: Study, base: Path, notes: list[str]) -> Given:
     if not (study.recordings or study.behaviours):
         problem = "the study has no [[recordings]] and no [[behaviours]]"
         raise InputError(problem, "Add one, or let behavgenome init write the file")
+    if any(not table.file for table in (*study.events, *study.behaviours)):
+        raise InputError("an [[events]] or [[behaviours]] names no file", 'Add a line such as file = "log.csv"')
     logged = logs.read(study, base)
     notes += logged.notes
     return Given(study, base, logged, ratings.read_all(study.ratings, base))
@@ -68,6 +70,7 @@ def _add_days(build: Build, tracked: Tracked) -> tuple[list[pl.DataFrame], list[
 def _merged(given: Given, tracked: Tracked, coverage: list[pl.DataFrame], notes: list[str], guess: bool) -> Whole:
     named = {animal for table in coverage for animal in table["animal"].drop_nulls().unique()}
     watched = sources.read(given.study, given.base, [*sorted(named), *given.logs.factors], guess)
+    watched += scores.sources(tracked.clips, sorted(named))
     study = given.study.model_copy(update={"behaviours": [source.settings for source in watched]})
     samples = {chrom: Path(day.samples) for chrom, day in tracked.days.items()}
     logged = merge_stage.Logged(given.base, given.logs, watched, tracked.clips, samples)
@@ -100,6 +103,7 @@ def write(
         table.write_parquet(build.path(table_file(name)))
     igv.write(build, Output(build.aside, tables, study))
     notes += clip_notes(study, clips)
+    emptiness.check(tables["quality"], clips, notes)
     if unused := sorted(set(tracked.found) - {clip.file for clip in clips}):
         notes.append(f"{counted(len(unused), 'file')} held nothing within from and until: {listing(unused, 3)}.")
     return Whole(study, tables)

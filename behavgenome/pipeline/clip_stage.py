@@ -17,6 +17,7 @@ from behavgenome.core.names import key, pick
 from behavgenome.core.study import Recording
 from behavgenome.core.tables import FAILED_CLIP, NO_IDENTITY, Clip, ClipFacts
 from behavgenome.core.timeline import DAY, SECOND, UNDATED, Genome
+from behavgenome.pipeline import scores
 from behavgenome.pipeline.jobs import ClipJob, ClipResult, ClipResults
 from behavgenome.readers import clips_table, trackers
 from behavgenome.readers.clip_names import name_facts, name_start
@@ -169,7 +170,8 @@ def _clip(job: ClipJob, clip: Clip, prefix: Path, alone: bool) -> ClipResult | N
     genome = _genome(job, about, spans)
     named = naming.name_rows(clip, recording, about.name, about.animal, alone)
     limits.check(len(named.animals), limits.ANIMALS, "tracks", "Name the ones that are animals, in a study file")
-    points, set_aside = _usable(clip, named.codes, times.times + zero if zero else times.times, job.period)
+    at = times.times + zero if zero else times.times
+    points, set_aside = _usable(clip, named.codes, at, job.period)
     locations, where = _located(job, clip, about.camera, points)
     table = tallies.tally(points, where, genome, job.bin_ms)
     again = repeats(table["who"])
@@ -194,6 +196,7 @@ def _clip(job: ClipJob, clip: Clip, prefix: Path, alone: bool) -> ClipResult | N
         "stand_ins": named.stand_ins,
         "keypoints": clip.keypoints,
         "landmarks": clip.landmarks,
+        "scores": list(scores.of_clip(clip, named, at, spans, times.step)),
         "unread": clip.unread,
         "notes": [*clip.notes, *(f"{about.name} {note}" for note in times.notes)],
         "contrast": contrast,

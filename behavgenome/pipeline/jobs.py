@@ -11,6 +11,8 @@ from behavgenome.core.tables import ClipFacts, Unread
 from behavgenome.core.video_settings import Identity
 from behavgenome.store.cache import Stored
 
+Score = tuple[str, str | None, int, int]  # an animal, a behaviour (None: it was being scored), a start and an end
+
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
@@ -69,6 +71,7 @@ class ClipResult(Record):
     keypoints: list[str] = []
     landmarks: list[str] = []
     body: list[str] = []  # the keypoints that gave the position
+    scores: list[Score] = []
     unread: list[Unread] = []
     notes: list[str] = []
     contrast: Contrast | None = None  # where a headpiece names the animals
