@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from behavgenome.core.intervals import Ints
-from behavgenome.core.names import key
+from behavgenome.core.names import are_names, key
 from behavgenome.core.study import Recording
 from behavgenome.core.tables import Clip, numbered
 
@@ -15,7 +15,6 @@ LONE_ANIMAL = "animal"
 UNSURE, UNNAMED = -1, -2
 _NUMBER = re.compile(r"(?:track[_ -]?)?(-?\d+)(?:\.0)?", re.IGNORECASE)
 _STAND_IN = re.compile(r"(^|_)(track|animal)_\d+$")
-_COUNTED = re.compile(r"(\D+)(\d{1,4})")
 Label = tuple[Any, Any]  # class and track, or identity
 
 
@@ -35,11 +34,9 @@ def number_of(label: object) -> str | None:
 
 def counted_off(clip: Clip) -> set[str]:
     """The labels that only count a file's individuals, such as individual1 and individual2, or mus0 and mus1."""
-    found = [match for label in clip.individuals if (match := _COUNTED.fullmatch(label))]
-    numbers = sorted(int(match[2]) for match in found)
-    in_a_row = len(found) > 1 and numbers[0] <= 1 and numbers[-1] - numbers[0] == len(found) - 1
-    alike = len({key(match[1]) for match in found}) == 1
-    return {match[0] for match in found} if clip.labels == "tracks" and in_a_row and alike else set()
+    if clip.labels != "tracks" or are_names(clip.individuals):
+        return set()
+    return {label for label in clip.individuals if not are_names([label])} or set(clip.individuals)
 
 
 def _labels(clip: Clip) -> tuple[list[Label], NDArray[np.integer]]:
@@ -99,7 +96,9 @@ class _Namer:
         if named := self._in_this_clip(kind, label) or self._from_study(kind, label) or self._given.get(f"{kind}/*"):
             return named
         if label is not None and (self._clip.labels == "names" or number_of(label) is None):
-            return roster.get(key(label)) or (self._prefix if keep and label in self._counted else "") + str(label)
+            return roster.get(key(label)) or (
+                self._prefix if keep and label in self._counted and not self._lone else ""
+            ) + str(label)
         if self._lone and (label is not None or self._untracked):
             if own or len(roster) == 1:
                 return roster.get(key(own), own) if own else next(iter(roster.values()))

@@ -3,12 +3,15 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from urllib.parse import quote
 
 from behavgenome.core.errors import SettingError, listing
 from behavgenome.core.errors import quote as quoted
+
+_COUNTED = re.compile(r"(\D*?)[-_ ]?(\d{1,9})")
+_TRACKERS_WORDS = {"", "track", "tracklet", "individual", "ind", "idv", "animal", "instance", "id"}
 
 
 def _unaccented(text: str) -> str:
@@ -32,6 +35,16 @@ def key(name: str) -> str:
 def natural(name: str) -> list[str]:
     """A sort key under which track_2 comes before track_10."""
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", key(name))]
+
+
+def are_names(labels: Collection[str]) -> bool:
+    """`Ada` and `M104` are names. `track_7` is not, nor are `mouse1` and `mouse2`, which only count the animals."""
+    counted = [(match[1].lower(), int(match[2])) for label in labels if (match := _COUNTED.fullmatch(label))]
+    words, numbers = {word for word, _ in counted}, sorted(number for _, number in counted)
+    if not labels or words & _TRACKERS_WORDS:
+        return False
+    in_sequence = numbers in (list(range(len(labels))), list(range(1, len(labels) + 1)))
+    return not (len(labels) > 1 and len(words) == 1 and in_sequence)
 
 
 def respellings(names: Iterable[str]) -> dict[str, str]:
