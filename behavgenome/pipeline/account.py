@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _SHOWN_ANIMALS, _SHOWN_FAILURES = 30, 10
+NO_TIMEZONE = "No time zone was given, so clock times are taken as UTC."  # dropped if nothing has a date
 
 
 class Totals(NamedTuple):
@@ -61,6 +62,20 @@ def clip_notes(study: Study, clips: Sequence[ClipResult]) -> Iterator[str]:
         yield f"No date was given, so time counts from 0 on {listing(sorted(set(undated)), 3)}. Set start to give one."
 
 
+def zone_notes(output: Output, clips: Sequence[ClipResult]) -> Iterator[str]:
+    located = {animal for clip in clips if clip.locations for animal in clip.present}
+    astray = output.totals.filter(pl.col("other_ms") * 2 > pl.col("visible_ms"), pl.col("animal").is_in(located))
+    if names := sorted(astray["animal"], key=natural):
+        yield f"Most positions of {listing(names, 6)} are in no zone. Does the map fit this camera?"
+
+
+def observation_notes(study: Study) -> Iterator[str]:
+    """For a study whose observed time was guessed."""
+    for source in (source for source in study.behaviours if source.observed == "continuous"):
+        gaps = f", less {counted(len(source.gaps), 'gap')} of long silence" if source.gaps else ""
+        yield f"The animals of {source.name} count as observed from its first row to its last{gaps}. See --observed."
+
+
 def _length(hours: float) -> str:
     scale, unit = (1, "h") if hours >= 1 or not hours else (60, "min") if hours >= 1 / 60 else (3600, "s")
     return f"{hours * scale:.1f} {unit}"
@@ -86,7 +101,6 @@ def _totals(output: Output) -> pl.DataFrame:
         pl.col("recorded_h").fill_null(0),
         "visible_share",
         observed_h=pl.col("animal").replace_strict(watched, default=0.0, return_dtype=pl.Float64),
-        astray=pl.col("other_ms") * 2 > pl.col("visible_ms"),
     )
 
 
@@ -123,9 +137,6 @@ class Account:
     def of(cls, output: Output, clips: Sequence[ClipResult], notes: Sequence[str]) -> "Account":
         counts = output.table("quality").group_by("reason").agg(pl.col("rows").sum()).sort("reason")
         fates, totals, days = Counter(dict(counts.rows())), _totals(output), output.genome.days
-        located = {animal for clip in clips if clip.locations for animal in clip.present}
-        if len(astray := totals.filter("astray", pl.col("animal").is_in(located))["animal"]):
-            notes = [*notes, f"Most positions of {listing(astray, 6)} are in no zone. Does the map fit this camera?"]
         return cls(
             out=output.folder,
             days=len(days),
@@ -136,7 +147,7 @@ class Account:
             set_aside=dict((+fates).most_common()),
             moving=_moving(output.study, clips) if clips else None,
             notes=list(notes),
-            _totals=[Totals(*row) for row in totals.drop("astray").rows()],
+            _totals=[Totals(*row) for row in totals.rows()],
             _span=f" ({days[0]} to {days[-1]})" if len(days) > 1 else f" ({days[0]})" if days else "",
             _example=_example(output),
         )

@@ -1,5 +1,6 @@
 """The study-wide end of a run: from the days and the study's own tables to the files of the output folder."""
 
+import json
 import shutil
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
@@ -8,16 +9,27 @@ from typing import NamedTuple
 import polars as pl
 
 from behavgenome.core.errors import InputError, counted, listing
+from behavgenome.core.privacy import shared_settings
 from behavgenome.core.progress import Progress, silent
 from behavgenome.core.study import Study
 from behavgenome.core.tables import QUALITY, stack
-from behavgenome.pipeline import emptiness, export_stage, logs, merge_stage, scores, sources, videos, zone_table
-from behavgenome.pipeline.account import clip_notes
+from behavgenome.pipeline import (
+    account,
+    emptiness,
+    export_stage,
+    logs,
+    merge_stage,
+    scores,
+    sendable,
+    sources,
+    videos,
+    zone_table,
+)
 from behavgenome.pipeline.jobs import ClipResult, DayResult
 from behavgenome.readers import ratings
 from behavgenome.store.build import Build
 from behavgenome.store.exports import Extras
-from behavgenome.store.output import STUDY, Output, samples_file, table_file
+from behavgenome.store.output import LOG_NOTES, STUDY, Output, samples_file, table_file
 from behavgenome.view import igv
 
 
@@ -79,6 +91,15 @@ def _merged(given: Given, tracked: Tracked, coverage: list[pl.DataFrame], notes:
     return Whole(study, tables)
 
 
+def _all_notes(so_far: Sequence[str], output: Output, tracked: Tracked, guess: bool) -> list[str]:
+    notes = [note for note in so_far if output.genome.days or note != account.NO_TIMEZONE]
+    notes += account.clip_notes(output.study, tracked.clips)
+    if unused := sorted(set(tracked.found) - {clip.file for clip in tracked.clips}):
+        notes.append(f"{counted(len(unused), 'file')} held nothing within from and until: {listing(unused, 3)}.")
+    notes += account.zone_notes(output, tracked.clips)
+    return [*notes, *account.observation_notes(output.study)] if guess else notes
+
+
 def write(
     build: Build,
     given: Given,
@@ -92,18 +113,21 @@ def write(
     """Merge and export into `build`, for a folder that will lie at `out`. The caller commits it."""
     clips, (coverage, quality) = tracked.clips, _add_days(build, tracked)
     study, tables = _merged(given, tracked, coverage, notes, guess)
-    build.path(STUDY).write_text(study.model_dump_json(by_alias=True, indent=1), encoding="utf-8")
+    settings = json.dumps(shared_settings(study), indent=1, ensure_ascii=False)
+    build.path(STUDY).write_text(settings, encoding="utf-8")
     filmed = videos.table(study, given.base, out, clips, notes)
-    tables |= {"zones": tracked.zones, "ratings": given.ratings, "videos": filmed}
+    if len(remarks := sendable.log_notes(tables["intervals"])):
+        remarks.write_parquet(build.path(LOG_NOTES))
+    tables = sendable.tables(study, tables | {"zones": tracked.zones, "ratings": given.ratings, "videos": filmed})
     samples = {chrom: Path(day.samples) for chrom, day in tracked.days.items()}
     zones = zone_table.by_cage(tracked.zones, clips)
     exported = export_stage.run(build, Output(build.aside, tables, study), samples, zones, extras, progress)
     tables |= exported | {"quality": stack([*quality, tables["quality"], exported["quality"]], QUALITY).sort(pl.all())}
+    output = Output(build.aside, tables, study)
+    notes[:] = _all_notes(notes, output, tracked, guess)
+    emptiness.check(tables["quality"], clips, notes)
+    tables["notes"] = sendable.notes(notes, study, given.base, tracked.found, remarks["note"])
     for name, table in tables.items():
         table.write_parquet(build.path(table_file(name)))
-    igv.write(build, Output(build.aside, tables, study))
-    notes += clip_notes(study, clips)
-    emptiness.check(tables["quality"], clips, notes)
-    if unused := sorted(set(tracked.found) - {clip.file for clip in clips}):
-        notes.append(f"{counted(len(unused), 'file')} held nothing within from and until: {listing(unused, 3)}.")
+    igv.write(build, output)
     return Whole(study, tables)

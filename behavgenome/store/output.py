@@ -16,6 +16,7 @@ from behavgenome.core.names import key
 from behavgenome.core.tables import SAMPLES, conform, split
 from behavgenome.core.timeline import HOUR, Genome
 from behavgenome.core.tracks import Track
+from behavgenome.store.cache import WORK
 from behavgenome.store.record import read_provenance
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 Location = str | PathLike[str]
 STUDY = "tables/study.json"
+LOG_NOTES = f"{WORK}/log_notes.parquet"  # private, so beside the cache, which is not for sending
 REPORT = "report.html"
 CHROM_SIZES = "genome/chrom.sizes"
 CYTOBANDS = "genome/cytobands.txt"
@@ -73,6 +75,13 @@ class Output:
         if name not in self._tables:
             self._tables[name] = self._parquet(table_file(name))
         return self._tables[name]
+
+    def noted_intervals(self) -> pl.DataFrame:
+        """The intervals with the logs' notes, if this copy of the folder has them."""
+        table = self.table("intervals")
+        if not (self.folder / LOG_NOTES).is_file():
+            return table
+        return table.update(self._parquet(LOG_NOTES), on="id")
 
     def on_line(self, name: str) -> pl.DataFrame:
         return self.genome.to_line(self.table(name))

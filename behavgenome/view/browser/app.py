@@ -18,7 +18,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from behavgenome.core import intervals
 from behavgenome.core.errors import InputError
 from behavgenome.formats import bed
-from behavgenome.store import moments
+from behavgenome.store import moments, video_paths
 from behavgenome.store.output import Output
 from behavgenome.view.browser.catalogue import describe
 
@@ -103,11 +103,8 @@ class _Study:
 
     def video(self, request: Request) -> Response:
         paths, index = self.output.table("videos")["path"], request.path_params["index"]
-        if (
-            index >= len(paths)
-            or not moments.is_video(path := (self.folder / paths[index]).resolve())
-            or not path.is_file()
-        ):
+        path = video_paths.find(self.folder, paths[index]) if index < len(paths) else None
+        if not (path and moments.is_video(path.resolve())):
             raise HTTPException(404)
         return FileResponse(path)
 

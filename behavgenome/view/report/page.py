@@ -11,8 +11,9 @@ import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from behavgenome.core.errors import listing
+from behavgenome.core.privacy import stated_settings
 from behavgenome.stats.findings import number
-from behavgenome.store.output import Output
+from behavgenome.store.output import Output, table_file
 from behavgenome.view.report import prose, quality
 
 # Each section's figures by name, and how to read them. A figure that the study does not allow is left out.
@@ -41,16 +42,6 @@ _FIGURES = {
         "space_use_shares": "The zones behind those differences.",
     },
 }
-# Paths say nothing of the method, and may name the sender's folders.
-_PATHS = ("file", "files", "videos", "clips")
-
-
-def _without_paths(settings: Any) -> Any:
-    if isinstance(settings, dict):
-        return {
-            key: _without_paths(value) for key, value in settings.items() if key not in _PATHS and value not in ([], {})
-        }
-    return [_without_paths(value) for value in settings] if isinstance(settings, list) else settings
 
 
 def _figures(pictures: Mapping[str, Path], captions: Mapping[str, str]) -> list[dict[str, str]]:
@@ -60,6 +51,12 @@ def _figures(pictures: Mapping[str, Path], captions: Mapping[str, str]) -> list[
         for name in sorted(pictures)
         if fnmatchcase(name, pattern)
     ]
+
+
+def _notes(output: Output, provenance: Mapping[str, Any]) -> list[str]:
+    if table_file("notes") not in provenance["files"]:
+        return ["An earlier release made this folder, and did not store its warnings. Run the study again to see them."]
+    return output.table("notes")["note"].to_list()
 
 
 def render(
@@ -78,6 +75,7 @@ def render(
     return environment.get_template("report.html").render(
         name=output.study.name,
         extent=prose.extent(output),
+        notes=_notes(output, provenance),
         found=prose.found(output, tables),
         figures={title: _figures(pictures, captions) for title, captions in _FIGURES.items()},
         cameras=quality.cameras(watchers).to_dicts(),
@@ -85,5 +83,5 @@ def render(
         failed=listing(quality.failed_clips(output), 30),
         fates=quality.fates(output).to_dicts(),
         methods=prose.methods(output, tables, provenance["versions"]),
-        settings=json.dumps(_without_paths(provenance["settings"]), indent=1, ensure_ascii=False),
+        settings=json.dumps(stated_settings(output.study), indent=1, ensure_ascii=False),
     )
