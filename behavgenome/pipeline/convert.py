@@ -2,22 +2,22 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from behavgenome.core.errors import CoarseError, InputError, counted
+from behavgenome.core.errors import CoarseError, InputError
 from behavgenome.core.progress import Progress, silent
 from behavgenome.core.settings import check_timezone
-from behavgenome.core.study import Behaviours, Recording, Study
+from behavgenome.core.study import Behaviours, Recording
 from behavgenome.pipeline import plan, survey
-from behavgenome.pipeline.account import Account
+from behavgenome.pipeline.account import NO_TIMEZONE, Account
 from behavgenome.pipeline.survey import BEHAVIOUR
 from behavgenome.pipeline.tracks import make
 from behavgenome.readers import cbc, study_file, trackers
 from behavgenome.readers import mapping as mappings
 from behavgenome.store.exports import Extras
-from behavgenome.store.output import Location, Output
+from behavgenome.store.output import Location
 
 
 def as_paths(paths: Location | Iterable[Location] | None) -> list[str]:
@@ -67,12 +67,6 @@ def _by_kind(files: Sequence[Path], format: str | None, mapping: str | None) -> 
     return groups
 
 
-def _observation_notes(study: Study) -> Iterator[str]:
-    for source in (source for source in study.behaviours if source.observed == "continuous"):
-        gaps = f", less {counted(len(source.gaps), 'gap')} of long silence" * bool(source.gaps)
-        yield f"The animals of {source.name} count as observed from its first row to its last{gaps}. See --observed."
-
-
 def convert(
     files: Location | Iterable[Location],
     out: Location,
@@ -113,11 +107,7 @@ def convert(
         content.setdefault("recordings", []).append(entry)
     content["events"] = [given(file=file, date_order=shared.get("date_order")) for file in as_paths(events)]
     content["zones"] = [{"file": file} for file in as_paths(zones)]
+    if not timezone:
+        notes.append(NO_TIMEZONE)
     extras = Extras(bgzip, gff)
-    account = make_with_fitting_bins(
-        content, Path(), Path(out), notes=notes, extras=extras, progress=progress, guess=True
-    )
-    account.notes.extend(_observation_notes(Output(Path(out)).study))
-    if account.days and not timezone:
-        account.notes.append("No time zone was given, so clock times are taken as UTC.")
-    return account
+    return make_with_fitting_bins(content, Path(), Path(out), notes=notes, extras=extras, progress=progress, guess=True)
