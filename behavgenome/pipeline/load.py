@@ -54,7 +54,7 @@ def load_coverage(out: Location) -> "pd.DataFrame":
 
 def load_intervals(out: Location) -> "pd.DataFrame":
     """Events, behaviours, contacts and phases: a row for each animal concerned and each day touched."""
-    return to_pandas(Output.open(out).table("intervals").sort("chrom", "start", "id", "animal"))
+    return to_pandas(Output.open(out).noted_intervals().sort("chrom", "start", "id", "animal"))
 
 
 def load_animals(out: Location) -> "pd.DataFrame":

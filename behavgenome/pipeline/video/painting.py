@@ -18,6 +18,7 @@ from behavgenome.pipeline import clip_stage, plan
 from behavgenome.pipeline.jobs import ClipJob
 from behavgenome.pipeline.video.track import with_detections
 from behavgenome.readers import study_file, trackers
+from behavgenome.store import video_paths
 from behavgenome.store.output import Output
 from behavgenome.video import clips, drawing, encoding
 
@@ -38,7 +39,9 @@ class Painter:
         if (found := self.output.table("videos").filter(source=source, clip=clip)).is_empty():
             remedy = 'Add videos = "videos/*.mp4" to its [[recordings]], and run the study again'
             raise InputError(f"no video is named {quote(clip)}", remedy)
-        return job, self.output.folder / found["path"][0]
+        if not (video := video_paths.find(self.output.folder, found["path"][0])):
+            raise InputError(f"the video of {quote(clip)} has moved", "Run the study again")
+        return job, video
 
     def _marks(self, job: ClipJob, named: bool) -> tuple[pl.DataFrame, pl.DataFrame, float]:
         """Bodies with their `ms` from the clip's start and their `name`, the other parts, and how long each holds."""
