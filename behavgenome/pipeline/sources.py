@@ -17,6 +17,7 @@ from behavgenome.core import limits, timeline
 from behavgenome.core.errors import InputError, listing, quote
 from behavgenome.core.intervals import ENDLESS
 from behavgenome.core.names import key
+from behavgenome.core.privacy import shown_path
 from behavgenome.core.study import Behaviours, Gap, Study, Table
 from behavgenome.core.tables import SESSIONS, Coded, conform, one_spelling, stack
 from behavgenome.pipeline import plan
@@ -38,7 +39,10 @@ def read_files(settings: Behaviours, base: Path, timezone: str) -> tuple[Behavio
     mapping = mappings.read(settings.mapping, base) if settings.mapping else None
     settings, files = sources.with_defaults(settings, mapping), plan.expand(settings.file, base)
     long_names = [PurePosixPath(file.parent / clip_name(file)) for file in files]
-    names = [str(name) for name in long_names] if settings.name_pattern else plan.short_names(long_names)
+    names = plan.short_names(long_names)
+    if pattern := settings.name_pattern:  # it may read folders, but a name with no date becomes a chromosome's
+        depth = max(text.count("/") for text in (pattern, *names))
+        names = [shown_path(str(name), depth) for name in long_names]
     parts = zip(files, names, strict=True)
     coded = mapped.combine(
         [sources.read(base / f, settings, mapping, settings.timezone or timezone, n) for f, n in parts]
