@@ -239,6 +239,6 @@ def test_an_animal_in_a_name_may_hold_underscores():
 )
 def test_a_result_with_nothing_in_it_is_no_success(here, entry, rest, why):
     mot(0)
-    with pytest.raises(InputError, match=rf"none of the 40 rows .*{why}"):
+    with pytest.raises(InputError, match=rf"no row of the tracker files can be used \({why}: 40\)"):
         behavgenome.run(study(entry, rest=rest), "out")
     assert not (here / "out/tracks").exists()

@@ -79,7 +79,8 @@ def test_bad_tables(text, message):
 
 def test_the_format_flag_wins():
     write("t.csv", "frame_number,animal_id,seg_class,x,y\n0,1,2,5,5\n")
-    assert positions("t.csv") == []  # a cbc head
+    with pytest.raises(InputError, match="head or headpiece: 1"):
+        positions("t.csv")
     assert positions("t.csv", format="table") == [["1", 0, 5, 5]]
     with pytest.raises(InputError, match="found no DeepLabCut header"):
         positions("t.csv", format="deeplabcut")

@@ -155,10 +155,9 @@ def mot_clips():
 
 def test_track_numbers_are_not_animals_until_the_study_names_them():
     mot_clips()
-    account = tracks('files = "p"\nfps = 2')
-    assert account.animals.empty
-    assert account.set_aside == {"track not named in the study": 4, "identity unsure or no track": 1}
-    assert "not named in the study, so their rows are set aside: 1, 2" in str(account)
+    with pytest.raises(InputError, match=r"not named in the study: 4; identity unsure or no track: 1") as stop:
+        tracks('files = "p"\nfps = 2')
+    assert "not named in the study, so their rows are set aside: 1, 2" in str(stop.value)
 
 
 def test_the_next_clip_may_reuse_a_track_number_for_another_animal():
@@ -177,7 +176,8 @@ def test_tracks_of_two_classes_are_kept_apart():
 def test_an_only_track_is_not_guessed_to_be_one_of_two_animals():
     write("m.txt", "1,5,0,0,2,2,1\n")
     assert tracks('files = "m.txt"\nfps = 2\nanimals = ["A"]').rows_used == 1
-    assert tracks('files = "m.txt"\nfps = 2\nanimals = ["A", "B"]').rows_used == 0
+    with pytest.raises(InputError, match="track not named in the study: 1"):
+        tracks('files = "m.txt"\nfps = 2\nanimals = ["A", "B"]')
 
 
 def moves():

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from behavgenome.core.errors import InputError, counted
+from behavgenome.core.errors import InputError
 from behavgenome.core.tables import USED
 from behavgenome.pipeline.jobs import ClipResult
 
@@ -16,6 +16,6 @@ def check(quality: pl.DataFrame, clips: Sequence[ClipResult], notes: Sequence[st
     if len(reasons) and USED not in reasons["reason"]:
         why = "; ".join(f"{reason}: {rows:,}" for reason, rows in reasons.rows())
         raise InputError(
-            f"none of the {counted(int(reasons['rows'].sum()), 'row')} in the tracker files can be used ({why})",
+            f"no row of the tracker files can be used ({why})",
             ".\n".join(["Correct the study, so that some can", *(note.removesuffix(".") for note in notes)]),
         )
