@@ -1,23 +1,26 @@
 """Ultralytics' `save_txt` output: a file for each frame that has detections, named VIDEO_FRAME.txt.
 
-A line is the class, then a box, an outline or a box with keypoints, as fractions of the frame. The
-confidence and the track number follow where there are any.
+A line is the class, then a box, an oriented box, an outline or a box with keypoints, as fractions of the frame.
+The confidence and the track number follow where there are any. Nothing says which, so the values must show it.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from behavgenome.core.errors import InputError, quote
+from behavgenome.core.errors import InputError, counted, quote
 from behavgenome.core.study import Recording
 from behavgenome.core.tables import DETECTIONS, Clip
 from behavgenome.readers.files import RECOPY, read_text
+from behavgenome.readers.poses import Floats
 
 _NAME = re.compile(r"(.+)_(\d{1,9})")
+_FAR = 2  # boxes from the centre, beyond which a keypoint is simply far away
 _COLUMNS = ("frame", "class", "track", "x", "y", "area", "confidence")
 
 
@@ -70,28 +73,60 @@ def split_tracks(rows: list[list[float]]) -> list[tuple[int | None, list[float]]
     ]
 
 
+def _tracks(found: list[tuple[int, list[float]]]) -> list[tuple[int | None, list[float]]]:
+    """`split_tracks` for lines with their frames. Two animals of one frame are not both track 1: that is a score."""
+    split = split_tracks([line for _, line in found])
+    frames = [frame for (frame, _), (track, _) in zip(found, split, strict=True) if track == 1]
+    if len(set(frames)) < len(frames) and all(track in (1, None) for track, _ in split):
+        return [(None, line[1:]) for _, line in found]
+    return split
+
+
+def _are_oriented(values: Floats) -> bool:
+    """Four corners whose diagonals halve each other, as a rectangle's do however the frame is scaled."""
+    if values.shape[1] not in (8, 9):
+        return False
+    a, b, c, d = values[:, :8].reshape(-1, 4, 2).swapaxes(0, 1)
+    return bool((np.abs(a + c - b - d) < 1e-3).all(axis=1).mean() > 0.9)
+
+
+def _offsets(values: Floats, stride: int) -> Floats:
+    """Where keypoints of `stride` values lie from the box's centre, in boxes. NaN is one that was not found."""
+    count = (values.shape[1] - 4) // stride
+    points = values[:, 4 : 4 + count * stride].reshape(len(values), count, stride)[..., :2]
+    offset = (points - values[:, None, :2]) / np.maximum(values[:, None, 2:4], 1e-9)
+    return np.where(points.any(axis=2, keepdims=True), offset, np.nan)
+
+
+def _misfit(values: Floats, stride: int) -> float:
+    """How far from the box keypoints of `stride` values would lie. A tail or a guess may well be outside it."""
+    far = np.abs(_offsets(values, stride)).max(axis=2)
+    found = np.minimum(far[~np.isnan(far)], _FAR)
+    return float(found.mean()) if len(found) else 0.0
+
+
 def _keypoint_stride(shapes: list[list[float]]) -> int | None:
-    """How many values a keypoint has, if these are poses: lines of one length, with points that fill the box."""
-    if len({len(shape) for shape in shapes}) != 1 or len(shapes[0]) < 6:
+    """How many values a keypoint has, if these are poses and not boxes or outlines."""
+    if not shapes:
         return None
-    values = np.array(shapes[:200])
-    for stride in (3, 2):
-        count = (values.shape[1] - 4) // stride
-        if not count or (values.shape[1] - 4) % stride > 1:
-            continue
-        points = values[:, 4 : 4 + count * stride].reshape(len(values), count, stride)[..., :2]
-        offset = (points - values[:, None, :2]) / np.maximum(values[:, None, 2:4], 1e-9)
-        offset[~points.any(axis=2)] = 0  # a keypoint that was not found
-        # Read as a box, an outline would be centred on its own first corner, with the rest to one side.
-        around = ((offset.min(axis=1) < 0) & (offset.max(axis=1) > 0)).all(axis=1)
-        if (np.abs(offset) < 0.6).mean() > 0.9 and (count == 1 or around.mean() > 0.5):
-            return stride
-    return None
+    length, count = Counter(map(len, shapes)).most_common(1)[0]
+    if length < 6 or count < 0.9 * len(shapes):  # the outlines of masks have any number of corners
+        return None
+    values = np.array([shape for shape in shapes if len(shape) == length][:: max(1, count // 200)])
+    stride = min((3, 2) if length > 6 else (2,), key=partial(_misfit, values))
+    if _are_oriented(values) or _misfit(values, stride) > 0.9 * _FAR:
+        return None
+    # Read as a box, an outline has its first corner for a centre, with the rest to one side. Its second corner makes
+    # a box as large as the way from the frame's corner, which the outline is far too small for.
+    offset, corners = _offsets(values, stride), values[:, : length // 2 * 2].reshape(len(values), -1, 2)
+    around = ((offset < 0).any(axis=1) & (offset > 0).any(axis=1)).all(axis=1)
+    small = np.hypot(*np.ptp(corners, axis=1).T) < 0.75 * np.hypot(*values[:, 2:4].T)
+    return None if small.mean() > 0.5 and around.mean() <= 0.5 else stride
 
 
 def _measure(shape: list[float], stride: int | None) -> tuple[float, float, float, float | None]:
     """Centre, area and confidence."""
-    confidence = shape[-1] if (len(shape) - 4) % (stride or 2) else None
+    confidence = shape[-1] if (len(shape) - 4) % (stride or 2) == 1 else None
     if stride or len(shape) < 6:
         return shape[0], shape[1], shape[2] * shape[3], confidence
     x, y = np.array(shape[: len(shape) // 2 * 2]).reshape(-1, 2).T
@@ -102,20 +137,45 @@ def _measure(shape: list[float], stride: int | None) -> tuple[float, float, floa
     return (x + next_x) @ cross / (6 * area), (y + next_y) @ cross / (6 * area), abs(area), confidence
 
 
+def _refuse_hidden_stride(recording: Recording, frames: list[int], path: Path) -> None:
+    """Files for nearly every number, which end at just a half or a third of the clip, were tracked with a stride."""
+    if not (recording.fps and recording.clip_seconds):
+        return
+    expected, last = recording.fps * recording.clip_seconds, max(frames)
+    stride = round(expected / max(last, 1))
+    if 2 <= stride <= recording.fps and last >= 50 and len(frames) > 0.9 * last and abs(last - expected / stride) <= 1:
+        raise InputError(
+            f"the files end at number {last:,} of {expected:,.0f} frames, as they do with vid_stride={stride}",
+            f"Set vid_stride = {stride} if ultralytics was run with it, or vid_stride = 1 if it saw every frame",
+            path,
+        )
+
+
 def read(recording: Recording, *paths: Path) -> list[Clip]:
     if not recording.frame_size:
         remedy = "Give the video's width and height: frame_size = [1280, 720] (with convert, --frame-size 1280x720)"
         raise InputError("positions are fractions of a frame of unknown size", remedy, paths[0])
     frames = [video_and_frame(path)[1] for path in paths]
     found = [(frame, line) for frame, path in zip(frames, paths, strict=True) for line in lines(path)]
-    first = min(1, *frames)  # ultralytics counts from 1
-    tracked = split_tracks([line for _, line in found])
+    first = min(1, *frames)  # ultralytics counts from 1, and keeps the last frame of each stride
+    step, tracked = recording.vid_stride or 1, _tracks(found)
     stride = _keypoint_stride([shape for _, shape in tracked])
     rows = [
-        (frame - first, int(line[0]), track, *_measure(shape, stride))
+        ((frame - first + 1) * step - 1, int(line[0]), track, *_measure(shape, stride))
         for (frame, line), (track, shape) in zip(found, tracked, strict=True)
     ]
     schema = {name: pl.Int64 if name == "track" else DETECTIONS[name] for name in _COLUMNS}
     width, height = recording.frame_size
     table = pl.DataFrame(rows, schema=schema, orient="row")
-    return [Clip(table.with_columns(pl.col("x") * width, pl.col("y") * height, pl.col("area") * width * height))]
+    table = table.with_columns(pl.col("x") * width, pl.col("y") * height, pl.col("area") * width * height)
+    clip = Clip(table, frame_step=step)
+    if stride:
+        keypoints = counted((max(len(shape) for _, shape in tracked) - 4) // stride, "keypoint")
+        clip.notes.append(f"The ultralytics files hold poses of {keypoints}. The position is the centre of the box.")
+    if recording.vid_stride is None:
+        _refuse_hidden_stride(recording, frames, paths[0])
+        clip.notes.append(
+            "The numbers of the ultralytics files are taken for frames. If it was run with vid_stride, "
+            "times and speeds are wrong until you set vid_stride here too."
+        )
+    return [clip]
