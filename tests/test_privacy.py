@@ -30,7 +30,7 @@ ZONES["geometry"] = {"type": "Polygon", "coordinates": [[[0, 0], [5, 0], [5, 5],
 
 
 def leaks(out, *more):
-    """The files whose name or content has a marker, or the name of the folder above the test's."""
+    """The files whose name or content has a marker, or the name of the test's own folder."""
     found = []
     for name, data in contents(out).items():
         if name.endswith(".parquet"):
@@ -39,7 +39,7 @@ def leaks(out, *more):
         elif name.endswith(".gz"):
             data = gzip.decompress(data)
         text = (name.encode() + data).lower()
-        marks = (f"{MARK}mark", Path.cwd().parent.name, *more)
+        marks = (f"{MARK}mark", Path.cwd().name, *more)
         found += [name for mark in marks if mark.encode() in text and not name.startswith("pipeline_info/")]
     return found
 

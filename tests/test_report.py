@@ -59,6 +59,7 @@ def test_quality_is_what_was_worked_out_by_hand(here, read):
     page = read()
     working = [[f"A, {camera}", "1", "0.17", "0", "0"] for camera in ("left", "right")]
     assert rows(page, "Hours") == [["A", "0", "0", "0.17", "0"], *working]
+    expect(page.locator("#Warnings li")).to_contain_text(["20220513_090000_left failed, so its time is not recorded"])
     expect(page.locator("p:has-text('clips failed')")).to_contain_text("20220513_090000_left")
     assert rows(page, "Each animal") == [["BC", "0.17", "0%", "-", "-"], ["BM", "0.17", "10%", "33%", "33%"]]
     assert [row[:2] for row in rows(page, "Rows used")] == [

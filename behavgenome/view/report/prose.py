@@ -40,8 +40,9 @@ def _usual(animal: str, budget: pl.DataFrame) -> str:
     rows = budget.filter(unit=SHARE).drop_nulls("value").sort("value", descending=True, maintain_order=True)
     shares = {measure: findings.number(value, SHARE) for measure, value in rows["measure", "value"].rows()}
     parts = [text.format(shares[measure]) for measure, text in _SHARES.items() if measure in shares]
+    used = rows.filter(pl.col("value") > 0)["measure"]
     for kind, text in _KINDS.items():
-        if top := next((m for m in shares if m.startswith(f"{kind}:") and m != f"location:{OTHER}"), None):
+        if top := next((m for m in used if m.startswith(f"{kind}:") and m != f"location:{OTHER}"), None):
             parts.append(text.format(top.partition(":")[2].replace("_", " "), shares[top]))
     if "proximity" in shares:
         parts.append(f"near another animal for {shares['proximity']} of the time in which that could be told")
