@@ -15,7 +15,6 @@ Floats = NDArray[Any]
 FAINT = 0.1  # a body this faint may carry a track on, though it cannot start one
 _GREY = 114  # what YOLO pads with
 _OVERLAP = 0.7
-_MOST = 300  # things in one frame
 
 
 class Fit(NamedTuple):
@@ -98,7 +97,8 @@ def things(outputs: Sequence[Floats], fit: Fit, kinds: Sequence[Kind], confidenc
     wanted = np.flatnonzero(score >= least[kind])
     boxes = np.c_[corners[:, :2], corners[:, 2:] - corners[:, :2]][wanted]
     groups = np.array([parts.index(part) for part in parts])[kind[wanted]]
-    kept = cv2.dnn.NMSBoxesBatched(boxes.tolist(), score[wanted].tolist(), groups.tolist(), 0, _OVERLAP, top_k=_MOST)
+    # No top_k: OpenCV cuts before it suppresses, and each animal has about ten candidates.
+    kept = cv2.dnn.NMSBoxesBatched(boxes.tolist(), score[wanted].tolist(), groups.tolist(), 0, _OVERLAP)
     found = []
     for index in wanted[list(kept)]:
         low, high = fit.to_frame(corners[index].reshape(2, 2))

@@ -76,6 +76,7 @@ class Model:
     def _module(self) -> Any:
         module = self._yolo.model.fuse(verbose=False).eval().requires_grad_(False)
         module.model[-1].export = True  # its head then returns just the candidates and prototypes
+        module.model[-1].max_det = running.MOST_THINGS
         return module
 
     @property

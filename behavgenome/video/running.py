@@ -14,6 +14,7 @@ from behavgenome.video import libraries
 from behavgenome.video.files import aside
 
 Outputs = list[NDArray[np.float32]]  # candidates, and with masks their prototypes; each has a row for each image
+MOST_THINGS = 6000  # in a frame, from a network that ranks its boxes: three parts of each animal that a study may have
 
 
 class Network(NamedTuple):
@@ -40,7 +41,7 @@ def on_gpu(module: Any, device: str) -> Network:
 def _converted(module: Any, digest: str, height: int, width: int) -> Path:
     """The network in OpenVINO's form. Converting takes seconds, so the result is kept."""
     versions = "-".join(version(name) for name in ("ultralytics", "openvino"))
-    path = libraries.cache_folder() / f"{digest}-{width}x{height}-{versions}.xml"
+    path = libraries.cache_folder() / f"{digest}-{width}x{height}-{MOST_THINGS}-{versions}.xml"
     if not (path.exists() and path.with_suffix(".bin").exists()):
         import torch
 
