@@ -52,9 +52,12 @@ def _from_pi(size: tuple[int, int] | None, fps: float | None) -> Shots:
         with closing(import_module("picamera2").Picamera2()) as camera:
             main, controls = {"size": size} if size else {}, {"FrameRate": fps} if fps else {}
             camera.configure(camera.create_video_configuration(main=main, controls=controls))
-            camera.start_recording(encoder, Collector())
-            while True:
-                yield shots.get(timeout=_PATIENCE)
+            try:
+                camera.start_recording(encoder, Collector())
+                while True:
+                    yield shots.get(timeout=_PATIENCE)
+            finally:
+                camera.stop_recording()  # closing the camera would leave the encoder's thread and device open
     except (queue.Empty, RuntimeError, IndexError, OSError) as error:
         raise LostError(str(error) or "it sent no frame") from None
 

@@ -102,14 +102,14 @@ def test_a_camera_that_is_not_there():
 
 
 def test_a_stand_in_for_picamera2(monkeypatch):
-    """It has the calls and the stamps of picamera2 0.3.38."""
+    """It has the calls and the stamps of picamera2 0.3.38, whose `close` does not stop the encoder."""
     import av
 
     from behavgenome.video import cameras
 
     with av.open(counting("camera.h264")) as container:
         packets = [(bytes(packet), packet.is_keyframe) for packet in container.demux() if packet.size]
-    asked = {}
+    asked, ended = {}, []
 
     def send(encoder, output):
         encoder.firsttimestamp = clock.monotonic_ns() // 1000 - 3_000_000
@@ -120,7 +120,8 @@ def test_a_stand_in_for_picamera2(monkeypatch):
         create_video_configuration=lambda **settings: settings,
         configure=asked.update,
         start_recording=lambda *both: Thread(target=send, args=both).start(),
-        close=lambda: asked.update(closed=True),
+        stop_recording=lambda: ended.append("encoder"),
+        close=lambda: ended.append("camera"),
     )
     monkeypatch.setitem(sys.modules, "picamera2", SimpleNamespace(Picamera2=lambda: camera))
     monkeypatch.setitem(sys.modules, "picamera2.encoders", SimpleNamespace(H264Encoder=SimpleNamespace))
@@ -128,6 +129,13 @@ def test_a_stand_in_for_picamera2(monkeypatch):
     stream = cameras.shots("pi", (1644, 1232), 36)
     shots = [next(stream) for _ in packets]
     stream.close()
-    assert asked == {"main": {"size": (1644, 1232)}, "controls": {"FrameRate": 36}, "closed": True}
+    assert asked == {"main": {"size": (1644, 1232)}, "controls": {"FrameRate": 36}}
+    assert ended == ["encoder", "camera"]
     assert [shot.data for shot in shots] == [data for data, _ in packets]
     assert shots[-1].instant - shots[0].instant == pytest.approx(2900, abs=50)  # the sensor's, not their arrival
+
+    monkeypatch.setattr(cameras, "_PATIENCE", 0.01)
+    packets.clear()
+    with pytest.raises(cameras.LostError, match="it sent no frame"):
+        next(cameras.shots("pi", None, None))
+    assert ended == ["encoder", "camera"] * 2
