@@ -10,7 +10,8 @@ from behavgenome.core import timeline
 from behavgenome.core.errors import InputError, SettingError, quote
 from behavgenome.readers import idtracker_session
 
-_SUFFIXES = r"(\.(gz|csv|tsv|txt|xlsx?|h5|hdf5|slp|npy|parquet|mp4|avi|mov|mkv|h264|analysis|predictions))+$"
+_VIDEOS = "mp4|m4v|mov|webm|mkv|avi|ogv|h264|mpg|mts|wmv"
+_SUFFIXES = rf"(\.(gz|csv|tsv|txt|xlsx?|h5|hdf5|slp|npy|parquet|{_VIDEOS}|analysis|predictions))+$"
 _SCORER = r"(?<=.)((DLC_|DeepCut_).*shuffle\d.*|_DLC_3D(_filtered)?$|_superanimal_.*)"
 _CODES = {
     "%Y": r"(?P<Y>\d{4})",
