@@ -8,6 +8,7 @@ from collections import Counter
 import h5py
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 from scipy.io import savemat
 
@@ -114,6 +115,15 @@ def test_zoomonitor(data):
     assert len(rows) == 574 + 2 * 44 and Counter(rows.label) >= stated
     assert [rows.chrom.min(), rows.chrom.max()] == ["d20190402", "d20200311"]
     assert len(records("Ruby/observed")) == fact["sessions"]
+    with (data / "other/zoomonitor_debrazza.csv").open() as file:
+        ruby = [row for row in csv.DictReader(file) if row["Focal Name"] == "Ruby" and row["DateTime"]]
+    second = Counter(row["Interval Channel 2 Value"] for row in ruby)
+    behavgenome.stats.measures("out", figures=False)
+    budget = pd.read_csv("out/stats/measures_budget.tsv", sep="\t").query("animal == 'Ruby'").set_index("measure")
+    assert budget.total["scans:Resting"] == second["Resting"] and set(budget.unit) == {"share"}
+    assert budget.value["scans:Resting"] == pytest.approx(
+        second["Resting"] / (len(ruby) - second["Out of Sight"]), 1e-4
+    )
 
 
 def test_an_old_ethovision_export(data):

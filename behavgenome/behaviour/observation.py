@@ -1,16 +1,28 @@
 """When a source with no camera was observing each animal, and the rows that fall in that time."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import polars as pl
 
 from behavgenome.behaviour import windows
 from behavgenome.core import intervals
+from behavgenome.core.names import key
 from behavgenome.core.tables import SESSIONS, Parts, conform, split
 from behavgenome.core.timeline import HOUR
 
 _DROPOUT = 12 * HOUR
+_OUT_OF_VIEW = re.compile(
+    r"(out.of.(view|sight)|not.(visible|in.view|in.sight|seen)|non.?visible|no.visual)(?![a-z]).*|invisible|oov|oos"
+)
+
+
+def out_of_view(rows: pl.DataFrame, listed: Iterable[str]) -> list[str]:
+    """The labels, beside those `listed`, by which observers usually say that they could not see the animal."""
+    labels = rows.filter(pl.col("value").is_null())["label"].drop_nulls().unique().sort()
+    known = set(map(key, listed))
+    return [label for label in labels if _OUT_OF_VIEW.fullmatch(key(label)) and key(label) not in known]
 
 
 def everyone(rows: pl.DataFrame, contacts: bool) -> pl.DataFrame:

@@ -7,7 +7,8 @@ from math import comb
 
 import polars as pl
 
-from behavgenome.behaviour import windows
+from behavgenome.behaviour import recipients, windows
+from behavgenome.behaviour.events import labelled
 from behavgenome.behaviour.tracks import stretches
 from behavgenome.core import intervals, limits
 from behavgenome.core.names import key
@@ -60,7 +61,8 @@ def _bouts(output: Output, rows: pl.DataFrame, writer: TrackWriter) -> None:
             if (possible := [label for source in sources[animal] for label in labels.get(source, [])])
         ]
     )
-    social = rows.filter(pl.col("recipient").is_in(output.animals), pl.col("recipient") != pl.col("animal"))
+    social = recipients.one_each(rows.drop_nulls("recipient"), output.animals)
+    social = social.filter(pl.col("recipient").is_in(output.animals), pl.col("recipient") != pl.col("animal"))
     for both, between in _by_pair(social).items():
         writer.add(Track(both, "behaviour"), between, labels=social["label"].unique())
 
@@ -148,8 +150,12 @@ def write(output: Output, writer: TrackWriter) -> None:
     _observed(output, writer)
     columns = ("chrom", "start", "end", "source", "animal", "kind", "label", "value", "recipient")
     rows = output.genome.to_line(output.table("intervals").select("category", *columns).filter(category="behaviour"))
+    hidden = labelled(
+        rows.filter(kind="scan"), (label for part in output.study.behaviours for label in part.unobserved)
+    )
+    rows = rows.remove(pl.col("label").is_in(hidden["label"].unique().to_list()), kind="scan") if len(hidden) else rows
     _bouts(output, rows.drop("category"), writer)
     _contacts(output, writer)
-    labelled = Parts(rows.drop("category", "recipient"), "label")
-    for label in labelled.values:
-        writer.add_all(list(_signals(output, label, labelled.of(label))))
+    by_label = Parts(rows.drop("category", "recipient"), "label")
+    for label in by_label.values:
+        writer.add_all(list(_signals(output, label, by_label.of(label))))

@@ -23,7 +23,8 @@ def observed(source: Source, genome: Genome, stays: pl.DataFrame) -> pl.DataFram
     whose = pl.Series([None, None, *(gap.animal for gap in settings.gaps)], dtype=pl.String)
     without = intervals.spans(*zip(*gaps, strict=True)).with_columns(animal=whose)
     if (settings.observed or "").lower() != "rows":
-        without = pl.concat([without, genome.from_axes(labelled(rows, settings.unobserved))[without.columns]])
+        unseen = labelled(rows, settings.unobserved).remove(pl.col("kind").is_in(["point", "scan"]))
+        without = pl.concat([without, genome.from_axes(unseen)[without.columns]])
     spans = pl.concat([without.clear(), *observation.disjoint(genome.from_axes(source.sessions), without)])
     homes = stays.drop_nulls("animal").select("animal", "start", "cage").sort("start")
     spans = spans.sort("start").join_asof(homes, on="start", by="animal", check_sortedness=False)

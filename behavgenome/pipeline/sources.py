@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from behavgenome.behaviour import focals, observation
+from behavgenome.behaviour import focals, observation, recipients
 from behavgenome.behaviour.events import labelled, split_names
 from behavgenome.behaviour.naming import LONE_ANIMAL, number_of
 from behavgenome.core import limits, timeline
@@ -21,7 +21,7 @@ from behavgenome.core.privacy import shown_path
 from behavgenome.core.study import Behaviours, Gap, Study, Table
 from behavgenome.core.tables import SESSIONS, Coded, conform, one_spelling, stack
 from behavgenome.pipeline import plan
-from behavgenome.readers import husbandry, mapped, sources
+from behavgenome.readers import husbandry, sources
 from behavgenome.readers import mapping as mappings
 from behavgenome.readers.clip_names import clip_name
 
@@ -34,7 +34,9 @@ class Source:
     sessions: pl.DataFrame  # for each animal
 
 
-def read_files(settings: Behaviours, base: Path, timezone: str) -> tuple[Behaviours, list[Path], Coded]:
+def read_files(
+    settings: Behaviours, base: Path, timezone: str, known: Collection[str] = ()
+) -> tuple[Behaviours, list[Path], Coded]:
     """An entry's settings with its mapping's defaults, its files, and their rows."""
     mapping = mappings.read(settings.mapping, base) if settings.mapping else None
     settings, files = sources.with_defaults(settings, mapping), plan.expand(settings.file, base)
@@ -43,15 +45,18 @@ def read_files(settings: Behaviours, base: Path, timezone: str) -> tuple[Behavio
     if pattern := settings.name_pattern:  # it may read folders, but a name with no date becomes a chromosome's
         depth = max(text.count("/") for text in (pattern, *names))
         names = [shown_path(str(name), depth) for name in long_names]
-    parts = zip(files, names, strict=True)
-    coded = mapped.combine(
-        [sources.read(base / f, settings, mapping, settings.timezone or timezone, n) for f, n in parts]
-    )
+    named = [(base / file, name) for file, name in zip(files, names, strict=True)]
+    coded = sources.read(named, settings, mapping, settings.timezone or timezone, [*known, *settings.animals])
     for column, most in (("animal", limits.ANIMALS), ("label", limits.LABELS)):
         remedy = f"Check which column is mapped to the {column}"
         limits.check(coded.rows[column].n_unique(), most, f"{column}s", remedy, base / files[0])
-    if coded.rows.is_empty() and coded.sessions is None:
+    if coded.rows.is_empty() and (coded.sessions is None or coded.sessions.is_empty()):
         raise InputError("the file has a header and no rows", "Check that it is the file you meant", base / files[0])
+    if hidden := observation.out_of_view(coded.rows, settings.unobserved):
+        settings = settings.model_copy(update={"unobserved": [*settings.unobserved, *hidden]})
+        coded.notes.append(
+            f"{listing(map(quote, hidden))} is taken to mean that the animal could not be seen, and is no behaviour."
+        )
     return settings, files, coded
 
 
@@ -89,12 +94,27 @@ def _renamed(column: pl.Series, settings: Behaviours, known: Sequence[str]) -> p
     return one_spelling(column.replace(names) if names else column, known)
 
 
+def _recipients(column: pl.Series, settings: Behaviours, known: Sequence[str]) -> pl.Series:
+    """Each cell's recipients under the study's names."""
+    if not column.count():
+        return column
+    familiar = {key(name) for name in (*known, *settings.animals)}
+    lists = {cell: recipients.names(cell, familiar) for cell in column.drop_nulls().unique()}
+    typed = pl.Series([name for names in lists.values() for name in names], dtype=pl.String)
+    own = dict(zip(typed, _renamed(typed, settings, known), strict=True))
+    cells = {
+        cell: recipients.SEPARATOR.join(dict.fromkeys(own[n] for n in names)) or None for cell, names in lists.items()
+    }
+    return column.replace(cells)
+
+
 def _name_animals(coded: Coded, settings: Behaviours, known: Sequence[str], ignored: Collection[str]) -> None:
     rows, roster = coded.rows, set(settings.animals.values())
     lone = (roster.pop() if len(roster) == 1 else LONE_ANIMAL) if rows["animal"].is_null().all() else None
     rows = rows.with_columns(_renamed(rows["animal"], settings, known).fill_null(pl.lit(lone, pl.String)))
     known = [*known, *rows["animal"].drop_nulls().unique()]
-    rows = rows.with_columns(_renamed(rows["recipient"], settings, known))
+    rows = rows.with_columns(_recipients(rows["recipient"], settings, known))
+    rows = recipients.one_each(rows, known) if settings.kind == "contact" else rows
     people = ["animal", "recipient"] if settings.kind == "contact" else ["animal"]
     left_out = [name for column in people for name in rows[column].drop_nulls().unique() if key(name) in ignored]
     for reason, wrong in (("no animal", pl.col(people).is_null()), ("ignored animal", pl.col(people).is_in(left_out))):
@@ -122,12 +142,12 @@ def _sessions(coded: Coded, settings: Behaviours, base: Path, timezone: str) -> 
     mode = (settings.observed or "").lower()
     if mode == "continuous":
         return observation.continuous(rows, settings.period(timezone))
-    if mode == "focal":
+    # Point events have no time of their own to be observed in, so their rows stand for the focals that they fill.
+    if mode == "focal" or (mode == "rows" and (rows["kind"] == "point").all()):
         return focals.spells(rows)
     if mode == "rows" or (not mode and coded.sessions is None and _only_levels(coded)):
-        return conform(
-            rows.join(labelled(rows, settings.unobserved)["label"].unique().to_frame(), "label", "anti"), SESSIONS
-        )
+        hidden = labelled(rows, settings.unobserved)["label"].unique().to_frame()
+        return conform(rows.join(hidden, "label", "anti"), SESSIONS)
     if settings.observed and (base / settings.observed).is_file():
         animals, zone = rows["animal"].unique().to_list(), settings.timezone or timezone
         return stack(_listed_sessions(base / settings.observed, settings, zone, animals), SESSIONS)
@@ -158,7 +178,7 @@ def read(study: Study, base: Path, known: Sequence[str], guess: bool = False) ->
     taken: Counter[str] = Counter()
     known, ignored = list(known), {key(name) for name in study.ignored}
     for entry in study.behaviours:
-        settings, files, coded = read_files(entry, base, study.timezone)
+        settings, files, coded = read_files(entry, base, study.timezone, [*known, *study.ignored])
         if guess and not entry.observed:
             settings = Behaviours.model_validate(
                 settings.model_dump(by_alias=True) | proposed(settings, coded, study.timezone)

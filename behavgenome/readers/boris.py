@@ -1,173 +1,137 @@
-"""BORIS projects, and its tabular and aggregated exports, old and new.
+"""BORIS observations as bouts, with their recipients and their observed time.
 
-An observation's date is when it was coded, so it counts only on request. A stamp in its id always does.
+A source's files are read together, as an export may hold a single observation: the animal that a modifier names, or
+a second coding of the same video, can be in another file.
 """
 
-import json
 import re
-from codecs import BOM_UTF8
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Mapping, Sequence
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
-from behavgenome.core import clock, limits
 from behavgenome.core.errors import InputError, listing
+from behavgenome.core.names import key
 from behavgenome.core.study import Behaviours
-from behavgenome.core.tables import ROWS, SESSIONS, Coded, conform, refuse, stack
-from behavgenome.core.timeline import DAY, SECOND
-from behavgenome.readers import pairing, sheets, timed
-from behavgenome.readers.clip_names import clip_name, name_facts, name_start
-from behavgenome.readers.files import read_bytes, read_text, understood
-from behavgenome.readers.sheet import Sheet
+from behavgenome.core.tables import Coded, refuse, stack
+from behavgenome.readers import boris_files, boris_times, codings, pairing, timed
+from behavgenome.readers.boris_files import EVENTS, NO_SUBJECT, SPANS, Contents
+from behavgenome.readers.boris_times import OBSERVATION
+from behavgenome.readers.clip_names import name_facts
 
-NO_SUBJECT = "No focal subject"  # BORIS's own name for it
-_TEXT = ("axis", "date", "animal", "label", "modifier", "note", "status", "origin")
-_EVENTS = {
-    **dict.fromkeys(_TEXT, pl.String),
-    **dict.fromkeys(["start", "end", "length", "offset"], pl.Float64),
-    "row": pl.Int64,
-}
+_SHORTCUT = re.compile(r" \([^()]*\)$")
 
 
-def is_header(row: list[str]) -> bool:
-    aggregated = sheets.has(row, ["observation_id"], ["behavior_type"], ["start", "time"])
-    return sheets.has(row, ["subject"], ["behavior"]) and (
-        aggregated or sheets.has(row, ["time"], ["status"], ["fps", "behavioral_category"])
-    )
-
-
-def is_project(head: bytes, path: Path) -> bool:
-    return path.name.lower().endswith((".boris", ".boris.gz")) or (
-        head.removeprefix(BOM_UTF8).lstrip().startswith(b"{") and b'"time_format"' in head
-    )
-
-
-def _project_events(path: Path) -> Iterator[dict[str, Any]]:
-    project = json.loads(read_text(path))
-    states = {entry["code"] for entry in project["behaviors_conf"].values() if "state" in entry["type"].lower()}
-    for name, observation in project["observations"].items():
-        lengths, players = observation.get("media_info", {}).get("length", {}), observation.get("file") or {}
-        played = sum(
-            float(lengths.get(file, 0)) for file in (players.get("1", []) if isinstance(players, dict) else [])
-        )
-        offset = float(observation.get("time offset") or 0)
-        first, last = map(float, observation.get("observation time interval") or (0, 0))
-        about = {"axis": name, "date": observation.get("date"), "origin": str(path), "offset": offset + first}
-        about["length"] = (last or played) - first if last or played else None
-        for time, subject, code, modifier, comment, *_ in observation["events"]:
-            event = {"start": float(time), "animal": subject, "label": code, "modifier": modifier, "note": comment}
-            yield about | event | {"status": "toggle" if code in states else "point"}
-
-
-def _export_events(sheet: Sheet, path: Path) -> pl.DataFrame:
-    aggregated = "stop" in sheet.names
-    modifiers = {f"modifier{at}": at for at, name in enumerate(sheet.names) if re.fullmatch(r"modifiers?(_\d+)?", name)}
-    text = {
-        "axis": sheet.column("observation_id"),
-        "date": sheet.column("observation_date"),
-        "animal": sheet.column("subject"),
-        "label": sheet.column("behavior"),
-        "note": sheet.column("comment_start", "comment"),
-        "status": None if aggregated else sheet.column("status", "behavior_type"),
-        "media": sheet.column("total_length", "media_duration", "total_duration"),
-    }
-    numbers = {
-        "start": sheet.column("start", "time"),
-        "end": sheet.column("stop"),
-        "offset": sheet.column("time_offset"),
-    }
-    table = sheet.read(text | modifiers, numbers)
-    for name, title in (("start", "time"), ("label", "behavior"), ("axis", "observation id")):
-        if name in table:
-            sheet.refuse(table, table[name].is_null(), f"the {title} is empty", "Fill it in")
-    stated = {"axis": sheet.stated("observation_id") or clip_name(path), "date": sheet.stated("observation_date")}
-    table = table.with_columns(
-        pl.lit(value, pl.String).alias(name) for name, value in stated.items() if name not in table
-    )
-    if "media" in table:  # one player's files are joined by ;
-        lengths = pl.col("media").str.replace_all(",", ".").str.split("|").list.first().str.split(";")
-        table = table.with_columns(length=lengths.list.eval(pl.element().cast(pl.Float64, strict=False)).list.sum())
-    modifier = pl.concat_str([*modifiers, pl.lit(None, pl.String)], separator="|", ignore_nulls=True)
-    return conform(table.with_columns(modifier=modifier, origin=pl.lit(sheet.origin)), _EVENTS)
-
-
-def events(path: Path, sheet: str | None = None) -> pl.DataFrame:
-    """Every row as BORIS has it, with times in seconds."""
-    if is_project(read_bytes(path, 4096), path):
-        with understood(path, "a BORIS project"):
-            return pl.DataFrame(list(_project_events(path)), schema=_EVENTS)
-    found = sheets.require(path, is_header, "BORIS header (Subject, Behavior, and Time or Start)", sheet=sheet)
-    return stack((_export_events(one, path) for one in found), _EVENTS)
+def _contents(path: Path, sheet: str | None) -> list[Contents]:
+    try:
+        return boris_files.read(path, sheet)
+    except InputError as error:
+        raise error.within(path) from None
 
 
 def _chosen(table: pl.DataFrame, patterns: list[str]) -> pl.DataFrame:
-    names = table["axis"].unique().sort().to_list()
+    names = table["coding"].unique().sort().to_list()
     for pattern in patterns:
         if not any(name == pattern or fnmatch(name, pattern) for name in names):
             raise InputError(f"no observation is named {pattern!r}", f"There are: {listing(names)}")
-    return table.filter(pl.col("axis").is_in([n for n in names if any(n == p or fnmatch(n, p) for p in patterns)]))
+    return table.filter(pl.col("coding").is_in([n for n in names if any(n == p or fnmatch(n, p) for p in patterns)]))
 
 
-def _starts(table: pl.DataFrame, settings: Behaviours, timezone: str) -> dict[str, int]:
-    observations = table.unique("axis", maintain_order=True)
-    if settings.start and len(observations) > 1:
-        raise InputError("one start cannot serve several observations", 'Choose one: observations = ["NAME"]')
-    if settings.start:
-        return dict.fromkeys(observations["axis"], clock.moment(settings.start, timezone))
-    if settings.use_observation_date:
-        dates = clock.to_instants(clock.parse(observations["date"], settings.date_order), timezone)
-        starts = dict(zip(observations["axis"], dates, strict=True))
-    else:
-        starts = {name: name_start(name_facts(name, settings.name_pattern), timezone) for name in observations["axis"]}
-    return {name: start for name, start in starts.items() if start is not None}
+def _with_subjects(events: pl.DataFrame, pattern: str | None) -> pl.DataFrame:
+    """An event with no subject is that of the animal that the observation's id names, if it names one."""
+    named = {name: name_facts(name, pattern).animal for name in events["coding"].unique()} if pattern else {}
+    own = pl.col("coding").replace_strict(named, default=None, return_dtype=pl.String)
+    return events.with_columns(pl.col("animal").replace(["", NO_SUBJECT], None).fill_null(own).fill_null(NO_SUBJECT))
 
 
-def _bouts(table: pl.DataFrame, unpaired: str, set_aside: Counter[str]) -> pl.DataFrame:
-    marked = table.filter(pl.col("status").is_not_null())
-    paired = pairing.pair(marked, ["axis", "animal", "label", "modifier"], unpaired, set_aside)
-    table = pl.concat([table.filter(pl.col("status").is_null()).drop("status"), paired])
+def _parted(modifier: str, animals: Mapping[str, str]) -> tuple[str | None, str | None]:
+    """The choices that name animals, and the others. BORIS joins sets by |, and the choices of one set by commas."""
+    recipients, others = [], []
+    for chosen in modifier.split("|"):
+        for choice in map(str.strip, [chosen] if key(chosen) in animals else chosen.split(",")):
+            name = choice if key(choice) in animals else _SHORTCUT.sub("", choice)
+            if key(name) in animals:
+                recipients.append(animals[key(name)])
+            elif choice not in ("", "None"):
+                others.append(choice)
+    return ",".join(dict.fromkeys(recipients)) or None, ", ".join(others) or None
+
+
+def _with_recipients(bouts: pl.DataFrame, animals: Collection[str]) -> pl.DataFrame:
+    keys = {key(animal): animal for animal in sorted(animals, reverse=True) if key(animal) not in ("", "none")}
+    parts = {modifier: _parted(modifier, keys) for modifier in bouts["modifier"].drop_nulls().unique()}
+    recipient, rest = (
+        pl.col("modifier").replace_strict({m: p[at] for m, p in parts.items()}, default=None, return_dtype=pl.String)
+        for at in (0, 1)
+    )
+    note = pl.concat_str(rest, pl.col("note").replace("", None), separator="; ", ignore_nulls=True)
+    return bouts.with_columns(recipient=recipient, note=note.replace("", None))
+
+
+def _observed(events: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:
+    """What each observation covers, which is never less than from its first event to its last."""
+    last = pl.max_horizontal(pl.col("start").max(), pl.col("end").max())
+    reach = events.group_by(OBSERVATION).agg(first=pl.col("start").min(), last=last)
+    spans = reach.join(spans, OBSERVATION, "left").sort(*OBSERVATION, "start")
+    opens, closes = pl.col("coding").is_first_distinct(), pl.col("coding").is_last_distinct()
+    return spans.select(
+        *OBSERVATION,
+        start=pl.when(opens.over("origin")).then(pl.min_horizontal("start", "first")).otherwise("start"),
+        end=pl.when(closes.over("origin")).then(pl.max_horizontal("end", "last")).otherwise("end"),
+    ).drop_nulls()
+
+
+def _bouts(events: pl.DataFrame, spans: pl.DataFrame, unpaired: str, set_aside: Counter[str]) -> pl.DataFrame:
+    ends = spans.group_by(OBSERVATION).agg(limit=pl.col("end").max())
+    marked = events.filter(pl.col("status").is_not_null()).join(ends, OBSERVATION, maintain_order="left")
+    marked = marked.with_columns(pl.col("modifier").replace(["", "None"], None), axis="coding")
+    paired = pairing.pair(marked, [*OBSERVATION, "animal", "label", "modifier"], unpaired, set_aside)
+    table = pl.concat([events.filter(pl.col("status").is_null()).drop("status"), paired.drop("limit", "axis")])
     refuse(table.filter(pl.col("end") < pl.col("start")), "the stop is before the start", "Correct it")
     return timed.with_kinds(table)
 
 
-def read(path: Path, settings: Behaviours, timezone: str) -> Coded:
-    table = events(path, settings.sheet)
-    if table.is_empty():
-        raise InputError("the file holds no events", "Check that it is the file you meant")
-    longest = pl.col("start", "end", "offset").abs() > limits.CLIP_DAYS * DAY / SECOND
-    wrong = table.filter(pl.any_horizontal(longest))
-    refuse(wrong, lambda row: f"the time {row['start']:g} s is past any observation", "Correct it")
-    table = table.with_columns(pl.when(pl.col("length").is_between(0, limits.CLIP_DAYS * DAY / SECOND)).then("length"))
-    table = _chosen(table, settings.observations) if settings.observations else table
-    table = table.with_columns(
-        (pl.col("start", "end", "length", "offset") * SECOND).round().cast(pl.Int64),
-        pl.col("animal").replace("", None).fill_null(NO_SUBJECT),
-        pl.col("modifier", "note").replace(["", "None"], None),
+def _placed(bouts: pl.DataFrame, spans: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The bouts and each subject's sessions, on the clock or else on a chromosome that is named after an observation.
+
+    All that was coded of one subject in one video shares a chromosome, or the video would count as observed twice.
+    """
+    owner = [*OBSERVATION, "animal"]
+    subjects = bouts.group_by(owner).agg(pl.col("media", "offset", "zero").first(), last=pl.col("end").max())
+    same_video = pl.col("coding").min().over("media", "offset", "animal", "zero")
+    name = pl.when(pl.col("media").is_null()).then("coding").otherwise(same_video)
+    sessions = subjects.with_columns(axis=pl.when(pl.col("zero").is_null()).then(name)).join(spans, OBSERVATION)
+    closes = pl.col("end") == pl.col("end").max().over(owner)
+    sessions = sessions.with_columns(
+        end=pl.when(closes).then(pl.max_horizontal("end", "last")).otherwise("end"),  # a point event has a length
+        # With no date, a time before zero would be off the chromosome.
+        shift=pl.col("zero").fill_null(-pl.col("start").min().over("axis").clip(upper_bound=0)),
     )
-    offset = pl.col("offset").fill_null(0)
-    table = table.with_columns(
-        first=pl.min_horizontal(offset, pl.col("start").min()).over("axis"),
-        limit=pl.max_horizontal(offset + pl.col("length"), pl.max_horizontal("start", "end").max()).over("axis"),
-    )
-    coded = Coded(pl.DataFrame())
-    bouts = _bouts(table, settings.unpaired, coded.set_aside)
-    starts = _starts(table, settings, timezone)
-    zero = pl.col("axis").replace_strict(starts, default=None, return_dtype=pl.Int64)
-    # With no date, a time before zero would be off the chromosome.
-    shift = zero.fill_null(-pl.col("first").clip(upper_bound=0))
-    bouts = bouts.with_columns(
-        pl.col("start", "end", "first", "limit") + shift, axis=pl.when(zero.is_null()).then("axis")
-    )
-    subjects = pl.col("modifier").is_in(bouts["animal"].unique().to_list())
-    note = pl.concat_str(pl.when(~subjects).then("modifier"), "note", separator="; ", ignore_nulls=True).replace(
-        "", None
-    )
-    coded.rows = conform(bouts.with_columns(recipient=pl.when(subjects).then("modifier"), note=note), ROWS)
-    coded.sessions = conform(
-        bouts.with_columns(start="first", end=pl.max_horizontal("limit", "end")), SESSIONS
-    ).unique()
+    bouts = bouts.join(sessions.select(*owner, "axis", "shift").unique(), owner, maintain_order="left")
+    moved = pl.col("start", "end") + pl.col("shift")
+    return bouts.with_columns(moved), sessions.with_columns(moved).sort(*owner, "start")
+
+
+def read(paths: Sequence[Path], settings: Behaviours, timezone: str, animals: Collection[str] = ()) -> Coded:
+    """`animals` are the study's other names, which a modifier may hold too."""
+    parts = [part for path in paths for part in _contents(path, settings.sheet)]
+    events = stack((part.events for part in parts), EVENTS)
+    if events.is_empty():
+        raise InputError("the file holds no events", "Check that it is the file you meant", paths[0])
+    animals = [*animals, *events["animal"].drop_nulls().unique(), *(name for part in parts for name in part.subjects)]
+    events = _chosen(events, settings.observations) if settings.observations else events
+    events = _with_subjects(events, settings.name_pattern)
+    events, spans = boris_times.place(events, stack((part.spans for part in parts), SPANS), settings, timezone)
+    spans, strays = _observed(events, spans), Counter[str]()
+    bouts = _with_recipients(_bouts(events, spans, settings.unpaired, strays), animals)
+    coded = codings.once(*_placed(bouts, spans), "BORIS observation")
+    if coded.set_aside[codings.TWICE]:
+        coded.notes[-1] += (
+            ' To choose the coder, list the observations to read: observations = ["*_K"] (--observations).'
+        )
+    coded.set_aside += strays
+    coded.unread = [column for part in parts for column in part.unread]
+    coded.notes += dict.fromkeys(note for part in parts for note in part.notes)
     return coded

@@ -9,7 +9,7 @@ import polars as pl
 
 from behavgenome.core.errors import InputError, nearest, quote
 from behavgenome.core.study import Table
-from behavgenome.core.tables import ROWS, SESSIONS, Coded, conform, stack
+from behavgenome.core.tables import ROWS, SESSIONS, Coded, Unread, conform, stack
 from behavgenome.core.timeline import SECOND
 from behavgenome.readers import mapping as mappings
 from behavgenome.readers import pairing, proposing, timed
@@ -18,17 +18,24 @@ from behavgenome.readers.sheet import Sheet, heading
 _TEXT = ("animal", "recipient", "note", "cage", "phase", "status", "session_start", "session_end", "video")
 
 
-def _sessions(sheet: Sheet, table: pl.DataFrame, settings: Table, timezone: str) -> pl.DataFrame:
-    """Each animal's sessions. One with no end lasts until its last row."""
-    spans = table.select(
-        "row", start="session_start", end=table.get_column("session_end", default=pl.lit(None, pl.String))
+def session_times(sheet: Sheet, table: pl.DataFrame, settings: Table, timezone: str) -> pl.DataFrame:
+    """The `start` and `end` of each row's session."""
+    end = "session_end" if "session_end" in table else pl.lit(None, pl.String)
+    spans, plain = table.select("row", start="session_start", end=end), settings.model_copy(update={"duration": None})
+    return timed.read(sheet, spans, {"start": None}, plain, timezone, None)[0]
+
+
+def _sessions(sheet: Sheet, table: pl.DataFrame, rows: pl.DataFrame, settings: Table, timezone: str) -> pl.DataFrame:
+    """Each animal's sessions, with those in which it did nothing. One with no end lasts until its last row."""
+    table = table.filter(pl.col("session_start").is_not_null() | pl.col("row").is_in(rows["row"].implode()))
+    spans = session_times(sheet, table, settings, timezone).hstack(table["animal", "axis"]).rename({"end": "stated"})
+    spans = spans.join(rows.select("row", "end", own="axis", begun=pl.col("start") + 1), "row", "left")
+    spans = spans.group_by("animal", "start", axis=pl.coalesce("own", "axis")).agg(
+        pl.col("stated", "end", "begun").max()
     )
-    spans, _ = timed.read(sheet, spans, {"start": None}, settings.model_copy(update={"duration": None}), timezone, None)
-    last = pl.max_horizontal(pl.col("end").max(), pl.col("last").max() + 1)
-    spans = spans.with_columns(
-        table.get_column("animal", default=pl.Series("animal", [None], pl.String)), last=table["start"]
-    )
-    return conform(spans.group_by("animal", "start").agg(end=last), SESSIONS)
+    return conform(
+        spans.with_columns(end=pl.max_horizontal(pl.coalesce("stated", "end"), "begun")), SESSIONS
+    ).drop_nulls("end")
 
 
 def _held(table: pl.DataFrame) -> pl.DataFrame:
@@ -79,15 +86,16 @@ def rows(
     labels = {f"label{n}": at for n, at in enumerate(places.get("label", []))}
     values = {f"value{n}": at for n, at in enumerate(places.get("value", []))}
     table, coded = sheet.read(columns | labels, values), Coded(pl.DataFrame())
+    table = every = table if "animal" in table else table.with_columns(animal=pl.lit(None, pl.String))
     if labels:
         unlabelled = table.select(pl.all_horizontal(pl.col(*labels).is_null())).to_series()
         table, coded.set_aside["no label"] = table.filter(~unlabelled), int(np.sum(unlabelled.to_numpy()))
     table, dated = timed.read(sheet, table, columns, settings, timezone, SECOND)
-    table = table.with_columns(pl.lit(None, pl.String).alias(name) for name in ("animal",) if name not in table)
     own_axis = pl.concat_str(pl.lit(axis), pl.col("^video$"), separator="_", ignore_nulls=True)
     table = table.with_columns(origin=pl.lit(sheet.origin), axis=pl.lit(None, pl.String) if dated else own_axis)
     if "session_start" in table:
-        coded.sessions = _sessions(sheet, table, settings, timezone)
+        every = every.with_columns(axis=pl.lit(None, pl.String) if dated else own_axis)
+        coded.sessions = _sessions(sheet, every, table, settings, timezone)
     table = _labelled(table, len(labels), [sheet.header[at] for at in values.values()])
     if "status" in table and "label" in table:
         by = [name for name in ("axis", "animal", "label", "recipient") if name in table]
@@ -127,6 +135,15 @@ def _check_lookalikes(sheet: Sheet, mapping: mappings.Mapping) -> None:
             )
 
 
+def _unread(sheet: Sheet, mapping: mappings.Mapping) -> list[Unread]:
+    """A column that is mapped to dummy is left out by choice, unless it may be the one that says who acted."""
+    found = mapping.positions(sheet.header)
+    if "animal" in found:
+        sheet.used.update(mapping.places(sheet.header).get("dummy", []))
+        return sheet.unread()
+    return sheet.unread(could_be=("animal",) if "cage" in found else ("animal", "cage"))
+
+
 def read(
     path: Path, mapping: mappings.Mapping, settings: Table, timezone: str, axis: str, kind: str | None = None
 ) -> Coded:
@@ -135,6 +152,7 @@ def read(
         own = f"{axis}_{sheet.title}" if len(found) > 1 else axis
         _check_lookalikes(sheet, mapping)
         parts.append(rows(sheet, mapping.positions(sheet.header), settings, timezone, own, kind))
+        parts[-1].unread = _unread(sheet, mapping)
         if missing := mapping.missing(sheet.header):
             parts[-1].notes.append(
                 f"{path.name} lacks these columns of {mapping.origin}: {', '.join(missing.values())}."

@@ -62,10 +62,15 @@ class Mapping:
         found = self.positions(header)
         return {role: names[0] for role, names in self.columns.items() if role not in found and role != "dummy"}
 
-    def positions(self, header: Sequence[str]) -> dict[str, list[int]]:
+    def places(self, header: Sequence[str]) -> dict[str, list[int]]:
+        """All of each role's columns that a table has."""
         places = {_same(cell): at for at, cell in reversed(list(enumerate(header)))}
         places = {str(at + 1): at for at in range(len(header))} | places
-        found = {role: [places[_same(n)] for n in names if _same(n) in places] for role, names in self.columns.items()}
+        return {role: [places[_same(n)] for n in names if _same(n) in places] for role, names in self.columns.items()}
+
+    def positions(self, header: Sequence[str]) -> dict[str, list[int]]:
+        """The columns to read."""
+        found = self.places(header)
         return {role: at if role in _SEVERAL else at[:1] for role, at in found.items() if at and role != "dummy"}
 
     def sheets(self, path: Path, **where: Any) -> list[Sheet]:

@@ -5,9 +5,11 @@ from typing import Any
 
 import polars as pl
 
+from behavgenome.core import limits
 from behavgenome.core.errors import quote
 from behavgenome.core.names import key
 from behavgenome.core.tables import numbered, refuse
+from behavgenome.core.timeline import DAY, SECOND
 
 _MARKS = {
     **dict.fromkeys(["start", "state_start", "begin", "on"], "start"),
@@ -24,7 +26,8 @@ def is_marked(status: pl.Series) -> bool:
 
 
 def _stray(row: dict[str, Any]) -> str:
-    place = f" at {row['start'] / 1000:g} s of {quote(row['axis'])}" if row.get("axis") else ""
+    when = f" at {row['start'] / SECOND:g} s of" if row["start"] < limits.CLIP_DAYS * DAY else " in"
+    place = f"{when} {quote(row['axis'])}" if row.get("axis") else ""
     what = "a START with no STOP" if row["status"] == "start" else "a STOP with no START"
     return f"{quote(row['label'])}{place} has {what}"
 

@@ -1,6 +1,6 @@
 """Which reader takes which file of coded behaviour. A new format is a module, and a line in `_READERS`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,7 +11,18 @@ from behavgenome.core.errors import GIVE_FPS, InputError, listing
 from behavgenome.core.study import Behaviours, Table
 from behavgenome.core.tables import ROWS, SESSIONS, Coded, conform, refuse
 from behavgenome.core.timeline import SECOND
-from behavgenome.readers import boris, genome_files, isatab, jaaba, mapped, sheets, study_file, timed
+from behavgenome.readers import (
+    boris,
+    boris_files,
+    genome_files,
+    isatab,
+    jaaba,
+    mapped,
+    sheets,
+    study_file,
+    timed,
+    zoomonitor,
+)
 from behavgenome.readers import mapping as mappings
 from behavgenome.readers.clip_names import clip_name, name_facts, name_start
 from behavgenome.readers.files import read_bytes
@@ -31,7 +42,8 @@ def with_defaults(settings: Settings, mapping: Mapping | None) -> Settings:
 
 def fitting_mapping(path: Path) -> str | None:
     """The ready-made mapping of behaviour that has all of a table's columns."""
-    ready = {name: mappings.read(name) for name in mappings.ready_made() if name not in ("husbandry", "ethovision")}
+    others = ("husbandry", "ethovision", "zoomonitor")  # the last is known by its channels
+    ready = {name: mappings.read(name) for name in mappings.ready_made() if name not in others}
     found = sheets.find(path, lambda row: any(mapping.fits(row) for mapping in ready.values()))
     return next(name for name, mapping in ready.items() if mapping.fits(found[0].header)) if found else None
 
@@ -76,10 +88,6 @@ def _jaaba(path: Path, settings: Behaviours, mapping: Mapping | None, timezone: 
     return _on_the_clock(Coded(conform(rows, ROWS), conform(tracked, SESSIONS)), settings, timezone, experiment)
 
 
-def _boris(path: Path, settings: Behaviours, mapping: Mapping | None, timezone: str, name: str) -> Coded:
-    return boris.read(path, settings, timezone)
-
-
 def _track(path: Path, settings: Behaviours, mapping: Mapping | None, timezone: str, name: str) -> Coded:
     records, signal = genome_files.read(path)
     days = {c: timeline.instant_of(day, timezone) for c in records["chrom"].unique() if (day := timeline.day_of(c))}
@@ -119,7 +127,6 @@ def _isatab(path: Path, settings: Behaviours, mapping: Mapping | None, timezone:
 
 
 _READERS: dict[str, Callable[[Path, Behaviours, Mapping | None, str, str], Coded]] = {
-    "boris": _boris,
     "jaaba": _jaaba,
     "isatab": _isatab,
     "track": _track,
@@ -136,8 +143,10 @@ def recognise(path: Path, exports: bool = True) -> str | None:
         return "jaaba"
     if isatab.is_investigation(head):
         return "isatab"
-    if boris.is_project(head, path) or (exports and sheets.find(path, boris.is_header)):
+    if boris_files.is_project(head, path):
         return "boris"
+    if exports and (found := sheets.find(path, lambda row: boris_files.is_header(row) or zoomonitor.is_header(row))):
+        return "boris" if boris_files.is_header(found[0].header) else "zoomonitor"
     return None
 
 
@@ -147,12 +156,51 @@ def companions(path: Path) -> list[Path]:
     return isatab.files(path) if kind == "isatab" else jaaba.trx_files(path) if kind == "jaaba" else []
 
 
-def read(path: Path, settings: Behaviours, mapping: Mapping | None, timezone: str, name: str) -> Coded:
-    """One file. `name` is its chromosome's if it has no date, and may hold its start and its animal."""
+def _format(path: Path, mapping: Mapping | None) -> str:
+    """A mapping that names no behaviour leaves a ZooMonitor export its channels."""
+    if mapping and not mapping.columns.keys() & {"label", "value"} and recognise(path) == "zoomonitor":
+        return "zoomonitor"
+    return recognise(path, exports=mapping is None) or "table"
+
+
+def _parts(
+    files: Sequence[tuple[Path, str]],
+    settings: Behaviours,
+    mapping: Mapping | None,
+    timezone: str,
+    animals: Collection[str],
+) -> Iterator[Coded]:
+    together: dict[str, list[Path]] = {"boris": [], "zoomonitor": []}
+    for path, name in files:
+        try:
+            if (found := _format(path, mapping)) in together:
+                together[found].append(path)
+            else:
+                yield _READERS[found](path, settings, mapping, timezone, name)
+        except InputError as error:
+            raise error.within(path) from None
+    if together["boris"]:
+        yield boris.read(together["boris"], settings, timezone, animals)
+    if together["zoomonitor"]:
+        yield zoomonitor.read(together["zoomonitor"], mapping or mappings.read("zoomonitor"), settings, timezone)
+
+
+def read(
+    files: Sequence[tuple[Path, str]],
+    settings: Behaviours,
+    mapping: Mapping | None,
+    timezone: str,
+    animals: Collection[str] = (),
+) -> Coded:
+    """One source's files. The name beside each is its chromosome's if it has no date, and may hold its start and its
+    animal. `animals` are those that the study knows so far.
+    """
     try:
-        coded = _READERS[recognise(path, exports=mapping is None) or "table"](path, settings, mapping, timezone, name)
+        coded = mapped.combine(list(_parts(files, settings, mapping, timezone, animals)))
         huge = coded.rows.filter(pl.col("value").abs() > limits.VALUE)
         refuse(huge, lambda row: f"the value {row['value']:g} is too large", "Correct it, or leave the cell empty")
     except InputError as error:
-        raise error.within(path) from None
+        raise error.within(files[0][0]) from None
+    if settings.kind == "scan":
+        coded.rows = coded.rows.with_columns(pl.col("kind").replace("point", "scan"))
     return coded

@@ -1,11 +1,13 @@
-"""The measures that come from behavioural tables: coded bouts, amounts, levels and sensed contacts."""
+"""The measures that come from behavioural tables: coded bouts, scans, amounts, levels and sensed contacts."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 
 import numpy as np
 import polars as pl
 
+from behavgenome.behaviour import recipients
+from behavgenome.behaviour.events import labelled
 from behavgenome.core import intervals
 from behavgenome.core.names import key
 from behavgenome.core.tables import split
@@ -105,10 +107,45 @@ def _partners(measure: str, rows: pl.DataFrame, bases: Mapping[str, Basis], mutu
             yield measure, animal, partner, intervals.length(intervals.clip(bouts, spans)), intervals.length(spans)
 
 
+def in_view(bouts: pl.DataFrame, unobserved: Iterable[str]) -> pl.DataFrame:
+    """Labels that mean "out of sight" are no behaviour, and a scan that has one counts in none of its channels."""
+    hidden = labelled(bouts, unobserved)
+    scans = hidden.filter(kind="scan")
+    bouts = (
+        bouts.join(scans, ["source", "animal", "start", "kind"], "anti", maintain_order="left") if len(scans) else bouts
+    )
+    return bouts.join(hidden, "id", "anti", maintain_order="left")
+
+
+def _scan_count(rows: pl.DataFrame) -> Signal:
+    """A scan has a row for each of its labels, and counts once."""
+    return Signal.points(rows["start"].unique().to_numpy())
+
+
+def _add_scans(
+    scans: pl.DataFrame, sources: Sources, animals: Mapping[str, Animal], pools: Mapping[str, Sequence[str]]
+) -> None:
+    """Each label's share of the scans at which the animal was in view, in the sources that have the label."""
+    taken = split(scans, "animal")
+
+    @cache
+    def visible(animal: str, watch: Watch, names: tuple[str, ...]) -> Basis:
+        own = taken.get(animal, scans.clear()).filter(pl.col("source").is_in(names))
+        return Basis("scans", _scan_count(own), watch, is_time=False)
+
+    for label, rows in _labelled(scans, pools).items():
+        own, names = split(rows, "animal"), tuple(rows["source"].unique().sort())
+        for name, observed in sources.of(rows, animals).items():
+            count = _scan_count(own.get(name, rows.clear()))
+            animals[name].add(Measure(f"scans:{label}", count, visible(name, observed.watch, names)))
+
+
 def add_behaviours(
     bouts: pl.DataFrame, sources: Sources, animals: Mapping[str, Animal], pools: Mapping[str, Sequence[str]]
 ) -> list[Pair]:
     """An animal that a source watched has all of that source's behaviours, even those that it never showed."""
+    _add_scans(bouts.filter(kind="scan"), sources, animals, pools)
+    bouts = bouts.remove(kind="scan")
     pairs: list[Pair] = []
     for label, rows in _labelled(bouts, pools).items():
         lasting = bool(np.any((rows["end"] - rows["start"]).to_numpy() > 1))
@@ -116,7 +153,7 @@ def add_behaviours(
         for name, basis in bases.items():
             animals[name].add(*_measures(label, own.get(name, rows.clear()), kinds, basis))
         if lasting and "level" not in kinds:
-            pairs += _partners(f"behaviour:{label}", rows, bases, mutual=False)
+            pairs += _partners(f"behaviour:{label}", recipients.one_each(rows, animals), bases, mutual=False)
     for name, rows in split(bouts.filter(pl.col("kind") != "level").drop_nulls("animal"), "animal").items():
         animals[name].bouts = rows.select("start", "end", "label").sort(pl.all())
     return pairs

@@ -1,0 +1,70 @@
+"""Behaviour that was coded twice, as in a test of reliability, counted once.
+
+A coding is one person's pass over a stretch of time: an observation in BORIS, or a session in ZooMonitor.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import polars as pl
+
+from behavgenome.core.errors import counted, listing, quote
+from behavgenome.core.names import key
+from behavgenome.core.tables import ROWS, SESSIONS, Coded, conform, one_spelling
+from behavgenome.core.timeline import MINUTE, SECOND
+
+TWICE = "coded twice"
+_APART = 5 * SECOND  # how far two coders may differ over the moment of one event
+_OWNER = ["origin", "coding", "animal"]
+Coding = dict[str, Any]
+
+
+def _repeats(one: Coding, other: Coding) -> bool:
+    """Whether `one` mostly covers the time and the labels of `other`. A second pass for other behaviours does not."""
+    shared = min(one["end"], other["end"]) - max(one["start"], other["start"])
+    if 2 * shared <= one["end"] - one["start"]:
+        return False
+    labels, others = Counter(map(key, one["label"])), set(map(key, other["label"]))
+    return 2 * sum(count for label, count in labels.items() if label in others) >= labels.total()
+
+
+def _twins(rows: pl.DataFrame) -> Iterator[tuple[Coding, Coding]]:
+    """Each coding of an animal that repeats another, beside the one that counts: the longer, or else the first."""
+    extents = rows.group_by("axis", *_OWNER).agg(pl.col("start").min() - _APART, pl.col("end").max() + _APART)
+    reach = pl.col("end").cum_max().shift().over("axis", "animal")
+    extents = extents.sort("axis", "animal", "start").with_columns(
+        crowd=(pl.col("start") >= reach).fill_null(True).cum_sum()
+    )
+    crowded = extents.filter(pl.len().over("crowd") > 1)
+    if crowded.is_empty():
+        return
+    crowded = crowded.join(rows.group_by(_OWNER).agg("label"), _OWNER, nulls_equal=True)
+    minutes = ((pl.col("end") - pl.col("start")) / MINUTE).round()
+    for crowd in crowded.sort("crowd", -minutes, "coding", "origin").partition_by("crowd"):
+        kept: list[Coding] = []
+        for one in crowd.iter_rows(named=True):
+            if twin := next((other for other in kept if _repeats(one, other)), None):
+                yield one, twin
+            else:
+                kept.append(one)
+
+
+def once(rows: pl.DataFrame, sessions: pl.DataFrame, what: str) -> Coded:
+    """The rows and sessions, less those that repeat another `coding` of the same animal. `what` is a coding's name."""
+    animals = one_spelling(pl.concat([rows["animal"], sessions["animal"]]))
+    rows, sessions = rows.with_columns(animals[: len(rows)]), sessions.with_columns(animals[len(rows) :])
+    twins = list(_twins(rows))
+    repeated = pl.DataFrame([one for one, _ in twins], dict.fromkeys(_OWNER, pl.String))
+    kept, sessions = (
+        table.join(repeated, _OWNER, "anti", nulls_equal=True, maintain_order="left") if twins else table
+        for table in (rows, sessions)
+    )
+    coded = Coded(conform(kept, ROWS), conform(sessions, SESSIONS).unique(maintain_order=True))
+    if pairs := list(dict.fromkeys((one["coding"], other["coding"]) for one, other in twins)):
+        named = (f"{quote(a)} is in two files" if a == b else f"{quote(a)} repeats {quote(b)}" for a, b in pairs)
+        coded.set_aside[TWICE] = len(rows) - len(kept)
+        coded.notes.append(
+            f"Left out {counted(len(pairs), what)} in which an animal was coded a second time: {listing(named, 4)}."
+        )
+    return coded
