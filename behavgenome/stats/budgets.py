@@ -43,7 +43,7 @@ EVER = Windows.of(np.array([-ENDLESS]), np.array([ENDLESS]))
 
 def headline(animal: Animal) -> list[Measure]:
     """Those of the five that the animal has, and its coded behaviours."""
-    coded = ("behaviour:", "bouts:", "amount:", "level:", "contact")
+    coded = ("behaviour:", "scans:", "bouts:", "amount:", "level:", "contact")
     named = {key(name): measure for name, measure in animal.measures.items()}
     five = [named[name] for name in FIVE if name in named]
     return five + [measure for name, measure in animal.measures.items() if name.startswith(coded)]

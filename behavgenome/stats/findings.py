@@ -25,7 +25,7 @@ _DOING = {
     f"location:{OTHER}": "outside the zones",
 }
 _KINDS = {"location": "at the {}", "tag": "in {} zones", "behaviour": "on {}"}
-_OF = {"bouts": "rate of {} bouts", "amount": "amount of {}", "level": "{}"}
+_OF = {"scans": "share of visible scans with {}", "bouts": "rate of {} bouts", "amount": "amount of {}", "level": "{}"}
 
 
 def number(value: float, unit: str = "") -> str:

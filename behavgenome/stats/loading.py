@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from behavgenome.behaviour.events import labelled
 from behavgenome.behaviour.tracks import light_and_dark
 from behavgenome.core import clock, intervals, threads
 from behavgenome.core.names import key
@@ -21,7 +20,8 @@ from behavgenome.store.output import Output
 GRAIN = 10 * SECOND
 EVERY = ("*", tracked.FAST)  # the measures, with those that come on request
 # How the names of measures start. Asking only for some kinds spares the work of the others.
-_STILL = ("location:", "location_changes", "tag:", "visible", "behaviour:", "bouts:", "bout_", "amount:", "level:")
+_STILL = ("location:", "location_changes", "tag:", "visible")
+_CODED = ("behaviour:", "scans:", "bouts:", "bout_", "amount:", "level:")
 _MOTION, _COMPANY = ("speed", "moving", tracked.FAST), ("proximity", "contact")
 
 
@@ -65,9 +65,8 @@ def _pools(output: Output, measures: Names) -> Mapping[str, Sequence[str]]:
 
 
 def _bouts(output: Output) -> pl.DataFrame:
-    """Labels that mean "out of sight" are no behaviour."""
-    bouts, hidden = output.whole("behaviour"), [label for part in output.study.behaviours for label in part.unobserved]
-    return bouts.join(labelled(bouts, hidden), "id", "anti", maintain_order="left")
+    hidden = [label for part in output.study.behaviours for label in part.unobserved]
+    return coded.in_view(output.whole("behaviour"), hidden)
 
 
 def _homes(output: Output) -> pl.DataFrame:
@@ -105,11 +104,11 @@ def load(
     measures = [*(as_list(measures) or ["*"]), *settings.analysis.primary_measures]
     if tracked.FAST in map(key, measures):
         study.fast = _third_quartiles(output)
-    company = not _only(measures, *_STILL, *_MOTION)
+    company = not _only(measures, *_STILL, *_CODED, *_MOTION)
     reader = tracked.Reader(
         output,
         [animal.name for animal in study.choose_animals(None if company else animals)],
-        grain=None if _only(measures, *_STILL, *_COMPANY) else _grain(study, grain),
+        grain=None if _only(measures, *_STILL, *_CODED, *_COMPANY) else _grain(study, grain),
         fast=study.fast,
         company=company,
         cells=occupancy,

@@ -26,7 +26,7 @@ def _check_count(count: int, within: str, least: int, most: int) -> None:
 
 def usual_measure(study: Observations) -> str:
     """The measure that best stands for activity: moving, or else the largest of the first kind that there is."""
-    kinds = ("moving", "amount:", "proximity", "behaviour:")
+    kinds = ("moving", "amount:", "proximity", "behaviour:", "scans:")
     names = next((found for kind in kinds if (found := study.optional(kind))), study.choose_measures())
     everyone = study.animals.values()
     return max(names, key=lambda name: sum(m.signal.totals[-1:].sum() for a in everyone for m in a.having([name])))

@@ -30,7 +30,8 @@ class States(NamedTuple):
 
 def usual_measures(study: Observations) -> list[str]:
     tracked = [*study.optional("speed"), *study.optional("tag:")]
-    return tracked or [*study.optional("behaviour:"), *study.optional("level:")] or study.choose_measures()
+    coded = [name for kind in ("behaviour:", "scans:", "level:") for name in study.optional(kind)]
+    return tracked or coded or study.choose_measures()
 
 
 def _binned(study: Observations, animal: Animal, names: Sequence[str], width: int) -> tuple[pl.DataFrame, Floats]:

@@ -174,4 +174,4 @@ class Measure:
 
     def total(self, sums: Floats) -> Floats:
         """Sums as seconds, a count or an amount. A mean, such as speed, has no total."""
-        return sums / {SHARE: SECOND, PER_HOUR: self.scale}.get(self.unit, np.nan)
+        return sums / {SHARE: SECOND if self.basis.is_time else 1, PER_HOUR: self.scale}.get(self.unit, np.nan)

@@ -50,8 +50,9 @@ def measures_result(study: Observations, animals: Sequence[Animal]) -> Result:
     if unseen := [a.name for a in animals if not daily.filter(animal=a.name)["value"].count()]:
         lines.append(f"Never seen, and so without values: {listing(unseen)}.")
     result = Result("measures", {n: t for n, t in tables.items() if len(t)}, [*lines, *other_cameras(animals)])
-    timed = tables["measures_budget"].filter(pl.col("measure").str.contains("^(location|behaviour):"))
-    timed = timed.remove(pl.col("measure").is_in([f"behaviour:{pool}" for pool in study.settings.pool]))
+    timed = tables["measures_budget"].filter(pl.col("measure").str.contains("^(location|behaviour|scans):"))
+    pools = [f"{kind}:{pool}" for kind in ("behaviour", "scans") for pool in study.settings.pool]
+    timed = timed.remove(pl.col("measure").is_in(pools))
     result.draw("measures", "groups.measures", daily)
     result.draw("measures_budget", "groups.budget", timed)
     return result

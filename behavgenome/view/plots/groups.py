@@ -74,7 +74,7 @@ def course(table: pl.DataFrame) -> Figure:
 def measures(table: pl.DataFrame) -> Figure:
     """Six measures: those from tracking, and then the behaviours that fill the most days."""
     days = table.filter(period=WHOLE_DAY)
-    coded = pl.col("measure").str.contains("^(behaviour|bouts|amount|level):")
+    coded = pl.col("measure").str.contains("^(behaviour|scans|bouts|amount|level):")
     order = days.sort(coded * (2 - (pl.col("value") != 0).mean().over("measure")), maintain_order=True, nulls_last=True)
     shown = order.filter(pl.col("measure").is_in(distinct(order["measure"])[:6]))
     return _by_day(shown, "Each animal by day", "animal", "value")
@@ -83,7 +83,11 @@ def measures(table: pl.DataFrame) -> Figure:
 @styled
 def budget(table: pl.DataFrame) -> Figure:
     """Each animal's time by zone and by behaviour. Behaviours may overlap, or leave time over."""
-    kinds = {"location:": "Time in view, by zone", "behaviour:": "Observed time, by behaviour"}
+    kinds = {
+        "location:": "Time in view, by zone",
+        "behaviour:": "Observed time, by behaviour",
+        "scans:": "Visible scans, by behaviour",
+    }
     table = table.with_columns(label=pl.col("measure").str.replace("^.*?:", ""))
     parts = {title: table.filter(pl.col("measure").str.starts_with(start)) for start, title in kinds.items()}
     parts = {title: rows for title, rows in parts.items() if len(rows)}

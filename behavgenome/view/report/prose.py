@@ -21,6 +21,7 @@ _SHARES = {"visible": "in view for {} of the recorded time", "moving": "moving f
 _KINDS = {
     "location": "most at the {} ({} of the time in view)",
     "behaviour": "coded most as {} ({} of the observed time)",
+    "scans": "scanned most often as {} ({} of the visible scans)",
 }
 
 
