@@ -5,6 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
+from behavgenome.behaviour.recipients import SEPARATOR
 from behavgenome.core import privacy
 from behavgenome.core.names import key
 from behavgenome.core.redaction import redacted
@@ -13,6 +14,11 @@ from behavgenome.pipeline import inputs
 
 # A behaviour's note is data, such as BORIS's modifiers. A log's is whatever the staff wrote down.
 _LOGGED = pl.col("category").is_in(["event", "phase"])
+
+
+def _without(recipients: str, ignored: set[str]) -> str:
+    names = [recipients] if key(recipients) in ignored else recipients.split(SEPARATOR)
+    return SEPARATOR.join(privacy.IGNORED if key(name) in ignored else name for name in names)
 
 
 def log_notes(intervals: pl.DataFrame) -> pl.DataFrame:
@@ -24,8 +30,8 @@ def tables(study: Study, whole: Mapping[str, pl.DataFrame]) -> dict[str, pl.Data
     """The tables without the logs' notes, remarks on animals, ignored recipients and the folders of images."""
     intervals, animals, zones = whole["intervals"], whole["animals"], whole["zones"]
     ignored = {key(name) for name in study.ignored} - {key(name) for name in animals["animal"]}
-    outsiders = [name for name in intervals["recipient"].drop_nulls().unique() if key(name) in ignored]
-    recipient = pl.col("recipient").replace(outsiders, privacy.IGNORED) if outsiders else pl.col("recipient")
+    cells = {cell: _without(cell, ignored) for cell in intervals["recipient"].drop_nulls().unique()} if ignored else {}
+    recipient = pl.col("recipient").replace(cells) if cells else pl.col("recipient")
     images = pl.Series("image", [image and privacy.shown_path(image) for image in zones["image"]], pl.String)
     return {
         **whole,
