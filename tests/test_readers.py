@@ -269,3 +269,36 @@ def test_a_file_of_one_animal_is_not_silently_lost_in_a_cage_of_two():
 def test_rare_characters_in_utf8_are_not_taken_for_another_encoding():
     account = behavgenome.convert(write("t.csv", "time,animal,x,y\n0,弲雛嘓溦,1,1\n"), "out")
     assert account.animals.animal.tolist() == ["弲雛嘓溦"]
+
+
+def strided(last):
+    """An animal that walks 3 px from each numbered file to the next."""
+    for number in range(1, last + 1):
+        write(f"labels/v_{number}.txt", f"0 {0.1 + 0.003 * number:g} 0.5 0.1 0.1 1\n")
+
+
+@pytest.mark.parametrize(("stride", "seconds", "speed"), [(3, 6, 30), (30, 60, 3)])
+def test_ultralytics_files_of_every_nth_frame(stride, seconds, speed):
+    strided(60)
+    account = behavgenome.convert("labels", "out", fps=30, frame_size=(1000, 500), vid_stride=stride, animals=["Cy"])
+    assert spans("Cy/visible", 0) == spans("Cy/recorded", 0) == [(0, seconds * 1000)]
+    assert behavgenome.load_samples("out").speed.mean() == pytest.approx(speed)
+    assert not any("vid_stride" in note for note in account.notes)
+
+
+def test_a_stride_that_was_not_stated_is_never_silent():
+    strided(60)
+    convert = partial(behavgenome.convert, "labels", "out", fps=30, frame_size=(1000, 500))
+    with pytest.raises(InputError, match=r"number 60 of 180 frames.*vid_stride = 3"):
+        convert(clip_seconds=6)
+    assert convert(clip_seconds=6, vid_stride=1).rows_used == 60
+    assert any("vid_stride" in note for note in convert(clip_seconds=5).notes)
+
+
+def test_an_oriented_box_is_not_a_pose_and_a_pose_with_a_long_tail_is_not_an_outline():
+    turned = "0.715259 0.767185 0.740776 0.735116 0.695679 0.621704 0.670161 0.653773"
+    tail = " ".join(f"{x / 1280:g} {(492 + n % 2 * 16) / 720:g} 0.9" for n, x in enumerate(range(948, 780, -23)))
+    for shape in (turned, f"0.705469 0.694444 0.078125 0.0694444 {tail}"):
+        write("labels/v_1.txt", f"0 {shape} 3\n")
+        ((_, _, x, y),) = positions("labels", frame_size=(1280, 720))
+        assert (x, y) == pytest.approx((903, 500), abs=0.01)

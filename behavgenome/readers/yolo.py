@@ -20,7 +20,6 @@ from behavgenome.readers.files import RECOPY, read_text
 from behavgenome.readers.poses import Floats
 
 _NAME = re.compile(r"(.+)_(\d{1,9})")
-_FAR = 2  # boxes from the centre, beyond which a keypoint is simply far away
 _COLUMNS = ("frame", "class", "track", "x", "y", "area", "confidence")
 
 
@@ -98,11 +97,28 @@ def _offsets(values: Floats, stride: int) -> Floats:
     return np.where(points.any(axis=2, keepdims=True), offset, np.nan)
 
 
-def _misfit(values: Floats, stride: int) -> float:
-    """How far from the box keypoints of `stride` values would lie. A tail or a guess may well be outside it."""
-    far = np.abs(_offsets(values, stride)).max(axis=2)
-    found = np.minimum(far[~np.isnan(far)], _FAR)
-    return float(found.mean()) if len(found) else 0.0
+def _misfit(values: Floats, stride: int) -> tuple[float, int]:
+    """How far outside the box keypoints of `stride` values would lie, and then how many values would be left over."""
+    away = np.abs(_offsets(values, stride)).max(axis=2)
+    outside = (away[~np.isnan(away)] - 0.5).clip(0, 1)
+    return round(float(outside.mean()), 2) if len(outside) else 0, (values.shape[1] - 4) % stride
+
+
+def _are_outlines(values: Floats, stride: int) -> bool:
+    """Read as a pose, an outline lies to one side of its centre, which is really its first corner.
+
+    Read as an outline, a pose zigzags, or starts with a leap to a corner that is really the size of its box.
+    """
+    offset = _offsets(values, stride)
+    around = ((offset < 0).any(axis=1) & (offset > 0).any(axis=1)).all(axis=1)
+    corners = values[:, : values.shape[1] // 2 * 2].reshape(len(values), -1, 2)
+    edges, extent = np.linalg.norm(np.roll(corners, -1, axis=1) - corners, axis=2), np.ptp(corners, axis=1)
+    smooth = (edges[:, 0] < 0.7 * np.hypot(*extent.T)) & (edges.sum(axis=1) < 2.2 * extent.sum(axis=1))
+    # A pose's box would be about as large as the pose. Here it would reach from the frame's corner to the animal.
+    small = np.hypot(*extent.T) < 0.6 * np.hypot(*values[:, 2:4].T)
+    # Real outlines seldom have the same number of corners in more than a few lines, so then it takes more evidence.
+    likely = smooth & (small | ~around) if len(values) < 5 else small & (smooth | ~around)
+    return bool(likely.mean() > 0.5)
 
 
 def _keypoint_stride(shapes: list[list[float]]) -> int | None:
@@ -114,14 +130,7 @@ def _keypoint_stride(shapes: list[list[float]]) -> int | None:
         return None
     values = np.array([shape for shape in shapes if len(shape) == length][:: max(1, count // 200)])
     stride = min((3, 2) if length > 6 else (2,), key=partial(_misfit, values))
-    if _are_oriented(values) or _misfit(values, stride) > 0.9 * _FAR:
-        return None
-    # Read as a box, an outline has its first corner for a centre, with the rest to one side. Its second corner makes
-    # a box as large as the way from the frame's corner, which the outline is far too small for.
-    offset, corners = _offsets(values, stride), values[:, : length // 2 * 2].reshape(len(values), -1, 2)
-    around = ((offset < 0).any(axis=1) & (offset > 0).any(axis=1)).all(axis=1)
-    small = np.hypot(*np.ptp(corners, axis=1).T) < 0.75 * np.hypot(*values[:, 2:4].T)
-    return None if small.mean() > 0.5 and around.mean() <= 0.5 else stride
+    return None if _are_oriented(values) or _are_outlines(values, stride) else stride
 
 
 def _measure(shape: list[float], stride: int | None) -> tuple[float, float, float, float | None]:
