@@ -95,6 +95,8 @@ class _Namer:
         keep, own, roster = self._recording.keep_unnamed, self._own, self._roster
         if named := self._in_this_clip(kind, label) or self._from_study(kind, label) or self._given.get(f"{kind}/*"):
             return named
+        if own and self._clip.individuals == [label]:  # such as a project's one "mouse", which is another in each file
+            return roster.get(key(own), own)
         if label is not None and (self._clip.labels == "names" or number_of(label) is None):
             return roster.get(key(label)) or (
                 self._prefix if keep and label in self._counted and not self._lone else ""

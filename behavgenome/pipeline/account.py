@@ -74,6 +74,8 @@ def observation_notes(study: Study) -> Iterator[str]:
     for source in (source for source in study.behaviours if source.observed == "continuous"):
         gaps = f", less {counted(len(source.gaps), 'gap')} of long silence" if source.gaps else ""
         yield f"The animals of {source.name} count as observed from its first row to its last{gaps}. See --observed."
+    for source in (source for source in study.behaviours if source.observed == "focal"):
+        yield f"Each animal of {source.name} counts as observed during its own runs of rows. See --observed."
 
 
 def _length(hours: float) -> str:
