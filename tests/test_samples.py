@@ -100,7 +100,7 @@ def test_moving_includes_the_threshold():
 
 
 def test_animals_are_joined_by_name_and_not_by_order():
-    table("t.csv", "frame,animal,x,y", [(0, "B", 3, 4), (0, "A", 0, 0), (1, "a ", 0, 0), (1, "b", 6, 8)])
+    table("t.csv", "frame,animal,x,y", [(0, "B", 4, 5), (0, "A", 1, 1), (1, "a ", 1, 1), (1, "b", 7, 9)])
     tracks(TABLE)
     assert [value for *_, value in records("A--B/distance")] == [5, 10]
     assert [value for *_, value in records("B/speed")] == [10]

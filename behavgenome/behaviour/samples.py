@@ -15,6 +15,7 @@ from behavgenome.core.timeline import SECOND
 from behavgenome.core.tracks import DEFAULT_MOVING_SPEED
 
 DISAGREE, ONE_SIDED = "cameras disagree", "not seen by every camera"
+_SUMS = ("x", "y", "z", "area", "areas")
 
 
 def _views(tallies: pl.DataFrame) -> dict[str, NDArray]:
@@ -27,7 +28,7 @@ def _views(tallies: pl.DataFrame) -> dict[str, NDArray]:
     # The most rows win, and a tie goes to the location seen first.
     ranked = places[np.lexsort((first[places], -np.add.reduceat(rows, places), number[places]))]
     winners = ranked[~repeats(number[ranked])]
-    sums = {name: np.bincount(number, tallies[name].to_numpy()[order]) for name in ("x", "y", "area", "areas", "rows")}
+    sums = {name: np.bincount(number, tallies[name].to_numpy()[order]) for name in (*_SUMS, "rows")}
     bins = np.cumsum(~repeats(who[winners], start[winners])) - 1
     return {"row": order[winners], "bin": bins, "where": where[winners], **sums}
 
@@ -48,7 +49,7 @@ def with_speed(samples: pl.DataFrame) -> pl.DataFrame:
     """Speed on the later of two adjacent bins that one camera saw. Samples are by animal and time."""
     same = pl.col("who", "view", "scale")
     adjacent = pl.all_horizontal(same.eq_missing(same.shift())) & (pl.col("start") == pl.col("end").shift())
-    distance = (pl.col("x").diff() ** 2 + pl.col("y").diff() ** 2).sqrt()
+    distance = (pl.col("x").diff() ** 2 + pl.col("y").diff() ** 2 + pl.col("z").diff().fill_null(0) ** 2).sqrt()
     seconds = (pl.col("start") + pl.col("end")).diff() / (2 * SECOND)  # between the bins' middles
     return samples.with_columns(speed=pl.when(adjacent).then(distance / seconds))
 
@@ -64,7 +65,7 @@ def combine(tallies: pl.DataFrame, coverage: pl.DataFrame) -> tuple[pl.DataFrame
     ranked = np.lexsort((~tallies["preferred"].to_numpy()[views["row"]], number))
     best = ranked[~repeats(number[ranked])]
     bins = tallies[views["row"][best]].with_columns(
-        **{name: views[name][best] for name in ("x", "y", "area", "areas")},
+        **{name: views[name][best] for name in _SUMS},
         own_rows=views["rows"][best],
         rows=np.bincount(number, views["rows"]).astype(np.int64),
     )
@@ -78,6 +79,7 @@ def combine(tallies: pl.DataFrame, coverage: pl.DataFrame) -> tuple[pl.DataFrame
     bins = bins.with_columns(reason=reason)
     kept = bins.filter(pl.col("reason").is_null()).with_columns(
         pl.col("x", "y") / pl.col("own_rows") / pl.col("scale"),
+        pl.col("z").fill_nan(None) / pl.col("own_rows") / pl.col("scale"),
         (pl.col("area") / pl.col("areas") / pl.col("scale") ** 2).fill_nan(None),
     )
     return with_speed(kept), bins.drop_nulls("reason")

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from behavgenome.core.intervals import Ints, repeats
 from behavgenome.core.timeline import Genome
 
-Points = dict[str, NDArray]  # who, at (on the line), x, y, index (in the clip's rows), and perhaps area and frame
+Points = dict[str, NDArray]  # who, at (on the line), x, y, index (in the clip's rows), and perhaps z, area and frame
 TALLY = np.dtype(
     [(name, "<i8") for name in ("start", "end", "first")]
-    + [(name, "<f8") for name in ("x", "y", "area")]
+    + [(name, "<f8") for name in ("x", "y", "z", "area")]
     + [(name, "<i4") for name in ("who", "where", "rows", "areas")]
 )
 
@@ -32,8 +32,10 @@ def in_order(points: Points, kept: NDArray[np.bool_]) -> tuple[Points, dict[str,
     points = take(points, np.lexsort((points[moment], points["who"])))
     if not repeats(points["who"], points[moment]).any():
         return points, {}
-    points = take(points, np.lexsort([points[name] for name in ("area", "y", "x", moment, "who") if name in points]))
-    again = repeats(*(points[name] for name in ("who", moment, "x", "y")))
+    points = take(
+        points, np.lexsort([points[name] for name in ("area", "z", "y", "x", moment, "who") if name in points])
+    )
+    again = repeats(*(points[name] for name in ("who", moment, "x", "y", "z") if name in points))
     points, counts = take(points, ~again), {"repeated row": int(again.sum())}
     # Clock stamps may be too coarse to tell frames apart, so only frame numbers can show a clash.
     if moment == "frame":
@@ -51,7 +53,8 @@ def tally(points: Points, where: Ints, genome: Genome, bin_ms: int) -> NDArray:
     tallies["start"], tallies["end"] = genome.bins(at[first], bin_ms)
     tallies["first"], tallies["who"], tallies["where"] = at[first], who[first], where[first]
     tallies["rows"] = np.append(first[1:], len(at)) - first
-    sums = {"x": points["x"], "y": points["y"]}
+    tallies["z"] = np.nan
+    sums = {axis: points[axis] for axis in "xyz" if axis in points}
     if "area" in points:
         sized = np.isfinite(points["area"])
         sums |= {"area": np.where(sized, points["area"], 0), "areas": sized.astype(np.int32)}

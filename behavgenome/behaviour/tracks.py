@@ -49,8 +49,8 @@ def visits(samples: pl.DataFrame, max_gap: int) -> pl.DataFrame:
 def together(a: pl.DataFrame, b: pl.DataFrame, within: float | None) -> pl.DataFrame:
     """The time in which two cage mates can be compared, with their distance as `value` and whether `near`."""
     i, j, start, end = intervals.pairs(intervals.bounds(a), intervals.bounds(b))
-    a, b = (side.select("cage", "camera", "location", "x", "y")[rows] for side, rows in ((a, i), (b, j)))
-    distance = ((a["x"] - b["x"]) ** 2 + (a["y"] - b["y"]) ** 2).sqrt()
+    a, b = (side.select("cage", "camera", "location", "x", "y", "z")[rows] for side, rows in ((a, i), (b, j)))
+    distance = ((a["x"] - b["x"]) ** 2 + (a["y"] - b["y"]) ** 2 + (a["z"] - b["z"]).fill_null(0) ** 2).sqrt()
     one_camera = a["camera"].eq_missing(b["camera"])
     near = distance <= within if within else (a["location"] == b["location"]) & (a["location"] != OTHER)
     both = intervals.spans(start, end).with_columns(value=distance.set(~one_camera, None), near=near)

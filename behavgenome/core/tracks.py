@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 from behavgenome.core.names import file_name
 
-DEFAULT_MOVING_SPEED = {"px": 20.0, "cm": 2.0}  # a second, from which an animal is on its `moving` track
+# A second, from which an animal is on its `moving` track. "units" are those of a 3D file that does not state its
+# own: usually squares of the calibration board, which are about 2 cm wide.
+DEFAULT_MOVING_SPEED = {"px": 20.0, "cm": 2.0, "units": 1.0}
 
 
 class Track(NamedTuple):

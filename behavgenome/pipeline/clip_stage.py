@@ -1,6 +1,7 @@
 """The stage for each tracker file: from its rows to tallies for every day that it touches."""
 
 from collections import Counter
+from functools import reduce
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from behavgenome.behaviour import between_looks, identity, naming, tallies, timing, zones
+from behavgenome.behaviour import between_looks, identity, jumps, naming, tallies, timing, zones
 from behavgenome.behaviour.tallies import Points
 from behavgenome.core import clock, limits, timeline
 from behavgenome.core.errors import CoarseError, InputError, SettingError, quote
@@ -69,17 +70,18 @@ def _genome(job: ClipJob, about: About, spans: Spans) -> Genome:
 
 def _scale(recording: Recording, clip: Clip, camera: str | None) -> tuple[str, float]:
     scale = recording.px_per_cm
-    if clip.unit != "px" or not scale:
+    if clip.unit == "cm" or not scale:
         return clip.unit, 1.0
     return "cm", scale[pick(camera or "", scale, "px_per_cm for the camera")] if isinstance(scale, dict) else scale
 
 
 def _usable(clip: Clip, who: Ints, at: Ints, period: tuple[int, int]) -> tuple[Points, Counter[str]]:
     points = {"who": who, "at": at}
-    points |= {name: clip.rows[name].to_numpy() for name in ("frame", "x", "y", "area") if name in clip.rows}
+    points |= {name: clip.rows[name].to_numpy() for name in ("frame", "x", "y", "z", "area") if name in clip.rows}
+    placed = reduce(np.logical_and, (np.abs(points[axis]) < limits.COORDINATE for axis in "xyz" if axis in points))
     faults = {
         OUTSIDE: (at < period[0]) | (at >= period[1]),
-        "no position": ~((np.abs(points["x"]) < limits.COORDINATE) & (np.abs(points["y"]) < limits.COORDINATE)),
+        "no position": ~placed,
         NO_IDENTITY: who == naming.UNSURE,
         "track not named in the study": who == naming.UNNAMED,
     }
@@ -88,7 +90,8 @@ def _usable(clip: Clip, who: Ints, at: Ints, period: tuple[int, int]) -> tuple[P
         counts[reason] += int(np.count_nonzero(kept & wrong))
         kept &= ~wrong
     points, clashes = tallies.in_order(points, kept)
-    return points, counts + Counter(clashes)
+    points, mistakes = jumps.credible(points, clip.unit)
+    return points, counts + Counter(clashes) + mistakes
 
 
 def _located(job: ClipJob, clip: Clip, camera: str | None, points: Points) -> tuple[list[str], Ints]:
@@ -168,9 +171,10 @@ def _clip(job: ClipJob, clip: Clip, prefix: Path, alone: bool) -> ClipResult | N
     if not spans:
         return None if len(times.spans[0]) else _result(job, about, clip, spans, None)
     genome = _genome(job, about, spans)
+    sure = trackers.drop_doubtful(recording, clip)  # only now, as doubtful rows too show that the camera ran
     named = naming.name_rows(clip, recording, about.name, about.animal, alone)
     limits.check(len(named.animals), limits.ANIMALS, "tracks", "Name the ones that are animals, in a study file")
-    at = times.times + zero if zero else times.times
+    at = times.times[sure] + zero if zero else times.times[sure]
     points, set_aside = _usable(clip, named.codes, at, job.period)
     locations, where = _located(job, clip, about.camera, points)
     table = tallies.tally(points, where, genome, job.bin_ms)
@@ -196,6 +200,7 @@ def _clip(job: ClipJob, clip: Clip, prefix: Path, alone: bool) -> ClipResult | N
         "stand_ins": named.stand_ins,
         "keypoints": clip.keypoints,
         "landmarks": clip.landmarks,
+        "body": clip.body,
         "scores": list(scores.of_clip(clip, named, at, spans, times.step)),
         "unread": clip.unread,
         "notes": [*clip.notes, *(f"{about.name} {note}" for note in times.notes)],

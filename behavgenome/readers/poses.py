@@ -1,22 +1,28 @@
 """Keypoints of one individual over time, and the position that they give."""
 
-from collections.abc import Iterable
-from functools import partial
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from behavgenome.core import limits, threads
+from behavgenome.core import limits, markers
 from behavgenome.core.names import pick
 from behavgenome.core.study import Recording
 from behavgenome.core.tables import DETECTIONS, Clip, stack
+from behavgenome.readers import anatomy
+from behavgenome.readers.anatomy import Anatomy, Flags
+from behavgenome.readers.centres import centre
 
 Floats = NDArray[np.float64]
 DEFAULT_CONFIDENCE = 0.5
 BLOCK = 2**14  # frames whose keypoints fit in a processor's cache
-_SCHEMA = {name: DETECTIONS[name] for name in ("frame", "track", "x", "y")}
+DOUBTFUL = "no confident keypoint"
+_STRETCHES, _STRETCH = 20, 100  # of successive frames, by which a long clip's keypoints are judged
+_STRAY = 1.5  # body lengths from the other keypoints, beyond which one has landed on something else
 
 
 class Poses(NamedTuple):
@@ -30,71 +36,109 @@ class Poses(NamedTuple):
     score: Floats
     z: Floats | None = None
 
+    @property
+    def axes(self) -> list[Floats]:
+        return [self.x, self.y] if self.z is None else [self.x, self.y, self.z]
 
-def _valid(poses: Poses, frames: slice, least: float) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-    """Which keypoints were found, and which of those with confidence. NaN and -1 state none."""
-    x, y, score = poses.x[frames], poses.y[frames], poses.score[frames]
-    found = (np.abs(x) < limits.COORDINATE) & (np.abs(y) < limits.COORDINATE) & ((x != 0) | (y != 0))
-    return found, found & ~((score >= 0) & (score < least))
-
-
-def _landmarks(poses: Poses, least: float) -> set[str]:
-    """Keypoints that stay put while others travel: corners of the arena, not parts of the animal."""
-    some = slice(None, None, max(1, len(poses.x) // 2000))
-    x, y, valid = poses.x[some], poses.y[some], _valid(poses, some, least)[1]
-    reach = {}
-    for index, name in enumerate(poses.keypoints):
-        seen = valid[:, index]
-        if seen.sum() >= 50:
-            low, high = np.quantile([x[:, index][seen], y[:, index][seen]], [0.05, 0.95], axis=1)
-            reach[name] = float(np.hypot(*(high - low)))
-    moving = np.array([reach.get(name, 0) > 100 for name in poses.keypoints])
-    # Neither a stray keypoint nor the waving limbs of a seated animal may turn its body into landmarks.
-    if moving.sum() < max(1, len(reach) / 4):
-        return set()
-    travel = np.median([far for far in reach.values() if far > 100])
-    body = [np.ma.array(axis[:, moving], mask=~valid[:, moving]).ptp(axis=1) for axis in (x, y)]
-    if travel < 2 * np.ma.median(np.hypot(*body)):
-        return set()
-    return {name for name, far in reach.items() if far < 0.05 * travel}
+    def rows(self, which: NDArray) -> "Poses":
+        x, y, *z = (axis[which] for axis in self.axes)
+        return Poses(self.track, self.keypoints, self.frame[which], x, y, self.score[which], *z)
 
 
-def _centres(poses: Poses, used: NDArray[np.bool_], least: float, frames: slice) -> tuple[NDArray, ...]:
-    """The frames that have a valid keypoint with their mean x and y, and which frames have only doubtful ones."""
-    found, valid = _valid(poses, frames, least)
-    valid &= used
-    count = valid.sum(axis=1, dtype=np.int32)
-    kept = np.flatnonzero(count)
-    x, y = (np.where(valid, axis[frames], 0).sum(axis=1, dtype=np.float64)[kept] for axis in (poses.x, poses.y))
-    return poses.frame[frames][kept], x / count[kept], y / count[kept], found.any(axis=1) & (count == 0)
+def _found(poses: Poses) -> tuple[Flags, Flags]:
+    """Which keypoints have a position, and which have a mark for "lost" in its place."""
+    placed = reduce(np.logical_and, ((axis < limits.COORDINATE) & (axis > -limits.COORDINATE) for axis in poses.axes))
+    lost = markers.marked(poses.axes)
+    if poses.z is not None:  # only then can 0,0 be in the middle of the cage
+        for point in np.flatnonzero(lost.any(axis=0)):
+            rows = placed[:, point]
+            lost[rows, point] = markers.lost([axis[rows, point] for axis in poses.axes])
+    return placed & ~lost, lost
+
+
+def _points(poses: Poses, valid: Flags, rows: NDArray) -> Floats:
+    """Frames, keypoints and axes, with NaN for the keypoints that are not valid."""
+    return np.where(valid[rows, :, None], np.stack([axis[rows] for axis in poses.axes], -1, dtype=np.float64), np.nan)
+
+
+def _anatomy(poses: Poses, valid: Flags, listed: list[str]) -> Anatomy:
+    rows = np.flatnonzero(valid.any(axis=1))
+    if len(rows) > _STRETCHES * _STRETCH:
+        rows = rows[(np.linspace(0, len(rows) - _STRETCH, _STRETCHES, dtype=int)[:, None] + range(_STRETCH)).ravel()]
+    chosen = np.isin(poses.keypoints, [pick(name, poses.keypoints, "keypoint") for name in listed]) if listed else None
+    return anatomy.of(poses.keypoints, _points(poses, valid, rows if len(rows) else np.zeros(1, int)), chosen)
+
+
+def _strays(poses: Poses, valid: Flags, parts: Anatomy) -> tuple[NDArray, NDArray]:
+    """The frames and the numbers of the body's keypoints that are far from the rest of it."""
+    valid, limit = valid & parts.body, _STRAY * parts.size or np.inf
+    wide = np.zeros(len(valid), bool)
+    for axis in poses.axes:  # finding the middle of every pose would be slow
+        wide |= axis.max(1, where=valid, initial=-np.inf) - axis.min(1, where=valid, initial=np.inf) > limit
+    rows = np.flatnonzero(wide)
+    points = _points(poses, valid, rows)
+    row, point = np.nonzero(np.linalg.norm(points - anatomy.median(points.swapaxes(0, 1))[:, None], axis=2) > limit)
+    return rows[row], point
+
+
+def _positions(poses: Poses, valid: Flags, parts: Anatomy) -> Iterator[tuple[str, Floats]]:
+    """Each axis, with NaN in the frames that have no valid keypoint."""
+    by_sightings = np.argsort(-valid.sum(axis=0), kind="stable")
+    body, limbs = ([at for at in by_sightings if flags[at]] for flags in (parts.body, parts.limbs))
+    plane = centre(
+        poses.frame, lambda at: np.where(valid[:, at], poses.x[:, at] + 1j * poses.y[:, at], np.nan), body, limbs
+    )
+    yield from (("x", plane.real), ("y", plane.imag))
+    if (z := poses.z) is not None:
+        yield "z", centre(poses.frame, lambda at: np.where(valid[:, at], z[:, at], np.nan), body, limbs).real
 
 
 class _Placed(NamedTuple):
     track: str | None
     keypoints: list[str]
+    body: set[str]
     landmarks: set[str]
     rows: pl.DataFrame
-    doubtful: int  # frames whose keypoints all lack confidence
+    set_aside: Counter[str]
 
 
 def _placed(recording: Recording, poses: Poses) -> _Placed:
+    if (np.diff(poses.frame) < 0).any():
+        poses = poses.rows(np.argsort(poses.frame, kind="stable"))
     least = DEFAULT_CONFIDENCE if recording.min_confidence is None else recording.min_confidence
-    fixed = set() if recording.keypoints else _landmarks(poses, least)
-    listed = [pick(name, poses.keypoints, "keypoint") for name in recording.keypoints] or poses.keypoints
-    used = np.array([name in listed and name not in fixed for name in poses.keypoints], bool)
-    blocks = [slice(at, at + BLOCK) for at in range(0, len(poses.frame) + 1, BLOCK)]
-    parts = threads.each(partial(_centres, poses, used, least), blocks)
-    frame, x, y, doubtful = map(np.concatenate, zip(*parts, strict=True))
-    track = pl.repeat(poses.track, len(frame), dtype=pl.String, eager=True)
-    rows = pl.DataFrame({"frame": frame, "track": track, "x": x, "y": y}, _SCHEMA)
-    return _Placed(poses.track, poses.keypoints, fixed, rows, int(doubtful.sum()))
+    found, lost = _found(poses)
+    valid = found & ~((poses.score >= 0) & (poses.score < least))  # NaN and -1 state no confidence
+    parts = _anatomy(poses, valid, recording.keypoints)
+    valid[_strays(poses, valid, parts)] = False
+    with np.errstate(invalid="ignore"):  # a keypoint that is not valid may be infinite
+        axes = dict(_positions(poses, valid, parts))
+    kept = np.isfinite(axes["x"])
+    columns = {
+        "frame": poses.frame[kept],
+        "track": pl.repeat(poses.track, int(kept.sum()), dtype=pl.String, eager=True),
+        **{name: axis[kept] for name, axis in axes.items()},
+    }
+    marked = lost[~kept].any(axis=1) & ~(found[~kept] & (parts.body | parts.limbs)).any(axis=1)
+    counts = {markers.LOST: int(marked.sum()), DOUBTFUL: int((found[~kept].any(axis=1) & ~marked).sum())}
+    names = np.array(poses.keypoints, object)
+    body, landmarks = set(names[parts.body & valid.any(axis=0)]), set(names[parts.landmarks])
+    rows = pl.DataFrame(columns, {name: DETECTIONS[name] for name in columns})
+    return _Placed(poses.track, poses.keypoints, body, landmarks, rows, Counter(counts))
 
 
 def to_clip(individuals: Iterable[Poses], recording: Recording) -> Clip:
-    """A row for each pose, at the mean of its valid keypoints. Unless the study lists those, landmarks are left out."""
+    """A row for each pose, at the centre of the animal's body."""
     placed = list(map(partial(_placed, recording), individuals))  # unlike a loop, map lets go of each before the next
-    clip = Clip(stack((one.rows for one in placed), _SCHEMA), individuals=[one.track for one in placed if one.track])
-    clip.keypoints = placed[-1].keypoints if placed else []
-    clip.landmarks = [name for name in clip.keypoints if any(name in one.landmarks for one in placed)]
-    clip.set_aside["no confident keypoint"] = sum(one.doubtful for one in placed)
-    return clip
+    names = ["frame", "track", "x", "y", *{"z" for one in placed if "z" in one.rows}]
+    keypoints = list(dict.fromkeys(name for one in placed for name in one.keypoints))
+    longest = max((len(one.rows) for one in placed), default=0)
+    main = [one for one in placed if len(one.rows) * 20 >= longest]  # a scrap of a track may be a lone leg
+    body = [name for name in keypoints if any(name in one.body for one in main)]
+    return Clip(
+        stack((one.rows for one in placed), {name: DETECTIONS[name] for name in names}),
+        individuals=[one.track for one in placed if one.track],
+        keypoints=keypoints,
+        body=body,
+        landmarks=[name for name in keypoints if name not in body and any(name in one.landmarks for one in main)],
+        set_aside=sum((one.set_aside for one in placed), Counter()),
+    )

@@ -4,7 +4,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from behavgenome.core.errors import InputError
 from behavgenome.core.study import Format, Recording
@@ -24,7 +26,10 @@ from behavgenome.readers import (
 )
 from behavgenome.readers.clip_names import clip_name
 from behavgenome.readers.files import HDF5, RECOPY, open_hdf5, read_bytes
+from behavgenome.readers.poses import DEFAULT_CONFIDENCE
 
+# A likelihood is a keypoint's. A box counts for more, and trackers follow one down to a confidence of 0.1.
+_USUAL_CONFIDENCE = {"likelihood": DEFAULT_CONFIDENCE, "confidence": 0.1}
 _READERS: dict[Format, Callable[..., list[Clip]]] = {
     "cbc": cbc.read,
     "behavgenome": detections.read,
@@ -112,6 +117,22 @@ def read(recording: Recording, paths: Sequence[Path]) -> list[Clip]:
     for clip in clips:
         if recording.classes and "class" in clip.rows:
             clip.drop(~pl.col("class").is_in(recording.classes), "another class")
-        if recording.min_confidence and "confidence" in clip.rows:
-            clip.drop(pl.col("confidence").is_between(0, recording.min_confidence, closed="left"), "low confidence")
+        if clip.footage:  # its times are known without its rows, which are about to be given identities
+            drop_doubtful(recording, clip)
     return clips
+
+
+def drop_doubtful(recording: Recording, clip: Clip) -> NDArray[np.bool_] | slice:
+    """Set aside the rows of low confidence, and say which of the rows were kept. NaN and -1 state no confidence."""
+    column = next((name for name in _USUAL_CONFIDENCE if name in clip.rows), None)
+    if column is None:
+        return slice(None)
+    least, confidence = recording.min_confidence, clip.rows[column].to_numpy()
+    if least is None:
+        # Our own tracker has applied the study's limit already, and some others write 0 throughout.
+        least = 0 if clip.footage or not confidence.any() else _USUAL_CONFIDENCE[column]
+    doubtful = (confidence >= 0) & (confidence < least)
+    if not doubtful.any():
+        return slice(None)
+    clip.drop(pl.lit(pl.Series(doubtful)), "low confidence")
+    return ~doubtful

@@ -79,7 +79,7 @@ class Reader:
         within, found, totals = self.output.study.proximity_distance, defaultdict(list), []
         if not within:  # then the zone tells it, and there are far fewer stays than samples
             nowhere = pl.lit(None, pl.Float64)
-            seen = {animal: runs[animal, "stays"].with_columns(x=nowhere, y=nowhere) for animal in seen}
+            seen = {animal: runs[animal, "stays"].with_columns(x=nowhere, y=nowhere, z=nowhere) for animal in seen}
         for a, b in (pair for pair in self.pairs if seen.keys() >= set(pair)):
             both = tracking.together(seen[a], seen[b], within)
             near, together = intervals.union(both.filter(both["near"])), intervals.union(both)
