@@ -140,7 +140,8 @@ def test_invalid_keypoints_are_missing_and_a_confidence_of_minus_one_filters_not
     head += "\nbodyparts" + ",nose" * 3 + ",tail" * 3 + ",corner" * 3 + "\ncoords" + ",x,y,likelihood" * 3 + "\n"
     poses = ["2,2,1,,,1", "4,4,1,0,0,1", "2,2,-1,4,6,-1", "2,2,0.5,8,8,0.49", "1,1,0.1,nan,nan,1"]
     write("d.csv", head + "".join(f"{n},{pose},99,99,1\n" for n, pose in enumerate(poses)))
-    assert positions("d.csv") == [["Ada", 0, 2, 2], ["Ada", 500, 4, 4], ["Ada", 1000, 3, 4], ["Ada", 1500, 2, 2]]
+    # The one whole pose puts the centre 1,2 from the nose.
+    assert positions("d.csv") == [["Ada", 0, 3, 4], ["Ada", 500, 5, 6], ["Ada", 1000, 3, 4], ["Ada", 1500, 3, 4]]
     assert positions("d.csv", keypoints=["Tail"], min_confidence=0.4) == [["Ada", 1000, 4, 6], ["Ada", 1500, 8, 8]]
     with pytest.raises(InputError, match=r"no keypoint 'ear'. Use one of: nose, tail"):
         positions("d.csv", keypoints=["ear"])
@@ -155,8 +156,7 @@ def test_landmarks_are_left_out_and_a_sleeping_animal_does_not_bring_them_back()
     arena("p/awake.csv", 5)
     assert positions("p")[0] == ["animal", 0, 1, 5]
     arena("p/asleep.csv", 0)
-    with pytest.raises(InputError, match=r'keypoints = \["nose"\]'):
-        positions("p")
+    assert max(x for _, _, x, _ in positions("p")) < 500
 
 
 class Trap:

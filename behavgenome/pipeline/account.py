@@ -55,8 +55,12 @@ def clip_notes(study: Study, clips: Sequence[ClipResult]) -> Iterator[str]:
     tabled = {source for source, recording in study.sources.items() if recording.clips}
     if unlisted := [clip.name for clip in clips if clip.source in tabled and not clip.listed]:
         yield f"These clips are not in the clips table, so their rate is the nominal one: {listing(unlisted, 3)}."
+    if body := dict.fromkeys(name for clip in clips for name in clip.body):
+        varies = len({tuple(clip.body) for clip in clips if clip.body}) > 1
+        caveat = ", though not all of them in every clip" if varies else ""
+        yield f"These keypoints gave the position{caveat}: {listing(body, 30)}."
     if landmarks := sorted({name for clip in clips for name in clip.landmarks}):
-        yield f"These keypoints never move, so they are left out as landmarks: {listing(landmarks)}."
+        yield f"These keypoints are left out as landmarks of the room: {listing(landmarks, 30)}."
     yield from dict.fromkeys(note for clip in clips for note in clip.notes)
     if undated := [clip.axis for clip in clips if clip.axis]:
         yield f"No date was given, so time counts from 0 on {listing(sorted(set(undated)), 3)}. Set start to give one."

@@ -16,6 +16,8 @@ from behavgenome.pipeline import cut_short, frame_sizes, zone_table
 from behavgenome.pipeline.jobs import ClipResult
 from behavgenome.pipeline.video import marker_days
 
+_UNITS = {"px": "pixels", "units": "the units of a 3D file", "cm": "centimetres"}
+
 
 def _with_cage_mates(clips: Sequence[ClipResult]) -> list[ClipResult]:
     """An animal in any dated clip of a recording is in the cage for all of them. A track number is not."""
@@ -37,21 +39,23 @@ def _check_units(clips: Sequence[ClipResult]) -> None:
     units: dict[str, str] = {}
     for clip in clips:
         for who in (f"the cage {quote(clip.cage)}", *map(quote, clip.animals)):
-            if units.setdefault(key(who), clip.unit) != clip.unit:
-                problem = f"the positions of {who} are in pixels in one place and centimetres in another"
+            if (unit := units.setdefault(key(who), clip.unit)) != clip.unit:
+                one, other = (words for name, words in _UNITS.items() if name in (unit, clip.unit))
+                problem = f"the positions of {who} are in {one} in one place and {other} in another"
                 raise InputError(problem, "Give px_per_cm in each of its [[recordings]], or in none")
 
 
 def _check_landmarks(clips: Sequence[ClipResult]) -> None:
-    """Landmarks show only while the animal travels, so a clip of a sleeping one would count them as its body."""
-    first: dict[tuple[object, ...], ClipResult] = {}
-    for clip in (clip for clip in clips if clip.animals):
-        other = first.setdefault((clip.source, *clip.keypoints), clip)
-        if other.landmarks != clip.landmarks:
-            fixed = {*other.landmarks, *clip.landmarks}
-            body = json.dumps([name for name in clip.keypoints if name not in fixed], ensure_ascii=False)
-            problem = f"the keypoints {listing(sorted(fixed))} look like fixed landmarks in some clips only"
-            raise InputError(problem, f"List the animal's own, as in keypoints = {body} or with --keypoints")
+    """Where no name tells body from landmarks, only travel does, so a sleeping animal's clip mistakes them."""
+    fixed: dict[str, set[str]] = defaultdict(set)
+    for clip in clips:
+        fixed[clip.source].update(clip.landmarks)
+    for clip in clips:
+        if mistaken := [name for name in clip.body if name in fixed[clip.source]]:
+            body = json.dumps([name for name in clip.keypoints if name not in fixed[clip.source]], ensure_ascii=False)
+            problem = f"the keypoints {listing(mistaken)} look like fixed landmarks in other clips, but not in this one"
+            remedy = f"List the animal's own, as in keypoints = {body} or with --keypoints"
+            raise InputError(problem, remedy, clip.file)
 
 
 def _check_named(clips: Sequence[ClipResult]) -> None:
