@@ -105,7 +105,8 @@ def test_sleap_project_against_the_facts_and_sleap_io(data):
 
 
 def test_sleap_csv(data):
-    (poses,) = sleap.text_poses(data / "sleap/flies_minimal.analysis.csv")
+    with sleap.open_videos(data / "sleap/flies_minimal.analysis.csv") as ((video,), _):
+        (poses,) = video.poses
     assert (poses.track, poses.keypoints, poses.x.round(2).tolist()) == (None, ["A", "B"], [[205.93, 278.64]])
 
 

@@ -48,10 +48,6 @@ def read(recording: Recording, path: Path) -> list[Clip]:
     return clips
 
 
-def text_poses(path: Path) -> Iterator[Poses]:
-    return sleap_text.videos(path)[0][0].poses
-
-
 def _axes(dataset: Any) -> list[str]:
     if "dims" in dataset.attrs:
         return list(json.loads(dataset.attrs["dims"]))

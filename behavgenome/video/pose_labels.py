@@ -1,7 +1,7 @@
 """Training labels from SLEAP's poses."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +10,9 @@ import shapely
 from behavgenome.core.errors import InputError, quote
 from behavgenome.core.footage import BODY
 from behavgenome.core.names import key, pick
-from behavgenome.readers import sheets, sleap, sleap_project
+from behavgenome.readers import sheets, sleap
 from behavgenome.readers.clip_names import clip_name
-from behavgenome.readers.files import HDF5, open_hdf5, read_bytes
+from behavgenome.readers.files import HDF5, read_bytes
 from behavgenome.readers.poses import Poses
 from behavgenome.video.labels import Example, Shape
 
@@ -21,15 +21,9 @@ def is_sleap(path: Path) -> bool:
     return read_bytes(path, 4) == HDF5 or (path.suffix.lower() != ".json" and bool(sheets.find(path, sleap.is_header)))
 
 
-def _sleap_videos(path: Path) -> Iterator[tuple[str, list[Poses]]]:
-    if read_bytes(path, 4) != HDF5:
-        yield clip_name(path), list(sleap.text_poses(path))
-        return
-    with open_hdf5(path, "a SLEAP file") as file:
-        if "node_names" in file:
-            yield clip_name(path), list(sleap.analysis_poses(file))
-            return
-        yield from ((video.name, list(video.poses)) for video in sleap_project.videos(file))
+def _sleap_videos(path: Path) -> list[tuple[str, list[Poses]]]:
+    with sleap.open_videos(path) as (videos, _):
+        return [(video.name, list(video.poses)) for video in videos]
 
 
 def _hulls(individuals: Sequence[Poses], by_track: bool, keypoints: Sequence[str]) -> dict[int, list[Shape]]:
