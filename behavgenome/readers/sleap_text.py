@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from behavgenome.core.errors import InputError
-from behavgenome.core.tables import Parts, Unread, numbered
+from behavgenome.core.tables import Parts, Unread, numbered, one_spelling
 from behavgenome.readers import sheets
 from behavgenome.readers.clip_names import clip_name
 from behavgenome.readers.frames import whole_frames
@@ -61,6 +61,7 @@ def _long(sheet: Sheet) -> Instances:
     text = {name: sheet.column(name) for name in ("track", "node")}
     table = _read(sheet, text, {name: sheet.column(name) for name in (*_AXES, "instance_score")})
     sheet.refuse(table, table["node"].is_null(), "the node is empty", "Fill it in, or delete the row")
+    table = table.with_columns(one_spelling(table[name]) for name in text)  # an instance's rows must agree
     nodes = table["node"].unique(maintain_order=True).to_list()
     instance = ["video", "frame", "track", "instance_score"]
     table = table.with_columns(nth=pl.int_range(pl.len()).over(*instance, "node"))
