@@ -2,12 +2,10 @@ import shutil
 import tomllib
 from pathlib import Path
 
-import polars as pl
 import pytest
 
 import behavgenome
 from behavgenome import InputError
-from behavgenome.pipeline.propose import moving_speed
 from tests.helpers import cbc, command, contents, still, write
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -64,7 +62,3 @@ def test_odd_names_stay_text_in_the_study_file():
 def test_nothing_to_find():
     with pytest.raises(InputError, match="found no tracker files"):
         behavgenome.init(".")
-
-
-def test_the_proposed_speed_lies_between_jitter_and_movement():
-    assert 3 < moving_speed(pl.Series([0.0, 1, 2, 3] * 50 + [60.0, 90] * 10)) < 60

@@ -6,7 +6,7 @@ from behavgenome.core import intervals
 from behavgenome.core.errors import InputError, listing
 from behavgenome.core.names import natural
 from behavgenome.core.tables import SESSIONS, conform
-from behavgenome.core.timeline import HOUR, MINUTE
+from behavgenome.core.timeline import HOUR, MINUTE, SECOND
 
 _ANSWERS = (
     'Under its [[behaviours]], set observed = "continuous" (all animals, from the first row to the last), '
@@ -18,6 +18,7 @@ _RUN = 5  # rows of one animal in a row, from which the animals seem to take tur
 _PAUSE = 10 * MINUTE  # that ends a focal, unless its scans are further apart
 _SILENCE = 12 * HOUR
 _CHANCE = 1e-4
+_MOST = 0.7
 
 
 def unclear(reason: str, file: object) -> InputError:
@@ -49,11 +50,21 @@ def spells(rows: pl.DataFrame) -> pl.DataFrame:
     return conform(moments.group_by(*_OWN, "spell").agg(pl.col("start").min(), pl.col("end").max()), SESSIONS)
 
 
+def _is_scan() -> pl.Expr:
+    step = pl.col("step")
+    return (pl.col("end") - pl.col("start") <= 1) & ((step - step.median()).abs() <= step.median() / 10)
+
+
+def are_scans(rows: pl.DataFrame) -> bool:
+    """Whether each animal's rows have no length and come at a fixed step, and are too many to do so by chance."""
+    steps = _moments(rows).drop_nulls("step")
+    return len(steps) >= 2 * _RUN and bool(steps.select(_is_scan().mean() >= _MOST).item())
+
+
 def show_their_time(rows: pl.DataFrame) -> bool:
     """Whether the rows are scans at a fixed step or states with no pause, so that they fill the time of a focal."""
-    step, pause = pl.col("step"), pl.col("pause")
-    scans = (pl.col("end") - pl.col("start") <= 1) & ((step - step.median()).abs() <= step.median() / 10)
-    return bool(_moments(rows).select((scans | (pause <= 1000)).mean().fill_null(0) >= 0.7).item())
+    filled = _is_scan() | (pl.col("pause") <= SECOND)
+    return bool(_moments(rows).select(filled.mean().fill_null(0) >= _MOST).item())
 
 
 def take_turns(rows: pl.DataFrame) -> bool:

@@ -25,6 +25,9 @@ from behavgenome.cli.options import (
     progress,
 )
 
+StableIds = Annotated[bool, Option("--stable-ids", help="The tracker's numbers mean the same animals in every clip.")]
+NamePattern = Annotated[str | None, Option(metavar="PATTERN", help="What the files' names give: '{animal}_%Y%m%d'.")]
+
 
 def _next(study: Path) -> None:
     print("\nNext: behavgenome", shlex.join(["run", str(study), "-o", str(study.parent / "out")]))
@@ -45,11 +48,24 @@ def init(
     fps: Fps = None,
     start: Start = None,
     frame_size: FrameSize = None,
+    stable_ids: StableIds = False,
+    name_pattern: NamePattern = None,
 ) -> None:
     """Look at your files and write a commented study file."""
-    named, size = options.animals(animals), options.frame_size(frame_size)
-    print(api.init(paths, out, timezone=timezone, animals=named, fps=fps, start=start, frame_size=size))
-    _next(out)
+    draft = api.init(
+        paths,
+        out,
+        timezone=timezone,
+        animals=options.animals(animals),
+        fps=fps,
+        start=start,
+        frame_size=options.frame_size(frame_size),
+        stable_ids=stable_ids or None,
+        name_pattern=name_pattern,
+    )
+    print(draft)
+    if draft.ready:
+        _next(out)
 
 
 def run(study: Study, out: Out, bgzip: Bgzip = False, gff: Gff = False, keep_going: KeepGoing = False) -> None:
@@ -80,6 +96,11 @@ def convert(
     start: Start = None,
     timezone: Timezone = None,
     animals: Animals = None,
+    stable_ids: StableIds = False,
+    name_pattern: NamePattern = None,
+    allow: Annotated[
+        str | None, Option(metavar="NAMES", help="What is meant and no fault: overlaps, frame_sizes or early_ends.")
+    ] = None,
     events: Annotated[Path | None, Option(metavar="FILE", help="A husbandry log.")] = None,
     zones: Annotated[Path | None, Option(metavar="FILE", help="A VIA or GeoJSON zone map.")] = None,
     keypoints: Annotated[str | None, Option(metavar="NAMES", help="Those that give the position: nose,neck.")] = None,
@@ -91,7 +112,7 @@ def convert(
     mapping: MappingName = None,
     times: Times = None,
     date_order: Annotated[str | None, Option(metavar="ORDER", help="For dates such as 01/06/2022: dmy or mdy.")] = None,
-    observed: Annotated[str | None, Option(metavar="WHEN", help="continuous, rows, or a table of sessions.")] = None,
+    observed: Annotated[str | None, Option(metavar="WHEN", help="continuous, focal, rows, or a file.")] = None,
     window: Annotated[str | None, Option(metavar="LENGTH", help="Of the signals made from values: 30min.")] = None,
     unpaired: Annotated[str | None, Option(metavar="WHAT", help="For a START with no STOP: drop or close.")] = None,
     observations: Annotated[str | None, Option(metavar="NAMES", help="The BORIS observations to read: *_K.")] = None,
@@ -119,6 +140,9 @@ def convert(
         gff=gff,
         progress=progress,
         animals=options.animals(animals),
+        stable_ids=stable_ids or None,
+        name_pattern=name_pattern,
+        allow=options.words(allow),
         keypoints=options.words(keypoints),
         clip_seconds=clip_seconds,
         frame_size=options.frame_size(frame_size),

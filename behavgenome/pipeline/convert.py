@@ -6,16 +6,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from behavgenome.core.errors import CoarseError, InputError
+from behavgenome.core.errors import CoarseError, InputError, listing
 from behavgenome.core.progress import Progress, silent
 from behavgenome.core.settings import check_timezone
 from behavgenome.core.study import Behaviours, Recording
-from behavgenome.pipeline import plan, survey
+from behavgenome.pipeline import guesses, plan, survey
 from behavgenome.pipeline.account import NO_TIMEZONE, Account
 from behavgenome.pipeline.survey import BEHAVIOUR
 from behavgenome.pipeline.tracks import make
-from behavgenome.readers import cbc, study_file, trackers
+from behavgenome.readers import cbc, sources, study_file, trackers
 from behavgenome.readers import mapping as mappings
+from behavgenome.readers.clip_names import clip_name
 from behavgenome.store.exports import Extras
 from behavgenome.store.output import Location
 
@@ -60,11 +61,75 @@ def _kind(file: Path, format: str | None, mapping: str | None) -> tuple[str, str
     )
 
 
-def _by_kind(files: Sequence[Path], format: str | None, mapping: str | None) -> dict[Any, list[str]]:
-    kind, groups = survey.once_a_series(lambda file: _kind(file, format, mapping)), defaultdict(list)
-    for file in files:
-        groups[kind(file)].append(str(file))
-    return groups
+def _files(patterns: Sequence[str]) -> list[Path]:
+    """A folder stands for the files in it that could be data, and for the idtracker.ai sessions in it."""
+    files = plan.expand([pattern for pattern in patterns if not Path(pattern).is_dir()], Path())
+    for folder in (Path(pattern) for pattern in patterns if Path(pattern).is_dir()):
+        own = [file for file in folder.iterdir() if survey.is_data(file.name) and not file.is_dir()]
+        if not (inside := [*own, *survey.session_files(folder)]):
+            raise InputError("the folder holds no files of data", "Name the folder that does", folder)
+        files += inside
+    return sorted(set(files))
+
+
+def _by_kind(files: Sequence[Path], format: str | None, mapping: str | None) -> tuple[dict[Any, list[Path]], list[str]]:
+    """The files of each kind, less those that repeat another, and notes."""
+    kind, skipped = survey.once_a_series(lambda file: _kind(file, format, mapping)), survey.unwanted(files)
+    if len(skipped) == len(files):
+        skipped = {}  # so that their reader says why they will not do
+    kinds = {file: found for file in files if file not in skipped and (found := kind(file))}
+    skipped |= survey.twins({file: name for file, (name, _) in kinds.items()})
+    groups = defaultdict(list)
+    for file in (file for file in kinds if file not in skipped):
+        groups[kinds[file]].append(file)
+    reasons = [f"{file.name} ({why})" for file, why in sorted(skipped.items())]
+    return groups, [f"These files were left out: {listing(reasons, 3)}."] if reasons else []
+
+
+def _own_animals(paths: Sequence[Path], timed: bool) -> tuple[dict[str, Any], list[str]]:
+    """The setting that keeps apart files of one nameless animal each, and notes.
+
+    Files whose rows are `timed` by the clock may as well be one animal's days.
+    """
+    some = listing(map(clip_name, paths), 3)
+    if timed or not (pattern := guesses.animal_pattern(paths)):
+        raise InputError(
+            f"nothing in {some} says which animal it is, so they could be one animal or several",
+            "If they are one, name it: --animals NAME. If not, say where the file's name gives the animal: "
+            "--name-pattern '{animal}', or '{animal}_%Y%m%d_%H%M%S' if it gives the start too",
+        )
+    note = f"{some} name no animal, so each is taken for another. If they are one, give --animals NAME."
+    return {"name_pattern": pattern}, [note]
+
+
+def _behaviours(files: Sequence[Path], entry: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    entry = {"file": list(map(str, files)), **entry}
+    if "mapping" not in entry or entry.keys() & {"animals", "name_pattern"} or len(guesses.subjects(files)) < 2:
+        return entry, []
+    if "animal" in (columns := mappings.read(entry["mapping"]).columns) or any(map(sources.recognise, files)):
+        return entry, []
+    naming, notes = _own_animals(files, timed="start_date" in columns)
+    return entry | naming, notes
+
+
+def _recording(kind: Any, files: Sequence[Path], entry: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    entry = {"files": list(map(str, files)), "format": kind, "keep_unnamed": "animals" not in entry, **entry}
+    text = given(mapping=entry.get("mapping") and mappings.text(entry["mapping"], Path()))
+    recording = study_file.check_section(Recording, entry | text)
+    groups = trackers.gather(kind, files, Path())
+    clips = guesses.readable(recording, guesses.sample(list(groups.items())), Path())  # read only if they are needed
+    if kind == "cbc":
+        rate = None if recording.fps else guesses.cbc_rate(clips, recording.clip_seconds or cbc.CLIP_SECONDS)
+        if rate and rate.doubt and not recording.clips:
+            raise InputError(rate.doubt, "Give the camera's rate with --fps", files[0])
+        if rate and not rate.doubt:
+            return entry | {"fps": rate.fps}, [f"No fps was given. The clips' last frames show {rate.fps:g} a second."]
+    elif not (recording.animals or recording.name_pattern) and len(guesses.subjects(groups)) > 1:
+        first = next((clip for _, clip in clips if len(clip.rows)), None)
+        if first and guesses.is_nameless(first):
+            naming, notes = _own_animals(list(groups), timed="instant" in first.rows)
+            return entry | naming, notes
+    return entry, []
 
 
 def convert(
@@ -89,22 +154,17 @@ def convert(
     if events and not timezone:
         problem = "a log's clock times cannot be lined up with the recording without a time zone"
         raise InputError(problem, "Give the lab's, as in --timezone Europe/London")
-    groups = _by_kind(plan.expand(as_paths(files), Path()), format, next(iter(as_paths(mapping)), None))
-    zone, shared, notes = check_timezone(timezone or "UTC"), given(**settings), list[str]()
+    groups, notes = _by_kind(_files(as_paths(files)), format, next(iter(as_paths(mapping)), None))
+    zone, shared = check_timezone(timezone or "UTC"), given(**settings)
     sections = [Behaviours if kind == BEHAVIOUR else Recording for kind, _ in groups]
     content: dict[str, Any] = {"name": Path(out).resolve().name or "study", "timezone": zone}
     for ((kind, own), members), section in zip(groups.items(), sections, strict=True):
         # A setting that no section has stays in, to be reported.
         others = {name for other in sections for name in other.model_fields} - section.model_fields.keys()
         entry = given(mapping=own) | {name: value for name, value in shared.items() if name not in others}
-        if kind == BEHAVIOUR:
-            content.setdefault("behaviours", []).append({"file": members, **entry})
-            continue
-        if kind == "cbc" and "fps" not in entry:
-            entry["fps"] = cbc.USUAL_FPS
-            notes.append(f"No fps was given, so frames are taken to come {cbc.USUAL_FPS} a second.")
-        entry = {"files": members, "format": kind, "keep_unnamed": "animals" not in entry, **entry}
-        content.setdefault("recordings", []).append(entry)
+        entry, said = _behaviours(members, entry) if kind == BEHAVIOUR else _recording(kind, members, entry)
+        content.setdefault("behaviours" if kind == BEHAVIOUR else "recordings", []).append(entry)
+        notes += said
     content["events"] = [given(file=file, date_order=shared.get("date_order")) for file in as_paths(events)]
     content["zones"] = [{"file": file} for file in as_paths(zones)]
     if not timezone:

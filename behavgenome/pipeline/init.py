@@ -1,6 +1,7 @@
 """A commented study file, written from a look at the user's files."""
 
 import os
+import tomllib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,26 +16,35 @@ from behavgenome.core.settings import check_timezone
 from behavgenome.core.study import Events
 from behavgenome.pipeline import study_text
 from behavgenome.pipeline.convert import as_paths, given
-from behavgenome.pipeline.propose import Proposal, propose, propose_source
+from behavgenome.pipeline.propose import Proposal, name_tables, propose, propose_sources
 from behavgenome.pipeline.survey import Survey, survey
+from behavgenome.pipeline.trial import try_draft
 from behavgenome.readers import husbandry, study_file
 from behavgenome.store.output import Location
+
+_WHOLE_BYTES = 50 * 2**20  # of tracker files; of more than this, a sample is tried
 
 
 @dataclass(frozen=True, repr=False)
 class Draft:
-    """A study file that `init` wrote, what it found, and what is left for the user to settle."""
+    """A study file that `init` wrote, what it found, and what is left for the user to settle or to check.
+
+    It is `ready` if it ran in a trial and there is no open question.
+    """
 
     path: Path
     found: list[str]
     to_do: list[str]
+    ready: bool
 
     def __fspath__(self) -> str:
         return str(self.path)
 
     def __repr__(self) -> str:
-        steps = ["", "Before you run it:", *(f"  - {step}" for step in self.to_do)] if self.to_do else []
-        return "\n".join([*self.found, f"Wrote {self.path}", *steps])
+        lines = [*self.found, f"Wrote {self.path}"]
+        if self.to_do:
+            lines += ["", "Before you run it:" if self.ready else "It is not ready. Settle these first:"]
+        return "\n".join([*lines, *(f"  - {step}" for step in self.to_do)])
 
 
 def _log_steps(path: Path, timezone: str, proposals: Sequence[Proposal]) -> Iterator[str]:
@@ -71,11 +81,27 @@ def _logged_cage(found: Survey, base: Path, timezone: str) -> str | None:
 def _proposals(found: Survey, base: Path, timezone: str, settings: dict[str, Any]) -> Iterator[Proposal]:
     if len(found.others["clips"]) == 1:
         settings = {"clips": found.others["clips"][0].as_posix(), **settings}
+    whole = sum((base / file).stat().st_size for series in found.series for file in series.files) <= _WHOLE_BYTES
     if len(found.series) == 1:
-        yield propose(found.series[0], base, timezone, given(cage=_logged_cage(found, base, timezone)) | settings, "")
+        cage = given(cage=_logged_cage(found, base, timezone))
+        yield propose(found.series[0], base, timezone, cage | settings, "", whole)
         return
     for number, series in enumerate(found.series, 1):
-        yield propose(series, base, timezone, {"cage": f"cage_{number}", **settings}, f"cage_{number}_")
+        yield propose(series, base, timezone, {"cage": f"cage_{number}", **settings}, f"cage_{number}_", whole)
+
+
+def _problems(proposals: Sequence[Proposal], found: Survey, base: Path, timezone: str) -> list[str]:
+    """What stops each part of a draft. A run would name only the first."""
+    problems = [str(proposal.problem) for proposal in proposals if proposal.problem]
+    return problems + [step for file in found.others["events"] for step in _log_steps(base / file, timezone, proposals)]
+
+
+def _findings(found: Survey, base: Path) -> list[str]:
+    series = (*found.series, *found.behaviours)
+    lines = [f"Found {counted(len(s.files), s.format + ' file')} ({listing(s.patterns(base), 2)})" for s in series]
+    lines += [f"Found {kind} in {listing(files)}" for kind, files in found.others.items() if files]
+    skipped = [f"Skipped {os.path.normpath(base / file)}: {why}" for file, why in sorted(found.skipped.items())]
+    return lines + skipped[:10] + ([f"Skipped {len(skipped) - 10:,} more"] if len(skipped) > 10 else [])
 
 
 def init(
@@ -83,6 +109,7 @@ def init(
 ) -> Draft:
     """Look at files and folders, and write a study file for them. It never overwrites one.
 
+    The draft is tried out, and a guess that would change a result becomes a question that keeps it from running.
     Other keywords, such as `fps` and `animals`, go into each of its [[recordings]].
     """
     path = Path(out)
@@ -93,21 +120,25 @@ def init(
     path.parent.mkdir(parents=True, exist_ok=True)
     base = Path(os.path.relpath(path.parent.resolve()))
     found = survey(map(Path, as_paths(paths)), base)
-    skipped = [f"Skipped {os.path.normpath(base / file)}: {why}" for file, why in sorted(found.skipped.items())]
-    skipped = skipped[:10] + [f"Skipped {len(skipped) - 10:,} more"] * (len(skipped) > 10)
-    others = [f"Found {kind} in {listing(files)}" for kind, files in found.others.items() if files]
+    lines = _findings(found, base)
     if not (found.series or found.behaviours):
         remedy = "Name the folder that holds them"
-        remedy += ". A table is taken for a log unless it has a column such as behaviour" * bool(found.others["events"])
-        raise InputError("found no tracker files and no tables of behaviour", ".\n".join([remedy, *others, *skipped]))
+        if found.others["events"]:
+            remedy += ". A table is taken for a log unless it has a column such as behaviour"
+        raise InputError("found no tracker files and no tables of behaviour", ".\n".join([remedy, *lines]))
     proposals = list(_proposals(found, base, zone, settings))
-    sources = [propose_source(series, base, zone, settings) for series in found.behaviours]
+    sources = list(propose_sources(found.behaviours, base, zone, settings))
+    questions = [question for proposal in (*proposals, *sources) for question in proposal.questions]
+    questions = list(dict.fromkeys([*questions, *name_tables(sources, bool(proposals))]))
+    trial = try_draft(tomllib.loads(study_text.render(base, zone, proposals, sources, found)), proposals, base)
     with path.open("x", encoding="utf-8") as file:
-        file.write(study_text.render(base, zone, proposals, sources, found))
-    series = (*found.series, *found.behaviours)
-    lines = [f"Found {counted(len(s.files), s.format + ' file')} ({listing(s.patterns(base), 2)})" for s in series]
-    to_do = [] if timezone else [f"Check the time zone. {zone} is this computer's, and may not be the lab's."]
-    to_do += [str(proposal.problem) for proposal in (*proposals, *sources) if proposal.problem]
-    to_do += [f"Check the proposed mapping {base / p.written}." for p in sources if p.written]
-    to_do += [step for file in found.others["events"] for step in _log_steps(base / file, zone, [*proposals, *sources])]
-    return Draft(path, lines + others + skipped, to_do)
+        file.write(study_text.render(base, zone, proposals, sources, found, questions, trial.bin_ms))
+    tried, files = sum(len(proposal.tried) for proposal in proposals), sum(len(s.files) for s in found.series)
+    if tried < files:
+        lines.append(f"Tried the study on {tried:,} of its {files:,} tracker files")
+    unsettled = [question.text for question in questions]
+    if trial.problem:
+        unsettled += _problems([*proposals, *sources], found, base, zone) or [str(trial.problem)]
+    checks = [] if timezone else [f"Check the time zone. {zone} is this computer's, and may not be the lab's."]
+    checks += dict.fromkeys(f"Check the proposed mapping {base / p.written}." for p in sources if p.written)
+    return Draft(path, lines, unsettled + checks, ready=not unsettled)

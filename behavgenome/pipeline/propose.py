@@ -1,59 +1,48 @@
-"""Settings for a series of tracker files, proposed from a trial on a few of them."""
+"""Settings for a series of tracker files or tables of behaviour, proposed from a look at them, and what to ask."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
-import polars as pl
-
-from behavgenome.behaviour.naming import LONE_ANIMAL, number_of
-from behavgenome.core.errors import InputError
+from behavgenome.behaviour import focals
+from behavgenome.behaviour.naming import LONE_ANIMAL, counted_off, number_of
+from behavgenome.core.errors import InputError, listing
 from behavgenome.core.names import natural
 from behavgenome.core.study import Behaviours, Recording
-from behavgenome.core.tables import Clip
-from behavgenome.pipeline import sources
-from behavgenome.pipeline.convert import given, make_with_fitting_bins
-from behavgenome.pipeline.survey import Series
-from behavgenome.readers import cbc, isatab, proposing, trackers, yolo
+from behavgenome.core.tables import Clip, Coded
+from behavgenome.pipeline import guesses, sources
+from behavgenome.pipeline.convert import given
+from behavgenome.pipeline.guesses import GENERIC, Group, Seen
+from behavgenome.pipeline.survey import Series, undated
+from behavgenome.readers import cbc, isatab, proposing, trackers
 from behavgenome.readers import sources as source_files
 from behavgenome.readers.clip_names import clip_name
-from behavgenome.store.output import Output
 
-_TRIED = 12
-_GENERIC = re.compile(r"(ind|individual|animal|mouse|subject)_?\d*", re.IGNORECASE)
+
+class Question(NamedTuple):
+    text: str
+    guessed: bool = True  # the draft holds a guess at the answer, so it must not run until somebody has looked
 
 
 @dataclass
 class Proposal:
     settings: dict[str, Any]
-    cameras: set[str] = field(default_factory=set)
-    bin_ms: int = 500
-    unit: str = "px"
-    animals: list[str] = field(default_factory=list)
-    written: str | None = None  # a mapping file
+    offers: dict[str, Any] = field(default_factory=dict)  # the other answer to a question
+    questions: list[Question] = field(default_factory=list)
     problem: InputError | None = None
-
-
-def moving_speed(speeds: pl.Series) -> float | None:
-    """The speed that best parts the jitter of a still animal from movement: Otsu's threshold on a log scale."""
-    values = np.log(np.sort(speeds.filter(speeds > 0).to_numpy()))
-    if len(values) < 20:
-        return None
-    below = np.arange(1, len(values))
-    sums = np.cumsum(values)[:-1]
-    gap = (values.sum() - sums) / (len(values) - below) - sums / below
-    cut = int((below * (len(values) - below) * gap**2).argmax())
-    return float(f"{np.exp(values[cut : cut + 2].mean()):.2g}")
-
-
-def _sample(series: Series) -> list[list[Path]]:
-    groups = list(yolo.gather(series.files).values()) if series.format == "yolo" else [[f] for f in series.files]
-    step = max(2, -(-2 * len(groups) // _TRIED))
-    return [group for at in range(0, len(groups), step) for group in groups[at : at + 2]]  # neighbours are cameras
+    # Of tracker files:
+    tried: list[Path] = field(default_factory=list)
+    cameras: set[str] = field(default_factory=set)
+    frame_sizes: frozenset[tuple[float, float] | None] = frozenset()
+    unit: str = "px"
+    # Of tables of behaviour:
+    animals: list[str] = field(default_factory=list)
+    nameless: bool = False
+    written: str | None = None  # a mapping file
 
 
 def _labels(clips: Sequence[Clip]) -> list[str]:
@@ -63,68 +52,167 @@ def _labels(clips: Sequence[Clip]) -> list[str]:
     return sorted(found, key=natural)
 
 
-def _naming(clips: Sequence[Clip], prefix: str) -> dict[str, Any]:
+def _name_lone_animals(proposal: Proposal, paths: Sequence[Path], clips: Sequence[Clip], prefix: str) -> None:
+    """For clips that each hold one animal, and do not say which."""
+    inside = [Path(clip.name.replace("/", "_")) for clip in clips if clip.name]
+    names = inside if len(paths) == 1 and inside else paths
     labels = _labels(clips)
+    one = dict.fromkeys(labels, prefix + LONE_ANIMAL) if labels else [prefix + LONE_ANIMAL]
+    if len(guesses.subjects(names)) < 2:
+        proposal.settings["animals"] = one
+        return
+    question = f"Is each of {listing(map(clip_name, names), 3)} another animal? Nothing in them says."
+    if pattern := guesses.animal_pattern(names):
+        proposal.settings["name_pattern"], proposal.offers["animals"] = pattern, one
+        answers = "The draft takes each for another. If they are one, delete name_pattern and take the # off animals."
+    else:
+        proposal.settings["animals"], proposal.offers["name_pattern"] = one, "{animal}_%Y%m%d_%H%M%S"
+        answers = "The draft takes them for one. If not, delete animals, and make name_pattern fit the names."
+    proposal.questions.append(Question(f"{question} {answers}"))
+
+
+def _name_animals(proposal: Proposal, paths: Sequence[Path], clips: Sequence[Clip], prefix: str) -> None:
+    settings, labels = proposal.settings, _labels(clips)
+    if all(map(guesses.is_nameless, clips)):
+        if "name_pattern" not in settings:
+            _name_lone_animals(proposal, paths, clips, prefix)
+        return
     if clips[0].labels == "identities":
-        return {"animals": {label: f"{prefix}animal_{label}" for label in labels}}
-    if clips[0].labels == "tracks" and any(map(number_of, labels)):
-        return {"keep_unnamed": True}
-    if not labels:
-        return {"animals": [f"{prefix}{LONE_ANIMAL}"]}
-    return {"animals": {label: prefix * bool(_GENERIC.fullmatch(label)) + label for label in labels}}
+        settings["animals"] = {label: f"{prefix}animal_{label}" for label in labels}
+        return
+    counted = {label for clip in clips for label in counted_off(clip)}
+    tracks = [label for label in labels if clips[0].labels == "tracks" and number_of(label)]
+    names = {label: prefix + label if GENERIC.fullmatch(label) or label in counted else label for label in labels}
+    names |= {label: f"{prefix}track_{number_of(label)}" for label in tracks}
+    several = len(paths) > 1 or len({clip.name for clip in clips}) > 1
+    if (tracks or counted) and several and not settings.get("stable_ids"):
+        settings["keep_unnamed"], proposal.offers = True, {"stable_ids": True, "animals": names}
+        text = (
+            f"Do the tracker's numbers ({listing(tracks or labels, 4)}) mean the same animals in every clip of "
+            f"{listing(settings['files'], 2)}? Until you say so, each clip's tracks count as animals of their own. "
+            "If they do, take the # off stable_ids = true and off animals, and put in the animals' names."
+        )
+        proposal.questions.append(Question(text, guessed=False))
+    elif tracks and not (prefix and settings.get("stable_ids")):  # then two cages would share their track_1
+        settings["keep_unnamed"] = True
+    elif labels:
+        settings["animals"] = names
 
 
-def _from_content(clips: Sequence[Clip], settings: Mapping[str, Any], prefix: str) -> dict[str, Any]:
-    found = {} if "animals" in settings else _naming(clips, prefix)
-    if landmarks := {name for clip in clips for name in clip.landmarks}:
-        found["keypoints"] = [name for name in clips[0].keypoints if name not in landmarks]
-    if settings["format"] == "cbc":
-        found |= {"fps": settings.get("fps", cbc.USUAL_FPS), "clip_seconds": cbc.CLIP_SECONDS}
-    return found
+def _set_rate(proposal: Proposal, seen: Sequence[Seen]) -> None:
+    settings = proposal.settings
+    seconds = settings.setdefault("clip_seconds", cbc.CLIP_SECONDS)
+    if "fps" in settings or not (rate := guesses.cbc_rate(seen, seconds)) or (rate.doubt and "clips" in settings):
+        return
+    settings["fps"] = rate.fps
+    if rate.doubt:
+        files = listing(settings["files"], 2)
+        proposal.questions.append(Question(f"Is fps = {rate.fps:g} right for {files}? There {rate.doubt}."))
 
 
-def propose(series: Series, base: Path, timezone: str, settings: Mapping[str, Any], prefix: str) -> Proposal:
-    """`settings` are those that the user gave. `prefix` keeps the stand-in names of several cages apart."""
+def propose(
+    series: Series, base: Path, timezone: str, settings: Mapping[str, Any], prefix: str, whole: bool
+) -> Proposal:
+    """`settings` are those that the user gave. `prefix` keeps the stand-in names of several cages apart.
+
+    With `whole` it looks at every file, and otherwise at a sample.
+    """
     proposal = Proposal({"format": series.format, "files": series.patterns(base), **settings})
-    try:
-        sample = _sample(series)
-        recording = Recording.model_validate({**proposal.settings, "camera_timezone": timezone})
-        clips = [clip for group in sample for clip in trackers.read(recording, [base / file for file in group])]
-        proposal.settings |= _from_content(clips, proposal.settings, prefix) if clips else {}
-        proposal.cameras = {clip.camera for clip in clips if clip.camera}
-        trial = {**proposal.settings, "files": [str(file) for group in sample for file in group], "agreement": "any"}
-        with TemporaryDirectory(prefix="behavgenome-") as folder:
-            make_with_fitting_bins({"timezone": timezone, "recordings": [trial]}, base, Path(folder))
-            output = Output(Path(folder))
-            samples, proposal.bin_ms = pl.concat(output.samples()), output.study.bin_ms
-        if speed := moving_speed(samples["speed"].drop_nulls()):
-            proposal.settings["moving_speed"], proposal.unit = speed, samples["unit"][0]
-    except InputError as error:
-        proposal.problem = error
+    # A missing size stops the reader of ultralytics, and has no bearing on what is looked for here.
+    any_size = {"frame_size": (1, 1)} if series.format == "yolo" else {}
+    recording = Recording.model_validate({**any_size, **proposal.settings, "camera_timezone": timezone})
+    groups: list[Group] = []
+    with suppress(InputError):  # the trial reports it
+        groups = list(trackers.gather(recording.format or "table", series.files, base).items())
+    tried = groups if whole else guesses.sample(groups)
+    proposal.tried = sorted({file for _, files in tried for file in files} & set(series.files)) or series.files
+    if not (seen := list(guesses.readable(recording, tried, base))):
+        return proposal
+    clips = [clip for _, clip in seen]
+    if "animals" not in settings:
+        _name_animals(proposal, [path for path, _ in groups], clips, prefix)
+    if "keypoints" not in settings and (landmarks := {name for clip in clips for name in clip.landmarks}):
+        proposal.settings["keypoints"] = [name for name in clips[0].keypoints if name not in landmarks]
+    if series.format == "cbc":
+        _set_rate(proposal, seen)
+    proposal.cameras = {clip.camera for clip in clips if clip.camera}
+    proposal.frame_sizes = frozenset(recording.frame_size or clip.frame_size for clip in clips)
     return proposal
 
 
-def _write_mapping(table: Path, base: Path) -> str | None:
-    """A proposed mapping beside the study file, unless the table needs none. One that is there already stays."""
-    kind = source_files.recognise(base / table)
-    data = isatab.data_files(base / table)[0].path if kind == "isatab" else base / table
-    if kind not in (None, "isatab") or not (text := proposing.mapping_for(data)):
-        return None
-    name = f"{clip_name(table)}.mapping.txt"
+def _mapping_file(table: Path, text: str, base: Path, written: Mapping[str, str]) -> str:
+    """The file of a proposed mapping, beside the study file. Like tables share one, and one that is there stays.
+
+    `written` has the files of the mappings proposed so far, by their text.
+    """
+    if text in written:
+        return written[text]
+    names = (f"{clip_name(table)}{f'_{number}' if number > 1 else ''}.mapping.txt" for number in count(1))
+    name = next(name for name in names if name not in written.values())
     if not (base / name).exists():
         (base / name).write_text(text, encoding="utf-8")
     return name
 
 
-def propose_source(series: Series, base: Path, timezone: str, settings: Mapping[str, Any]) -> Proposal:
-    """The mapping, observed time and gaps of tables of behaviour."""
-    written = None if series.mapping else _write_mapping(series.files[0], base)
+def _proposed_mapping(series: Series, base: Path) -> proposing.Proposed | None:
+    table = base / series.files[0]
+    if series.mapping or (kind := source_files.recognise(table)) not in (None, "isatab"):
+        return None
+    if kind is None:
+        return proposing.mapping_for(table)
+    return proposing.mapping_for(isatab.data_files(table)[0].path, named_elsewhere=True)
+
+
+def _holds_scans(coded: Coded) -> bool:
+    rows = coded.rows
+    return (rows["kind"] == "point").all() and rows["label"].n_unique() > 1 and focals.are_scans(rows)
+
+
+def _observed(entry: Behaviours, coded: Coded, focal: bool, timezone: str) -> dict[str, Any]:
+    if not focal or entry.observed or coded.sessions is not None:
+        return sources.proposed(entry, coded, timezone)
+    if not focals.show_their_time(coded.rows):
+        raise focals.unclear("it is a table of focals whose rows do not fill their time", coded.rows["origin"][0])
+    return {"observed": "focal"}
+
+
+def propose_sources(
+    found: Sequence[Series], base: Path, timezone: str, settings: Mapping[str, Any]
+) -> Iterator[Proposal]:
+    """The mapping, observed time and gaps of each series of tables of behaviour."""
     own = {name: value for name, value in settings.items() if name in Behaviours.model_fields}
-    proposal = Proposal(given(file=series.patterns(base), mapping=series.mapping or written) | own, written=written)
-    try:
-        entry, _, coded = sources.read_files(Behaviours.model_validate(proposal.settings), base, timezone)
-        proposal.settings |= sources.proposed(entry, coded, timezone)
-        proposal.animals = coded.rows["animal"].drop_nulls().unique().to_list()
-    except InputError as error:
-        proposal.problem = error
-    return proposal
+    written: dict[str, str] = {}
+    for series in found:
+        proposal = Proposal(given(file=series.patterns(base), mapping=series.mapping) | own)
+        if mapping := None if "mapping" in own else _proposed_mapping(series, base):
+            name = written[mapping.text] = _mapping_file(series.files[0], mapping.text, base, written)
+            proposal.settings["mapping"] = proposal.written = name
+            if (base / name).read_bytes().split() == mapping.text.encode().split():  # or else somebody has edited it
+                proposal.questions += (Question(f"In {name}: {doubt}.") for doubt in mapping.doubts)
+                proposal.nameless = not (mapping.names_animals or mapping.doubts)
+        try:
+            entry, _, coded = sources.read_files(Behaviours.model_validate(proposal.settings), base, timezone)
+            proposal.animals = coded.rows["animal"].drop_nulls().unique().to_list()
+            proposal.nameless = not (proposal.animals or proposal.questions or coded.rows.is_empty())
+            if mapping and not entry.kind and _holds_scans(coded):
+                proposal.settings["kind"] = "scan"
+            proposal.settings |= _observed(entry, coded, bool(mapping and mapping.focal), timezone)
+        except InputError as error:
+            proposal.problem = error
+        yield proposal
+
+
+def name_tables(proposals: Sequence[Proposal], has_recordings: bool) -> list[Question]:
+    """Give each table that names no animal one of its own, where the study has more than that table, and ask."""
+    nameless = [p for p in proposals if p.nameless and len(p.settings.get("animals", ())) != 1]
+    nameless = [p for p in nameless if "name_pattern" not in p.settings]
+    if not nameless or (len(proposals) == 1 and not has_recordings):
+        return []
+    for proposal in nameless:
+        name = re.sub(r"[-_ ]*\*", "", undated(Path(clip_name(proposal.settings["file"][0])))).strip("-_ ")
+        proposal.settings["animals"] = [name or LONE_ANIMAL]
+    text = (
+        f"Whose behaviour is in {listing((p.settings['file'][0] for p in nameless), 3)}? No column names an animal, so "
+        "the draft names one after each file. Put the right name after animals under each [[behaviours]]."
+    )
+    return [Question(text)]

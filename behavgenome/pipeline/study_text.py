@@ -8,7 +8,8 @@ from typing import Any
 import tomlkit
 
 from behavgenome.core.names import key
-from behavgenome.pipeline.propose import Proposal
+from behavgenome.core.study import Study
+from behavgenome.pipeline.propose import Proposal, Question
 from behavgenome.pipeline.survey import Survey
 
 _COMMENTS = {
@@ -19,7 +20,10 @@ _COMMENTS = {
     "clips": "each clip's true start, frames and seconds",
     "animals": "on the left as in the files, on the right the animal's name",
     "keep_unnamed": 'each track number stands in for an animal; better, name them: animals = { 1 = "NAME" }',
-    "observed": 'no row means that it did not happen; else "rows", or a table of sessions',
+    "stable_ids": "the tracker's numbers mean the same animals in every clip",
+    "kind": "rows at a fixed step, so a behaviour is a share of the scans; delete it if they are events to count",
+    "name_pattern": "where each file's name gives its animal",
+    "observed": '"continuous" (no row means that it did not happen), "focal", "rows", or a table of sessions',
     "keypoints": "those that never move are left out as landmarks",
 }
 _OFFERS = {
@@ -27,6 +31,7 @@ _OFFERS = {
     "start": '"2022-05-12 09:00"  # if the files\' names do not give it',
     "px_per_cm": "12.5  # gives centimetres; change moving_speed to match",
 }
+_FORMAT_OFFERS = {"yolo": {"frame_size": "[1280, 720]", "vid_stride": "1  # as it was given to ultralytics"}}
 
 
 def _value(value: Any) -> str:
@@ -38,23 +43,29 @@ def _value(value: Any) -> str:
 
 
 def _line(name: str, value: Any, comment: str | None = None) -> str:
-    comment = comment or _COMMENTS.get(name)
+    if not (name == "animals" and isinstance(value, list)):  # which has no left and right
+        comment = comment or _COMMENTS.get(name)
     return f"{name} = {_value(value)}" + (f"  # {comment}" if comment else "")
 
 
 def _recording(proposal: Proposal) -> Iterator[str]:
     yield from ("", "[[recordings]]  # one cage over one period; repeat for more")
-    speed = f"{proposal.unit}/s; proposed from these files, to part movement from the jitter of a still animal"
+    speed = f"{proposal.unit}/s; above the jitter of a still animal in these files, and in those of like cameras"
     yield from (
         _line(name, value, speed if name == "moving_speed" else None) for name, value in proposal.settings.items()
     )
-    offers = {**_OFFERS, **({"frame_size": "[1280, 720]"} if proposal.settings["format"] == "yolo" else {})}
+    yield from (f"# {_line(name, value)}" for name, value in proposal.offers.items())
+    if proposal.problem and "stable_ids" in proposal.problem.remedy:
+        yield f"# {_line('stable_ids', True)}"
+    offers = _OFFERS | _FORMAT_OFFERS.get(proposal.settings["format"], {})
     yield from (f"# {name} = {example}" for name, example in offers.items() if name not in proposal.settings)
 
 
 def _behaviours(proposal: Proposal) -> Iterator[str]:
     yield from ("", "[[behaviours]]  # what the animals were seen or sensed to do")
     yield from (_line(name, value) for name, value in proposal.settings.items() if name != "gaps")
+    if proposal.problem and "observed" not in proposal.settings:
+        yield f"# {_line('observed', 'continuous')}"
     if gaps := proposal.settings.get("gaps"):
         yield "gaps = [  # long silences, in which nobody was probably looking; delete any that were real"
         yield from (f"  {_value(gap)}," for gap in gaps)
@@ -71,12 +82,27 @@ def _zones(file: Path, cameras: Iterable[str]) -> Iterator[str]:
     yield '# tags = { elevated = ["*_balcony"] }'
 
 
-def render(base: Path, timezone: str, proposals: Sequence[Proposal], sources: Sequence[Proposal], found: Survey) -> str:
+def _questions(questions: Sequence[Question]) -> Iterator[str]:
+    if guessed := [question.text for question in questions if question.guessed]:
+        yield from ("", "# The study does not run while a question is here. Answer each, and then delete its line.")
+        yield from ("questions = [", *(f"  {_value(text)}," for text in guessed), "]", "")
+
+
+def render(
+    base: Path,
+    timezone: str,
+    proposals: Sequence[Proposal],
+    sources: Sequence[Proposal],
+    found: Survey,
+    questions: Sequence[Question] = (),
+    bin_ms: int = 0,
+) -> str:
     lines = [
         "# A behavgenome study. Paths start from this file's folder; a line that starts with # is switched off.",
         _line("name", base.resolve().name or "study"),
         _line("timezone", timezone),
-        *([_line("bin_ms", bin_ms)] if (bin_ms := max((p.bin_ms for p in proposals), default=500)) != 500 else []),
+        *_questions(questions),
+        *([_line("bin_ms", bin_ms)] if bin_ms > Study.model_fields["bin_ms"].default else []),
         '# lights = { on = "07:00", off = "19:00" }',
         '# ignored = ["NAME"]  # animals and cages in the log that are not in this study',
         *(_line("animals", file.as_posix(), "groups and other factors") for file in found.others["animals"][:1]),
@@ -88,4 +114,6 @@ def render(base: Path, timezone: str, proposals: Sequence[Proposal], sources: Se
         lines.append('# away = ["surgery"]  # events during which the animal is out of its cage')
     for file in found.others["zones"]:
         lines += _zones(file, {camera for proposal in proposals for camera in proposal.cameras})
+    for file in found.others["ratings"]:
+        lines += ["", "[[ratings]]  # of personality", _line("file", file.as_posix())]
     return "\n".join(lines) + "\n"

@@ -46,8 +46,8 @@ def parse(
 
 def are_counts(text: pl.Series | Sequence[str], times: str | None) -> bool:
     """Whether a column with no date column beside it holds numbers, and not clock times such as 20220512."""
-    if times:
-        return times not in ("clock", "video")
+    if times and times != "video":
+        return times != "clock"
     top = cells.first(text)
     return cells.are_numbers(top) and not all(map(_COMPACT.fullmatch, top))
 

@@ -57,20 +57,19 @@ def _in_video(sheet: Sheet, table: pl.DataFrame, times: pl.Series, settings: Tab
     return False
 
 
-def _positions(sheet: Sheet, table: pl.DataFrame, first: pl.DataFrame, last: pl.DataFrame) -> pl.DataFrame:
-    """Times from the start of a video. Each date has its own `video`, whether or not a column names it."""
-    sheet.refuse(table, first["time"].is_null(), "the row has no position in its video", "Fill in its start")
-    found = pl.DataFrame({"start": first["time"], "end": last["time"]})
-    day = first["day"].cast(pl.Datetime("ms")).dt.to_string("%Y-%m-%d")
+def _videos(table: pl.DataFrame, days: pl.Series) -> pl.Series:
+    """The `video` of each row. Each date has its own, whether or not a column names it."""
+    day = days.cast(pl.Datetime("ms")).dt.to_string("%Y-%m-%d")
     name = table.get_column("video", default=day.clear(len(day)))
-    return found.with_columns(video=pl.concat_str(day, name, separator="_", ignore_nulls=True).replace("", None))
+    return pl.select(video=pl.concat_str(day, name, separator="_", ignore_nulls=True).replace("", None)).to_series()
 
 
 def _from_clock(sheet: Sheet, table: pl.DataFrame, settings: Table, timezone: str) -> tuple[pl.DataFrame, bool]:
     """`start` and `end`, and whether they are instants."""
     first, last = stamps.parse(sheet, table, [("start_date", "start"), ("end_date", "end")], settings.date_order)
     if _in_video(sheet, table, first["time"], settings):
-        return _positions(sheet, table, first, last), False
+        sheet.refuse(table, first["time"].is_null(), "the row has no position in its video", "Fill in its start")
+        return pl.DataFrame({"start": first["time"], "end": last["time"], "video": _videos(table, first["day"])}), False
     if first["day"].is_null().all():
         first, stopwatch = _undated_clock(first, last, settings.start)
         if stopwatch:
@@ -99,10 +98,12 @@ def _from_counts(
 ) -> tuple[pl.DataFrame, stamps.Scale]:
     values = {name: sheet.numbers(table, name) for name in ("start", "end")}
     sheet.refuse(table, values["start"].is_null(), "the start is {start}", "Fill it in, or delete the row")
-    times = settings.times
+    times = None if settings.times == "video" else settings.times
     if times is None and settings.fps and not sheet.unit(column) and (values["start"] % 1 == 0).all():
         times = "frames" if (values["start"] < 3e8).all() else None
-    scale = stamps.scale(sheet, column, values["start"], times, settings.fps, seconds=settings.start is not None)
+    scale = stamps.scale(
+        sheet, column, values["start"], times, settings.fps, seconds=bool(settings.start) or settings.times == "video"
+    )
     return pl.DataFrame({name: stamps.milliseconds(sheet, table, name, v, scale) for name, v in values.items()}), scale
 
 
@@ -124,9 +125,15 @@ def read(
     blank = table["start"].is_null() & table["start_date"].is_null()
     sheet.refuse(table, blank, "the row has no start", "Fill it in, or delete the row")
     unit: float | None = bare
-    if columns.get("start_date") is None and stamps.are_counts(table["start"], settings.times):
-        found, scale = _from_counts(sheet, table, columns["start"], settings)
+    has_dates, at = columns.get("start_date") is not None, columns.get("start")
+    # Beside a date, 12.30 is a clock time, unless the study says otherwise or it is so many seconds into a video.
+    may_count = not has_dates or (at is not None and (settings.times or ("video" in table and sheet.unit(at))))
+    if may_count and stamps.are_counts(table["start"], settings.times):
+        found, scale = _from_counts(sheet, table, at, settings)
         dated, unit = scale.epoch, scale.ms
+        if has_dates and not dated:
+            days = stamps.parse(sheet, table, [("start_date", "start_date")], settings.date_order)[0]["day"]
+            found = found.with_columns(_videos(table, days))
     else:
         found, dated = _from_clock(sheet, table, settings, timezone)
     if "video" in found:
