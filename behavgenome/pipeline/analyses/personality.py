@@ -46,6 +46,11 @@ def _trait_lines(found: traits.Traits) -> Iterator[str]:
 
 
 def traits_result(found: traits.Traits) -> Result:
+    if not found.scores["score"].count():
+        raise TooLittle(
+            " ".join(["no animal can be scored.", *found.notes]).removesuffix("."),
+            'Check the headings and the empty cells. For columns that are scores already, set kind = "traits" (--kind)',
+        )
     tables = {"personality_agreement": found.agreement, "personality_consistency": found.consistency}
     tables = {name: table for name, table in (tables | {"personality_neophobia": found.loadings}).items() if len(table)}
     result = Result("personality", {"personality": found.scores, **tables}, list(_trait_lines(found)))
