@@ -1,7 +1,7 @@
 """Dates, times and durations as people type them."""
 
 import re
-from datetime import date
+from datetime import date, timedelta
 from functools import lru_cache
 from typing import Literal
 
@@ -94,6 +94,31 @@ def _days(dates: pl.Series, order: DateOrder | None) -> pl.Series:
         except InputError as error:
             raise CellError(error.problem, error.remedy, dates.index_of(text) or 0) from None
     return dates.replace_strict(days, default=None, return_dtype=pl.Int64)
+
+
+def _dates_in(text: pl.Series) -> pl.Series:
+    return _from_serials(text).str.to_lowercase().str.extract(f"^{_WEEKDAY}({_DATE})(?:$|t|[ ,_-])")
+
+
+def order_in(text: pl.Series) -> DateOrder | None:
+    """Day first or month first, where some cell shows which, whatever else the cells hold."""
+    return _order_of(_dates_in(text).drop_nulls().unique().to_list())
+
+
+def days_in(text: pl.Series, order: DateOrder | None) -> list[int]:
+    """The days with which some of the cells begin, whatever follows. There are none if one of them is no date."""
+    try:
+        return [_day_ms(found, order) for found in _dates_in(text).drop_nulls()]
+    except InputError:
+        return []
+
+
+def year_first(text: str, order: DateOrder) -> str:
+    """'12/05/2022 09:00' as '2022-05-12 09:00'. What is no date in that order stays as it is."""
+    found = re.search(r"(?<![\d:/.-])\d\d?[-/.] ?\d\d?[-/.] ?\d+", text)
+    if found and (days := days_in(pl.Series([found[0]]), order)):
+        return text.replace(found[0], str(date(1970, 1, 1) + timedelta(milliseconds=days[0])), 1)
+    return text
 
 
 def _from_serials(text: pl.Series) -> pl.Series:

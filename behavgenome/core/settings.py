@@ -1,13 +1,14 @@
 """The kinds of value and section from which the study file is built."""
 
+import json
 import re
 from datetime import date, time
 from functools import cache
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 from zoneinfo import ZoneInfo, available_timezones
 
 import polars as pl
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from behavgenome.core import clock
 from behavgenome.core.errors import InputError, nearest, quote
@@ -28,6 +29,11 @@ def check_timezone(name: str) -> str:
     cities = {zone.rpartition("/")[2]: zone for zone in zones}
     guess = cities.get(nearest(name.rpartition("/")[2], cities, 0.75) or "", "Europe/London")
     raise InputError(f"{quote(name)} is not a time zone", f'Use a name such as "{guess}"')
+
+
+def toml_list(text: str) -> str:
+    """A list of one text, as a message shows it for pasting into the study file."""
+    return json.dumps([text], ensure_ascii=not text.isprintable())
 
 
 def _text(value: Any) -> Any:
@@ -70,12 +76,25 @@ Lowered = BeforeValidator(lambda v: v.lower() if isinstance(v, str) else v)
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True, defer_build=True)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _dates_in_order(cls, given: Any) -> Any:
+        """A date_order holds for the dates beside it too, and for those of its gaps. They are kept year first."""
+        order: Any = str(given.get("date_order")).strip().lower() if isinstance(given, dict) else None
+        if order not in get_args(clock.DateOrder):
+            return given
+        if isinstance(gaps := given.get("gaps"), list):
+            given = given | {"gaps": [{"date_order": order} | gap if isinstance(gap, dict) else gap for gap in gaps]}
+        moments = (name for name in ("start", "from", "until") if isinstance(given.get(name), str))
+        return given | {name: clock.year_first(given[name], order) for name in moments}
+
 
 class Period(Section):
     """Settings that hold for a time. A date alone means the whole of that day."""
 
     since: Moment | None = Field(None, alias="from")
     until: Moment | None = None
+    date_order: Annotated[clock.DateOrder | None, Lowered] = None
 
     def period(self, timezone: str) -> tuple[int, int]:
         return _period(self.since, self.until, timezone)
