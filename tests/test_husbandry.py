@@ -52,6 +52,7 @@ def test_encodings(encoding):
 
 
 def test_a_workbook_with_a_title_typed_cells_and_a_sheet_for_each_month():
+    cbc(still(range(10)), "20220601_090000")
     book = openpyxl.Workbook()
     book.active.append(["Read me first"])
     may, june = book.create_sheet("May"), book.create_sheet("June")
@@ -86,7 +87,6 @@ def test_a_workbook_with_a_title_typed_cells_and_a_sheet_for_each_month():
         (",,toy,BM", "has no start"),
         ("10:00,,toy,BM", "the time has no date"),
         ("20222-05-12 10:00,,toy,", "'20222-05-12 10:00' is not a date"),
-        ("2072-05-12 10:00,,toy,", "a date in 2072 makes the study longer"),
         ("2022-02-30 10:00,,toy,", "'2022-02-30' is not a date"),
         ("2022-05-12 25:00,,toy,", "not a date or time"),
         ("01/06/2022 10:00,02/06/2022 10:00,toy,", "day first or month first. Set date_order"),
@@ -97,11 +97,14 @@ def test_a_workbook_with_a_title_typed_cells_and_a_sheet_for_each_month():
 )
 @pytest.mark.parametrize("above", ["", "\n2022-05-12 09:00,2022-05-12 09:05,surgery,BC\n"])
 def test_a_bad_row_is_named(row, message, above):
+    if "happens" in message:
+        cbc(still(range(10)), f"{row[:10].replace('-', '')}_090000")
     with pytest.raises(InputError, match=f"log.csv, row {4 if above else 2}: .*{message}"):
         tracks(log=f"start,end,event,animal\n{above}{row}\n", rest='away = ["surgery"]')
 
 
 def test_an_offset_settles_the_hour_that_happens_twice():
+    cbc(still(range(10)), "20221030_090000")
     tracks(log="start,event\n2022-10-30 01:30+01:00,a\n2022-10-30 01:30+00:00,b\n")
     assert spans("events", 0) == [(1.5 * HOUR, 1.5 * HOUR + 1), (2.5 * HOUR, 2.5 * HOUR + 1)]
 
@@ -109,8 +112,8 @@ def test_an_offset_settles_the_hour_that_happens_twice():
 def test_one_date_or_a_setting_settles_the_order():
     tracks(log="start,end,event\n01/06/2022,02/06/2022,a\n02/06/2022,13/06/2022,b\n")
     assert records("events")[0][0] == "d20220601"
-    tracks(log="start,event\n01/06/2022,a\n", rest='date_order = "mdy"')
-    assert records("events") == [("d20220106", 0, 24 * HOUR, "a")]
+    tracks(log="start,event\n05/06/2022,a\n", rest='date_order = "mdy"')
+    assert records("events") == [("d20220506", 0, 24 * HOUR, "a")]
 
 
 def test_an_event_across_midnight_is_split_and_stays_one_event(here):
@@ -131,10 +134,10 @@ def test_overlapping_events_are_not_merged():
     assert spans("events") == [(0, 600_000), (300_000, 900_000)]
 
 
-@pytest.mark.parametrize("column", ["Macaque name", "End of event"])
-def test_a_column_that_may_matter_is_not_silently_left_out(column):
-    with pytest.raises(InputError, match=f"the column '{column}' may be the event's"):
-        tracks(log=f"start,event,{column}\n2022-05-12,a,BM\n")
+def test_a_column_of_ends_is_not_silently_left_out():
+    with pytest.raises(InputError, match="the column 'End of event' may be the event's end"):
+        tracks(log="start,event,End of event\n2022-05-12 09:00,a,10:00\n")
+    assert tracks(log="start,event,Findings,Final weight\n2022-05-12 09:00,a,12 cuts,10.2\n").events == 1
 
 
 def test_a_misspelt_away_label_is_caught():
@@ -156,13 +159,158 @@ def test_convert_lines_up_a_log_only_in_a_stated_time_zone():
     assert records("events")[0][1] == records("animal/visible")[0][1] == 9 * 3_600_000
 
 
-def test_a_mistyped_year_or_month_is_pointed_out():
-    cbc(still(range(10)))
-    right = "start,end,event\n2022-05-12 09:00,09:10,toy\n2022-05-13 09:00,09:10,toy\n2022-05-01,2022-07-01,diet\n"
+def test_an_end_in_the_wrong_year_is_pointed_out():
+    right = "start,end,event\n2022-05-12 09:00,09:10,toy\n2022-05-13 09:00,09:10,toy\n2022-05-01,2022-06-01,diet\n"
     assert tracks(log=right).notes == []
-    wrong = "2022-05-14 09:00,2023-05-14 09:10,toy\n2021-05-12 09:00,09:10,vet\n2022-06-12 09:00,,vet\n"
-    assert tracks(log=right + wrong).notes == [
-        "log.csv, row 5: 'toy' lasts over 20 days, and far longer than the others. Check its dates.",
-        "log.csv, row 6: 'vet' is over 20 days outside the time that was recorded or observed. "
-        "Check its dates, and those of 1 more such row.",
+    assert tracks(log=right + "2022-05-14 09:00,2023-05-14 09:10,toy\n").notes == [
+        "'toy' lasts over 20 days, and far longer than usual (log.csv, row 5). Check the dates.",
+        "Cut 1 long event to the days around the recordings, 2022-04-21 to 2022-06-02 (log.csv, row 5).",
     ]
+
+
+@pytest.mark.parametrize(
+    ("column", "done", "not_done"),
+    [
+        ("status", "done", "cancelled"),
+        ("Status", "", "CANCELED - vet ill"),
+        ("status", "Completed", "planned"),
+        ("State", "", "not done"),
+        ("Outcome", "uneventful", "Skipped"),
+        ("Done?", "yes", "no"),
+        ("Cancelled", "", "x"),
+        ("Notes", "skipped breakfast", "Cancelled because of a fire drill"),
+        ("Comment", "postponed from Monday", "not done (no vet)"),
+        ("Bemerkung", "gut", "abgesagt"),
+        ("Anything", "routine", "called off"),
+    ],
+)
+def test_a_row_that_did_not_happen_is_set_aside(column, done, not_done):
+    log = f"start,event,{column}\n2022-05-12 09:00,a,{done}\n2022-05-12 10:00,b,{not_done}\ntbc,c,{not_done}\n"
+    assert tracks(log=log).notes == ["Set aside 2 rows of the log (log.csv, rows 3, 4): cancelled or not done."]
+    assert [label for *_, label in records("events")] == ["a"]
+
+
+def test_cancelled_in_the_label_in_a_mapped_log_and_among_starts_and_stops():
+    tracks(log="start,event\n2022-05-12,skipped meal\n2022-05-12,sedation (cancelled)\n")
+    assert [label for *_, label in records("events")] == ["skipped_meal"]
+    write("map.txt", "Wann start\nWas label\n")
+    tracks(log="Wann,Was,Status\n2022-05-12,a,done\n2022-05-12,b,cancelled\n", rest='mapping = "map.txt"')
+    assert [label for *_, label in records("events")] == ["a"]
+    rows = ["09:00,a,START", "09:01,a,cancelled", "09:02,a,STOP"]
+    tracks(log="start,event,status\n" + "".join(f"2022-05-12 {row}\n" for row in rows))
+    assert spans("events") == [(0, 120_000)]
+
+
+@pytest.mark.parametrize(
+    ("column", "other", "word"),
+    [
+        ("Status", "done", "aborted"),
+        ("Status", "done", "offen"),
+        ("Blood sample", "done", "not done"),
+        ("Stage", "done", "planned"),
+        ("Notes", "", "the second half was cancelled"),
+        ("Done", "x", ""),
+    ],
+)
+def test_an_unclear_word_is_a_question_and_each_answer_works(column, other, word):
+    log, word = f"start,event,{column}\n2022-05-12,a,{other}\n2022-05-12,b,{word}\n", word or "(empty)"
+    with pytest.raises(InputError, match=r"row 3: .* not clear whether this happened") as stop:
+        tracks(log=log)
+    done, not_done, ignored = f'done = ["{word}"]', f'not_done = ["{word}"]', f'ignored_columns = ["{column}"]'
+    assert all(answer in stop.value.remedy for answer in (done, not_done, ignored))
+    assert [tracks(log=log, rest=done).events, tracks(log=log, rest=not_done).events] == [2, 1]
+    assert tracks(log=log, top=ignored).events == 2
+
+
+def test_a_planned_procedure_beside_an_emergency_happened():
+    assert tracks(log="start,event,Urgency\n2022-05-12,a,planned\n2022-05-12,b,emergency\n").events == 2
+
+
+def test_a_facilitys_log_of_many_years_gives_only_the_studys_days():
+    rows = [
+        "2022-05-12 09:00,09:10,toy,BM,",
+        "2012-05-12 09:00,09:10,toy,BM,",
+        "1998-01-13 09:00,,sedation,Old Joe,",
+        "2072-05-12 09:00,,toy,,",
+        "2019-10-27 01:30,,check,,",
+        "2019-03-02 22:00,06:00,fast,Kim,",
+        "2018-03-02 09:00,,surgery,Kim,",
+        "2018-03-03 09:00,,,Kim,",
+        "2018-03-04 25:00,,toy,Kim,",
+        "2017-03-02 09:00,,toy,Kim,aborted",
+    ]
+    account = tracks(log="\n".join(["start,end,event,animal,status", *rows]), rest='away = ["surgery"]')
+    assert (account.days, spans("events")) == (1, [(0, 600_000)])
+    assert account.notes == [
+        "Set aside 9 rows of the log (log.csv, rows 3, 4, 5, 6, 7 and 4 more): "
+        "over 20 days from any recorded or observed time."
+    ]
+
+
+def test_an_old_row_that_may_reach_the_recordings_still_stops():
+    with pytest.raises(InputError, match="row 3: 'ongoing' is not a date"):
+        tracks(log="start,end,event\n2022-05-12,,toy\n2021-01-13,ongoing,diet\n")
+
+
+def test_a_diet_of_many_years_is_cut_to_the_study():
+    account = tracks(log="start,end,event\n1999-01-13,2060-01-13,diet\n")
+    assert account.days == 43 and ("d20220512", 0, 24 * HOUR, "diet") in records("BM/events")
+
+
+@pytest.mark.parametrize(
+    ("analysis", "events"),
+    [
+        ("", 1),
+        ("washout = 30", 2),
+        ("washout = { other = 30 }", 1),
+        ('washout = { ops = 30 }\npool = { ops = ["surgery"] }', 2),
+        ('windows = { Surgery = { after = "30d" } }', 2),
+    ],
+)
+def test_an_earlier_event_is_kept_as_long_as_it_matters(analysis, events):
+    log = "start,event\n2022-04-12 12:00,surgery\n2022-05-01,toy\n"
+    assert tracks(log=log, rest=f"[analysis]\n{analysis}").events == events
+
+
+@pytest.mark.parametrize("row", ["2012-05-12,toy,BM,", "2022-05-12,toy,BM,cancelled", "2022-05-12,toy,Kim,"])
+def test_a_log_that_gives_nothing_is_no_success(row):
+    with pytest.raises(InputError, match=r"log\.csv: no row of the log is an event of this study"):
+        tracks(log=f"start,event,animal,status\n{row}\n", top='ignored = ["Kim"]')
+    assert tracks(log="start,event,animal,status\n").events == 0
+
+
+def test_recordings_with_no_date_get_no_days_from_a_log():
+    write("t.csv", "time,x,y\n0,1,1\n0.5,1,1\n")
+    write("log.csv", "start,event,animal\n1998-05-12,toy,Kim\n2022-05-12,toy,Kim\n")
+    account = behavgenome.convert("t.csv", "out", events="log.csv", timezone="UTC")
+    assert account.days == 0 and "no recording has a date to line it up with" in str(account)
+
+
+def test_an_exclusion_or_a_phase_that_holds_nothing_is_named():
+    rest = """
+        [[exclude]]
+        from = "2022-05-12 09:00:00"
+        until = "2022-05-12 09:00:00.5"
+        [[exclude]]
+        from = "2021-05-12"
+        until = "2021-05-13"
+        [[phases]]
+        name = "diet"
+        from = "2023-05-01"
+        [[phases]]
+        file = "phases.csv"
+    """
+    write("phases.csv", "start,end,phase,animal\n2022-05-12,,now,BM\n2022-05-14,,soon,BM\n2015-05-13,,old,Kim\n")
+    assert tracks(rest=rest).notes == [
+        "[[exclude]] number 2, from 2021-05-12 until 2021-05-13, excludes nothing. Check its dates.",
+        "Set aside 1 row of the phases (phases.csv, row 4): over 20 days from any recorded or observed time.",
+        "These phases hold no recorded or observed time: 'diet', 'soon'. Check their dates.",
+    ]
+
+
+@pytest.mark.parametrize(("order", "day"), [("dmy", "12/05/2022"), ("MDY", "5-12-22"), ("ymd", "22/05/12")])
+def test_date_order_holds_for_the_dates_beside_it(order, day):
+    write("t.csv", "time,x,y\n" + "".join(f"{t / 2},1,1\n" for t in range(8)))
+    recording = f'files = "t.csv"\nstart = "{day} 09:00"\nuntil = "{day} 09:00:03"\ndate_order = "{order}"'
+    tracks(recording, rest=f'[[exclude]]\nfrom = "{day} 08:00"\nuntil = "{day} 09:00:01"\ndate_order = "{order}"')
+    assert [row[:3] for row in records("animal/recorded")] == [("d20220512", 9 * HOUR + 1000, 9 * HOUR + 3000)]

@@ -1,6 +1,6 @@
 """The study-wide stage: the genome, the intervals, and the coverage with time away and excluded marked."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,11 +15,11 @@ from behavgenome.core.errors import InputError, counted, quote
 from behavgenome.core.intervals import ENDLESS
 from behavgenome.core.names import key, pick
 from behavgenome.core.study import Study
-from behavgenome.core.tables import COVERAGE, INTERVALS, QUALITY, ROWS, conform, refuse, split, stack
+from behavgenome.core.tables import COVERAGE, INTERVALS, QUALITY, ROWS, USED, conform, refuse, split, stack
 from behavgenome.core.timeline import DAY, Genome, day_of
-from behavgenome.pipeline import animals, bouts
+from behavgenome.pipeline import absences, animals, bouts, logs, relevance, unread
 from behavgenome.pipeline.jobs import ClipResult
-from behavgenome.pipeline.logs import LOG, Logs, doubts
+from behavgenome.pipeline.logs import LOG, Logs
 from behavgenome.pipeline.sources import Source
 
 
@@ -109,6 +109,62 @@ def _check_cages(coverage: pl.DataFrame) -> None:
         )
 
 
+def _names(study: Study, placed: pl.DataFrame, sources: Sequence[Source]) -> dict[str, list[str]]:
+    """The animals that were recorded or observed or that the study puts in a cage, and the cages."""
+    named = [
+        *placed["animal"].unique(),
+        *(animal for recording in study.recordings for animal in recording.animals.values()),
+        *(animal for source in sources for animal in source.sessions["animal"].unique()),
+    ]
+    cages = [*placed["cage"].unique(), *(source.settings.cage for source in sources)]
+    cages += (cage for source in sources for cage in source.coded.rows["cage"].unique())
+    return {
+        role: list({key(name): name for name in sorted(filter(None, names))}.values())
+        for role, names in (("animal", named), ("cage", cages))
+    }
+
+
+def _unread(study: Study, logged: Logged, ours: dict[str, list[str]]) -> list[str]:
+    """Stop on a column that names animals or cages and was not read. Returns the notes on the other columns."""
+    sessions = logs.session_tables(logged.sources, logged.base, study.timezone)
+    listed = logged.logs.factors
+    rosters = (name for source in logged.sources for pair in source.settings.animals.items() for name in pair)
+    homes = (level for own in listed.values() for name, level in own.items() if key(name) == "cage")
+    cages = sorted({*ours["cage"], *homes})
+    columns = [
+        *unread.of_logs([*logged.logs.unread, *sessions.unread], ours | {"cage": cages}),
+        *unread.of_clips(logged.clips),
+        *(column for source in logged.sources for column in unread.of_source(source)),
+    ]
+    known = {"animal": [*ours["animal"], *listed, *rosters, *study.ignored], "cage": cages}
+    cancelled = relevance.set_aside(sessions.rows.filter("cancelled"), "the sessions", relevance.NOT_DONE)
+    return [*unread.account_for(study, columns, known), *cancelled]
+
+
+def _events(
+    study: Study, log: pl.DataFrame, watched: pl.DataFrame, stays: pl.DataFrame, ignored: Collection[str]
+) -> tuple[pl.DataFrame, list[str]]:
+    """A row for each event that bears on the study and each of its animals, and notes on the other rows."""
+    near, notes = relevance.events(log, watched, study.analysis)
+    events, foreign = eventing.assign(near, stays, ignored)
+    if foreign:
+        notes.append(f"The log has {counted(foreign, 'event')} of ignored animals or cages.")
+    relevance.require_events(log, events, watched, notes)
+    return events, notes
+
+
+def _require_rows(source: Source, counts: pl.DataFrame) -> None:
+    """Sessions in which nothing happened are a result. Rows that were all set aside would pass for such sessions."""
+    fates = {reason: rows for reason, rows in counts["reason", "rows"].iter_rows() if rows}
+    if fates and USED not in fates:
+        why = "; ".join(f"{reason}: {rows:,}" for reason, rows in fates.items())
+        raise InputError(
+            f"none of its rows can be used ({why})",
+            "Check its mapping, and observed, from, until and gaps under its [[behaviours]], or take that entry out",
+            source.name,
+        )
+
+
 def _numbered(parts: Sequence[pl.DataFrame], genome: Genome) -> pl.DataFrame:
     """The intervals table. Each part comes in a fixed order, and its ids carry on from those of the one before."""
     placed, first = [], 0
@@ -122,26 +178,40 @@ def _numbered(parts: Sequence[pl.DataFrame], genome: Genome) -> pl.DataFrame:
 def merge(study: Study, coverages: Sequence[pl.DataFrame], logged: Logged, notes: list[str]) -> dict[str, pl.DataFrame]:
     """The tables `genome`, `coverage`, `intervals` and `animals`, and the sources' rows of `quality`."""
     placed = stack(coverages, COVERAGE)
-    watched = [table for source in logged.sources for table in (source.sessions, source.coded.rows)]
-    if placed.is_empty() and not any(map(len, watched)):
+    tables = [table for source in logged.sources for table in (source.sessions, source.coded.rows)]
+    if placed.is_empty() and not any(map(len, tables)):
+        for source in logged.sources:
+            _require_rows(source, pl.DataFrame(list(source.coded.set_aside.items()), ["reason", "rows"], orient="row"))
         raise InputError("no clip has any recorded time", "Check files, from and until under [[recordings]]")
-    factors = animals.factors(logged.logs.factors, logged.sources)
-    homes = {animal: own.get("cage") for animal, own in factors.items()}
-    stays = _stays(study, _genome(placed, [], study.timezone).to_line(placed), homes)
-    events, ignored = eventing.assign(logged.logs.events, stays, study.ignored)
-    notes += [f"The log has {counted(ignored, 'event')} of ignored animals or cages."] * bool(ignored)
-    genome = _genome(placed, [events, *watched], study.timezone)
+    ours, zone = _names(study, placed, logged.sources), study.timezone
+    notes += _unread(study, logged, ours)
+    factors, others, remarks = animals.members(logged.logs.animals, ours["animal"], logged.sources, study.ignored)
+    ignored, filmed = [*study.ignored, *others], _genome(placed, [], zone).to_line(placed)
+    stays = _stays(study, filmed, {animal: own.get("cage") for animal, own in factors.items()})
+    watched = relevance.watched_time(filmed, logged.sources, zone)
+    logged_events, aside = _events(study, logged.logs.events, watched, stays, ignored)
+    events, cut = relevance.cut(logged_events, watched, study.analysis, zone)
+    notes += [*remarks, *aside, *cut]
+    genome = _genome(placed, [events, *tables], zone)
 
     observed = [bouts.observed(source, genome, stays) for source in logged.sources]
     coverage = pl.concat([genome.to_line(placed), *observed], how="diagonal_relaxed")
-    coverage = covering.mark(coverage, _excluded(study, stays), covering.EXCLUDED)
+    excluded = list(_excluded(study, stays))
+    for number, (part, (picks, _)) in enumerate(zip(study.exclude, excluded, strict=True), 1):
+        notes += relevance.idle_exclusion(number, part, coverage.filter(picks), zone)
+    notes += (note for source in logged.sources for note in relevance.idle_gaps(source, zone))
+    coverage = covering.mark(coverage, excluded, covering.EXCLUDED)
     coverage = covering.mark(coverage, _away(events), covering.AWAY)
     _check_cages(coverage)
-    notes += doubts(logged.logs.events, coverage)
+    absences.check(logged_events, coverage.drop_nulls("clip"), logged.samples, genome)
 
     kept = [bouts.kept(source, genome, coverage) for source in logged.sources]
-    phases = stack([logged.logs.phases, *map(bouts.phases, logged.sources)], LOG)
-    phases = eventing.assign(phases, stays, study.ignored)[0].with_columns(value=pl.lit(None, pl.Float64))
+    for source, (_, counts) in zip(logged.sources, kept, strict=True):
+        _require_rows(source, counts)
+    phases, idle = relevance.phases(logged.logs.phases, watched)
+    notes += idle
+    phases = stack([phases, *map(bouts.phases, logged.sources)], LOG)
+    phases = eventing.assign(phases, stays, ignored)[0].with_columns(value=pl.lit(None, pl.Float64))
     parts = [events.with_columns(category=pl.lit("event")), *(rows for rows, _ in kept)]
     return {
         "genome": pl.DataFrame({"chrom": list(genome.sizes), "length": list(genome.sizes.values())}),

@@ -8,9 +8,10 @@ from behavgenome.core import clock
 from behavgenome.core.errors import InputError, quote
 from behavgenome.core.names import key
 from behavgenome.core.study import Recording
-from behavgenome.core.tables import ClipFacts
+from behavgenome.core.tables import ClipFacts, Unread
 from behavgenome.readers import sheets, stamps
 from behavgenome.readers.clip_names import clip_name
+from behavgenome.readers.sheet import Sheet
 
 _CLIP = ("clip", "file", "file_name", "filename", "video", "name")
 _TEXT = {
@@ -32,10 +33,23 @@ def is_header(row: list[str]) -> bool:
     return sheets.has(row, _CLIP, [*_TEXT["time"], "status", *(name for names in _NUMBERS.values() for name in names)])
 
 
-def read(path: Path, recording: Recording) -> dict[str, ClipFacts]:
-    """The facts of each clip, under the key of its name."""
+def _find(path: Path) -> tuple[Sheet, dict[str, int | None], dict[str, int | None]]:
+    """The table, and its columns of text and of numbers."""
     sheet = sheets.require(path, is_header, "header with clip, and start, frames or seconds")[0]
     text, numbers = ({name: sheet.column(*aliases) for name, aliases in part.items()} for part in (_TEXT, _NUMBERS))
+    return sheet, text, numbers
+
+
+def unread(path: Path) -> list[Unread]:
+    """The columns that `read` leaves out."""
+    sheet, text, numbers = _find(path)
+    sheet.used.update(at for at in (text | numbers).values() if at is not None)
+    return sheet.unread("timed_by")  # which `video prepare` writes
+
+
+def read(path: Path, recording: Recording) -> dict[str, ClipFacts]:
+    """The facts of each clip, under the key of its name."""
+    sheet, text, numbers = _find(path)
     table = sheet.read(text, numbers)
     sheet.refuse(table, pl.col("clip").is_null(), "the clip has no name", "Fill it in, or delete the row")
     if "status" in table:

@@ -2,15 +2,21 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import polars as pl
 
+from behavgenome.core import clock
 from behavgenome.core.errors import InputError, quote
+from behavgenome.core.intervals import ENDLESS
 from behavgenome.core.study import Table
-from behavgenome.core.tables import ROWS, refuse, stack
-from behavgenome.readers import pairing, sheets, timed
+from behavgenome.core.tables import ROWS, Schema, Unread, conform, refuse, stack
+from behavgenome.core.timeline import DAY
+from behavgenome.readers import pairing, sheets, statuses, timed
 from behavgenome.readers.sheet import Sheet
+from behavgenome.readers.statuses import VERDICTS, Words
 
 _HEADINGS = {
     "start_date": "start_date date_start date_from from_date date day",
@@ -26,56 +32,140 @@ _HEADINGS = {
     "note": "note notes comment comments remarks details description",
 }
 COLUMNS = {role: names.split() for role, names in _HEADINGS.items()}
-# Read as absent, these would silently give every event to all animals, or take away its end.
-_LOOKALIKES = {"animal": r"animal|subject|monkey|macaque|^id$|^name$", "cage": "cage", "end": r"^(end|stop|fin)"}
+JUDGED: Schema = {**ROWS, **VERDICTS}
+_NO_WORDS = Words()
+_MOST_FAULTS = 50  # each costs a new reading, and more than these are one fault of the whole table
+_TIMES = ("start_date", "start", "end_date", "end")
+
+
+class Log(NamedTuple):
+    """A log's `JUDGED` rows, with `animal` and `cage` as typed.
+
+    A cancelled row has no times. A row with a `problem` spans the dates in it, and stops a run that it is near.
+    """
+
+    rows: pl.DataFrame
+    unread: list[Unread]
+    notes: Sequence[str] = ()
 
 
 def is_header(row: list[str]) -> bool:
     return sheets.has(row, COLUMNS["label"], COLUMNS["start"] + COLUMNS["start_date"])
 
 
-def read(path: Path, settings: Table, timezone: str) -> pl.DataFrame:
-    """The `ROWS` of a log, with `animal` and `cage` as typed. Every sheet with a log counts."""
+def log(path: Path, settings: Table, timezone: str, words: Words = _NO_WORDS) -> Log:
+    """Every sheet with a log counts."""
     found = sheets.require(path, is_header, "header with the columns start and event", sheet=settings.sheet)
-    return stack((_events(sheet, settings, timezone) for sheet in found), ROWS)
+    return joined([_events(sheet, settings, timezone, words) for sheet in found], JUDGED)
 
 
-def sessions(path: Path, settings: Table, timezone: str) -> pl.DataFrame:
+def read(path: Path, settings: Table, timezone: str) -> pl.DataFrame:
+    """The `ROWS` of what happened, where any fault is an error."""
+    return _sound(log(path, settings, timezone).rows)
+
+
+def session_log(path: Path, settings: Table, timezone: str) -> Log:
     """A table of the times at which someone was watching, which is a log that needs no event."""
     columns = COLUMNS["start"] + COLUMNS["start_date"], COLUMNS["end"] + COLUMNS["end_date"] + COLUMNS["duration"]
     found = sheets.require(path, lambda row: sheets.has(row, *columns), "header with the columns start and end")
-    table = stack((_events(sheet, settings, timezone, named=False) for sheet in found), ROWS)
+    return joined([_events(sheet, settings, timezone, _NO_WORDS, named=False) for sheet in found], JUDGED)
+
+
+def sessions(path: Path, settings: Table, timezone: str) -> pl.DataFrame:
+    """The `ROWS` of the sessions that took place."""
+    table = _sound(session_log(path, settings, timezone).rows)
     refuse(table.filter(kind="point"), "the session has no end", "Fill it in")
     return table
 
 
+def refuse_faults(rows: pl.DataFrame) -> None:
+    """Stop at the first of these `JUDGED` rows that has a problem."""
+    if len(faulty := rows.drop_nulls("problem")):
+        raise InputError(*faulty.sort("origin", "row")["problem", "remedy", "origin", "row"].row(0))
+
+
+def judged(rows: pl.DataFrame, verdicts: pl.DataFrame) -> pl.DataFrame:
+    """`ROWS` with the verdicts on them, as `JUDGED` rows."""
+    place = ["origin", "row"]
+    rows = conform(rows, ROWS).join(verdicts, place, "left", maintain_order="left")
+    return conform(rows.with_columns(pl.col("cancelled").fill_null(False)), JUDGED)
+
+
+def _sound(rows: pl.DataFrame) -> pl.DataFrame:
+    refuse_faults(rows)
+    return conform(rows.remove("cancelled"), ROWS)
+
+
+def joined(parts: Sequence[Log], schema: Schema) -> Log:
+    unread, notes = [c for part in parts for c in part.unread], [note for part in parts for note in part.notes]
+    return Log(stack((part.rows for part in parts), schema), unread, notes)
+
+
 def _columns(sheet: Sheet) -> dict[str, int | None]:
     columns = {name: sheet.column(*aliases) for name, aliases in COLUMNS.items()}
-    for role, pattern in _LOOKALIKES.items():
-        for at, name in enumerate(sheet.names):
-            if columns[role] is None and at not in columns.values() and re.search(pattern, name):
-                raise InputError(
-                    f"the column {quote(sheet.header[at])} may be the event's {role}",
-                    f"If it is, rename it {role}; if not, add an empty column of that name",
-                    sheet.origin,
-                    sheet.first_row - 1,
-                )
+    for at, name in enumerate(sheet.names) if columns["end"] is None else ():
+        # Read as absent, a column of ends would silently make every event a point.
+        timely = any(re.search(r"\d[-:/.h ]?\d", cell) for cell in sheet.first_cells(at))
+        if at not in columns.values() and re.match(r"(end(ed|s|time)?|stop\w*|fin|finish\w*)(_|$)", name) and timely:
+            raise InputError(
+                f"the column {quote(sheet.header[at])} may be the event's end",
+                "If it is, rename it end; if not, add an empty column of that name",
+                sheet.origin,
+                sheet.first_row - 1,
+            )
     return columns
 
 
-def _events(sheet: Sheet, settings: Table, timezone: str, named: bool = True) -> pl.DataFrame:
+def _events(sheet: Sheet, settings: Table, timezone: str, words: Words, named: bool = True) -> Log:
     columns = _columns(sheet)
     table = sheet.read(columns)
     table = table.with_columns(pl.lit(None, pl.String).alias(name) for name in COLUMNS if name not in table)
     table = table.remove(pl.all_horizontal(pl.col("start", "end", "label", "duration").is_null()) & _is_footnote())
-    if named:
-        sheet.refuse(table, table["label"].is_null(), "the event has no name", "Name it, or delete the row")
+    verdicts, titles = statuses.read(sheet, {at: role for role, at in columns.items() if at is not None}, words)
+    verdicts = verdicts.join(table, "row", "semi")
+    cancelled = verdicts.filter("cancelled")
+    table = table.join(cancelled, "row", "anti", maintain_order="left").with_columns(origin=pl.lit(sheet.origin))
+
+    could_be = tuple(role for role in ("animal", "cage") if not table[role].count())
+    nameless = table.filter(pl.col("animal").is_null())["row"]  # only these rows would go to all
+    unread = [column for column in sheet.unread("", could_be, nameless) if column.heading not in titles]
+
+    rows, faults = _with_faults_apart(sheet, table, columns, settings, timezone, named)
+    return Log(stack([judged(rows, verdicts), faults, cancelled], JUDGED), unread)
+
+
+def _with_faults_apart(
+    sheet: Sheet, table: pl.DataFrame, columns: dict[str, int | None], settings: Table, timezone: str, named: bool
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The rows that can be read, and those that cannot but show their date, which may be years from the study."""
     if not (settings.times or settings.start) and table["start"].str.contains(r"^\d{5}([.,]\d+)?$").all():
         settings = settings.model_copy(update={"times": "clock"})  # a spreadsheet's dates
+    faults: list[dict[str, Any]] = []
+    while True:
+        try:
+            return _timed(sheet, table, columns, settings, timezone, named), pl.DataFrame(faults, JUDGED)
+        except InputError as error:
+            # The row that is taken out may be the one that shows whether the day comes first.
+            order = settings.date_order or clock.order_in(pl.concat(table[name] for name in _TIMES))
+            settings, faulty = settings.model_copy(update={"date_order": order}), table.filter(row=error.row or 0)
+            days = clock.days_in(pl.concat(faulty[name] for name in _TIMES), order)
+            if not days or len(faults) == _MOST_FAULTS:
+                raise
+            open_ended = faulty["end"].str.contains(r"^\D+$").any()  # such as "ongoing"
+            span = {"start": min(days), "end": ENDLESS if open_ended else max(days) + DAY}
+            fault = {"problem": error.problem, "remedy": error.remedy, "cancelled": False}
+            faults.append(faulty["origin", "row", "label"].row(0, named=True) | span | fault)
+            table = table.remove(row=error.row)
+
+
+def _timed(
+    sheet: Sheet, table: pl.DataFrame, columns: dict[str, int | None], settings: Table, timezone: str, named: bool
+) -> pl.DataFrame:
+    if named:
+        sheet.refuse(table, table["label"].is_null(), "the event has no name", "Name it, or delete the row")
     table, dated = timed.read(sheet, table, columns, settings, timezone, None)
     if not dated and len(table):
         raise InputError("the time has no date", "Add a date column, or set start", sheet.origin, table["row"][0])
-    table = table.with_columns(origin=pl.lit(sheet.origin))
     if pairing.is_marked(table["status"]):
         table = pairing.pair(table, ["label", "animal", "cage"], settings.unpaired, Counter())
     return timed.with_kinds(table)

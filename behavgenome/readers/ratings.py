@@ -13,14 +13,13 @@ from behavgenome.core.names import key, respellings
 from behavgenome.core.questionnaire import RATINGS, item_key
 from behavgenome.core.tables import stack
 from behavgenome.readers import cells, sheets
+from behavgenome.readers.animals_table import ANIMAL, is_summary
 from behavgenome.readers.sheet import Sheet, heading
 
-ANIMAL = ("animal", "animal_id", "subject", "subject_id", "individual", "monkey", "mouse", "name", "id")
 RATER = ("rater", "rater_id", "observer", "rated_by", "scorer")
 GROUP = ("group", "genotype", "strain", "treatment", "diet", "condition")
 SESSION = ("session", "day", "phase", "week")
 _BOOKKEEPING = re.compile(r"trial|cage|row|index|(.*_)?(id|no|number|(date|age)(_.*)?)")
-_SUMMARY = r"(?i)^(grand |sub)?(totals?|sum|mean|average|avg|median|sd|stdev|std\.? ?dev|sem):?$"  # rows of no animal
 _UNIT = r"(?i)(\d)\s*(%|ms|s|secs?|mins?|h|[cm]?m(/s)?|[km]?g|ml|px)$"
 
 
@@ -69,7 +68,7 @@ def _long(table: Sheet, labels: Mapping[str, int | None], variables: Mapping[str
     rows = table.read(labels, numbers)
     unlabelled = pl.any_horizontal(pl.col(*labels).is_null())
     footnote = unlabelled & pl.all_horizontal(rows[name].is_null() for name in numbers)
-    rows = rows.remove(footnote | pl.col("animal").str.contains(_SUMMARY))
+    rows = rows.remove(footnote | is_summary(pl.col("animal")))
     for name in labels:
         table.refuse(rows, pl.col(name).is_null(), f"the {name} is empty", "Fill it in, or delete the row")
     if rows.is_empty():

@@ -23,6 +23,7 @@ from behavgenome.readers.files import RECOPY, read_lines
 
 Columns = Mapping[str, int | None]
 _NONE: Columns = {}
+_MOST_NAMES = 10 * limits.ANIMALS  # in the log of a whole facility
 UNITS = {*clock.UNITS, "px", "pixels", "cm", "mm"}
 
 
@@ -122,23 +123,28 @@ class Sheet:
             table.replace_column(table.get_column_index(name), self.numbers(table, name, self.header[figures[name]]))
         return table
 
-    def unread(self, harmless: str = "", could_be: tuple[str, ...] = ()) -> list[Unread]:
+    def unread(self, harmless: str = "", could_be: tuple[str, ...] = (), rows: pl.Series | None = None) -> list[Unread]:
         """The columns that have not been read so far, but for those whose name fits the pattern `harmless`.
 
-        `could_be` has "animal" and "cage" where no column gave them. The cells are then kept, to be set against
-        the study's names.
+        `could_be` has "animal" and "cage" where no column gave them. The cells (of all rows, or of `rows`) are then
+        kept, to be set against the study's names, unless they are measurements.
         """
-        left = [
-            at
+        tops = {
+            at: self.first_cells(at)
             for at, name in enumerate(self.names)
-            if at not in self.used and (self.first_cells(at) or name) and not (name and re.fullmatch(harmless, name))
-        ]
-        grid = self._grid(set(left), set()) if left and could_be else None
+            if at not in self.used and not (name and re.fullmatch(harmless, name))
+        }
+        left = [at for at, top in tops.items() if top or self.names[at]]
+        wanted = {at for at in left if could_be and not _are_measurements(tops[at])}
+        grid = self._grid(wanted, set()) if wanted else pl.DataFrame()
+        vars(self).pop("body", None)
+        grid = grid[rows - self.first_row] if wanted and rows is not None else grid
 
         def described(at: int) -> Unread:
-            cells = () if grid is None else _stripped(grid[str(at)].unique(maintain_order=True)).drop_nulls()
-            title = self.header[at] or f"column {at + 1}"
-            return Unread(self.origin, self.first_row - 1, title, could_be, tuple(cells[: limits.ANIMALS]))
+            title, values = self.header[at] or f"column {at + 1}", []
+            if at in wanted and len(cells := grid[str(at)].unique(maintain_order=True)) <= _MOST_NAMES:
+                values = [cell for cell in _stripped(cells).drop_nulls() if cell != title]
+            return Unread(self.origin, self.first_row - 1, title, could_be, tuple(values))
 
         return list(map(described, left))
 
@@ -211,6 +217,11 @@ class Sheet:
             remedy = f"Put a pair of double quotes around any cell that holds {quote(self.separator)} or a quote"
             raise InputError(f"cannot be split ({error})", remedy, self.origin, self.first_row + len(rows)) from None
         return rows
+
+
+def _are_measurements(top: list[str]) -> bool:
+    """Whether most cells have decimals. Parsing such columns of a tracker's table would only slow it."""
+    return 2 * sum(bool(re.fullmatch(r"[-+]?\d*[.,]\d{3,}(e[-+]?\d+)?", cell)) for cell in top) > len(top)
 
 
 def _plain(cell: object) -> object:
