@@ -40,7 +40,7 @@ def leaks(out, *more):
             data = gzip.decompress(data)
         text = (name.encode() + data).lower()
         marks = (f"{MARK}mark", Path.cwd().name, *more)
-        found += [name for mark in marks if mark.encode() in text and not name.startswith("pipeline_info/")]
+        found += [name for mark in marks if mark.encode() in text]
     return found
 
 
@@ -163,6 +163,7 @@ def test_nextflow_gives_the_same_report_with_the_same_warnings(planted, need, he
     engine(need, here)("--study", planted)
     assert_as_run(planted, "results")
     assert leaks("results") == [] and "No event in log.csv is" in Path("results/report.html").read_text()
+    assert "Note: No event in log.csv is" in Path("results/pipeline_info/colony.txt").read_text()
     assert behavgenome.load_intervals("results").note.count() == 1
 
 

@@ -5,11 +5,14 @@ Nextflow's own publishing would overwrite a user's files, and leave those that a
 
 import shutil
 from collections.abc import Sequence
+from contextlib import chdir
 from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
+from behavgenome.core.privacy import shown_path
+from behavgenome.core.redaction import redacted
 from behavgenome.core.tables import FAILED_CLIP
 from behavgenome.formats import tsv
 from behavgenome.pipeline.account import Account
@@ -40,9 +43,18 @@ def _detections(task: tasks.Publish) -> list[str]:
 
 def _list_failures(clips: Sequence[ClipResult]) -> None:
     """Nextflow ends with a warning if the list has a row."""
-    rows = [(clip.name, clip.file, clip.failure) for clip in clips if FAILED_CLIP in clip.set_aside]
+    failed = (clip for clip in clips if FAILED_CLIP in clip.set_aside)
+    rows = [(c.name, shown_path(c.file), *redacted([c.failure or ""], Path(), [c.file], ())) for c in failed]
     table = pl.DataFrame(rows, dict.fromkeys(["clip", "file", "reason"], pl.String), orient="row")
     Path("failed.tsv").write_text(tsv.render(table), encoding="utf-8")
+
+
+def _sendable_account(out: Path, clips: Sequence[ClipResult], findings: list[str]) -> str:
+    """The account that is kept in the output folder: with the report's notes, and with paths that start there."""
+    with chdir(out):
+        output = Output(Path())
+        account = Account.of(output, clips, output.table("notes")["note"].to_list())
+    return f"{replace(account, findings=findings, report=Path(REPORT))}\n"
 
 
 def run(job: bytes) -> None:
@@ -57,5 +69,6 @@ def run(job: bytes) -> None:
     lines.sort(key=lambda line: line.startswith("Skipped"))
     settled = tasks.Settled.model_validate_json((MERGED / RESULT).read_bytes())
     _list_failures(settled.clips)
+    Path("sendable.txt").write_text(_sendable_account(out, settled.clips, lines), encoding="utf-8")
     notes += settled.notes + changed_note(kept)
     print(replace(Account.of(Output(out), settled.clips, notes), findings=lines, report=out / REPORT))
