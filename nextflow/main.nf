@@ -96,8 +96,8 @@ workflow STUDIES {
         .map { study, plan, folder, parts, report, intersections, done ->
             [study, plan.publish.job, folder, parts + [report, intersections], plan.videos.collect { task -> done[task.id] }]
         })
-    PUBLISH.out.view { study, account, _failed -> "\n${study}: ${account.text}" }
-    PUBLISH.out.toList().subscribe { all -> all.each { study, _account, failed -> warnOfFailures(study, failed) } }
+    PUBLISH.out.view { study, account, _failed, _sendable -> "\n${study}: ${account.text}" }
+    PUBLISH.out.toList().subscribe { all -> all.each { study, _account, failed, _sendable -> warnOfFailures(study, failed) } }
 }
 
 workflow {

@@ -18,17 +18,17 @@ process PLAN {
     """
 }
 
-// Puts the results in the output folder, and gives the account of the run.
+// Puts the results in the output folder, and gives the account of the run. Only a copy with no private path is kept there.
 process PUBLISH {
     tag "${study}"
     label 'local'
-    publishDir "${params.outdir}/pipeline_info", mode: 'copy', overwrite: true, saveAs: { name -> name == 'account.txt' ? "${study}.txt" : "${study}.${name}" }
+    publishDir "${params.outdir}/pipeline_info", mode: 'copy', overwrite: true, saveAs: { name -> ['sendable.txt': "${study}.txt", 'failed.tsv': "${study}.failed.tsv"][name] }
 
     input:
     tuple val(study), stdin, path('merged'), path('parts?'), path('tracked?')
 
     output:
-    tuple val(study), path('account.txt'), path('failed.tsv')
+    tuple val(study), path('account.txt'), path('failed.tsv'), path('sendable.txt')
 
     script:
     """
