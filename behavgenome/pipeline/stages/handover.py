@@ -13,7 +13,7 @@ from behavgenome.pipeline.stages.tasks import digest
 from behavgenome.readers.files import read_bytes
 
 _UNESCAPED = re.compile(r"[$*?\[\]{}\x00-\x1f]")  # Nextflow writes these into its staging scripts as they are
-_PATH_KEYS = ("file", "mapping", "observed", "videos")
+_PATH_KEYS = ("file", "mapping", "observed", "videos", "clips")
 
 
 def stageable(file: Path, links: Path) -> str:
