@@ -66,7 +66,7 @@ def shown_path(path: str, folders: int = 0) -> str:
 
 def is_remark(heading: str) -> bool:
     """Whether a column holds free text, which people write for themselves."""
-    return bool(re.search(r"(^|[\W_])(note|comment|remark|detail|description)s?($|[\W_])", key(heading)))
+    return bool(re.search(r"(^|[\W_])(note|comment|remark)s?($|[\W_])|^(details|description)$", key(heading)))
 
 
 def _fields(section: Section, place: str) -> Iterator[tuple[str, str, str, Any]]:

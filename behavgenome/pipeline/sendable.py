@@ -36,7 +36,7 @@ def tables(study: Study, whole: Mapping[str, pl.DataFrame]) -> dict[str, pl.Data
     return {
         **whole,
         "intervals": intervals.with_columns(recipient, note=pl.when(~_LOGGED).then("note")),
-        "animals": animals.drop(filter(privacy.is_remark, animals.columns)),
+        "animals": animals.drop(name for name in animals.columns if privacy.is_remark(name)),
         "zones": zones.with_columns(images),
     }
 
