@@ -4,6 +4,7 @@ A day has hundreds of clips with nothing to remove, so each search first narrows
 """
 
 from collections import Counter
+from functools import reduce
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -55,12 +56,6 @@ def _steps(points: Points, rows: Ints) -> _Steps:
     return _Steps(rows, move, _length(move), points["at"][onto] - points["at"][rows])
 
 
-def _long_steps(points: Points, least: float) -> Ints:
-    squares = sum(np.square(axis[1:] - axis[:-1]) for axis in _axes(points))
-    rows = np.flatnonzero(squares > least**2)
-    return rows[points["who"][rows] == points["who"][rows + 1]]
-
-
 def _animals(points: Points) -> list[tuple[int, int]]:
     return list(pairwise([*np.flatnonzero(~repeats(points["who"])).tolist(), len(points["who"])]))
 
@@ -74,9 +69,9 @@ def _lost(points: Points) -> Ints:
 
 def _wild(points: Points, steps: _Steps) -> Ints:
     """The rows at the far end of a step at a speed that nothing has, however long they stay there."""
-    cuts = steps.row[(steps.length > _WILD_STEP) & (steps.length * SECOND > _WILD_SPEED * steps.ms)]
+    cuts = steps.row[steps.length * SECOND > _WILD_SPEED * steps.ms]
     found = [cuts[:0]]
-    for first, last in _animals(points) if len(cuts) else ():
+    for first, last in _animals(points):
         if len(own := cuts[(cuts >= first) & (cuts < last)]):
             places = _places(points, np.arange(first, last))
             away = _length(places - np.quantile(places, 0.5, axis=0, method="lower"))
@@ -88,7 +83,7 @@ def _wild(points: Points, steps: _Steps) -> Ints:
 
 def _sudden(points: Points, steps: _Steps) -> _Steps:
     """The steps with no run-up and no follow-through: those beside them are short, or undo them."""
-    sudden = np.ones(len(steps.row), bool)
+    sudden = steps.length > 0
     for side in (-1, 1):
         beside = _steps(points, steps.row + side)
         left = np.minimum(beside.length, _length(beside.move + steps.move))
@@ -109,6 +104,8 @@ def _traded(points: Points, out: Ints, length: NDArray[np.float64]) -> NDArray[n
 def _there_and_back(points: Points, steps: _Steps) -> Ints:
     """The rows between two sudden steps, of which the second undoes the first."""
     row, move, length, ms = _sudden(points, steps)
+    if len(row) < 2:
+        return row[:0]
     out, back, length = row[:-1], row[1:], np.minimum(length[:-1], length[1:])
     undone = (points["who"][out] == points["who"][back]) & (_length(move[:-1] + move[1:]) * 2 < length)
     # Between two mistakes the animal's true place looks like one too, but it lasts longer.
@@ -122,12 +119,18 @@ def _there_and_back(points: Points, steps: _Steps) -> Ints:
 
 
 def _jumps(points: Points, least: float) -> Ints:
-    rows = _long_steps(points, least)
-    if not len(rows):
-        return rows
-    steps = _steps(points, rows)
-    wild = _wild(points, steps)
-    return wild if len(wild) or len(rows) < 2 else _there_and_back(points, steps)
+    moves = [axis[1:] - axis[:-1] for axis in _axes(points)]
+    squares = reduce(np.add, map(np.square, moves))
+    rows = np.flatnonzero(squares > least**2)
+    if len(wild := rows[squares[rows] > _WILD_STEP**2]) and len(wild := _wild(points, _steps(points, wild))):
+        return wild
+    # Most long steps span a time out of view, and have no second one close behind. Those of a run keep its course.
+    out, back, at = rows[:-1], rows[1:], points["at"]
+    close = (back - out <= _SWAP_ROWS) | (at[back + 1] - at[out] <= _BRIEF)
+    along = reduce(np.add, (move[out] * move[back] for move in moves))
+    if not (close & (along < np.sqrt(squares[out] * squares[back]) / 2)).any():
+        return rows[:0]
+    return _there_and_back(points, _steps(points, np.union1d(out[close], back[close])))
 
 
 def _without(points: Points, rows: Ints) -> Points:

@@ -22,7 +22,6 @@ from behavgenome.pipeline import overlaps
 from behavgenome.pipeline.jobs import ClipResult, DayJob, DayResult
 
 OVERLAPPED = "clip overlaps or repeats another"
-_NONE = np.empty(0, TALLY)
 _SETTINGS = {
     **dict.fromkeys(["source", "cage", "camera", "unit", "agreement"], pl.String),
     **{"scale": pl.Float64, "preferred": pl.Boolean, "fps": pl.Float64},
@@ -80,9 +79,9 @@ def _coverage(job: DayJob, clips: Sequence[ClipResult], settings: pl.DataFrame) 
 
 def _tallies(job: DayJob, clips: Sequence[ClipResult], folder: Path, settings: pl.DataFrame) -> pl.DataFrame:
     """The clips' tallies with their settings. `who`, `where` and `view` number the names in their order."""
-    parts = [np.fromfile(folder / c.tallies[job.chrom], TALLY) if job.chrom in c.tallies else _NONE for c in clips]
-    tallies = np.concatenate(parts)
-    rank = np.repeat(np.arange(len(clips)), [len(part) for part in parts])
+    parts = [(folder / c.tallies[job.chrom]).read_bytes() if job.chrom in c.tallies else b"" for c in clips]
+    tallies = np.frombuffer(b"".join(parts), TALLY)  # joining arrays of records is many times slower
+    rank = np.repeat(np.arange(len(clips)), [len(part) // TALLY.itemsize for part in parts])
     table = pl.DataFrame({name: np.ascontiguousarray(tallies[name]) for name in TALLY.names or ()})
     for column, code, lists in (
         ("animal", "who", [clip.animals for clip in clips]),

@@ -11,33 +11,58 @@ import numpy as np
 from numpy.typing import NDArray
 
 _LONG_GAP = 10  # frames, in which the animal may have turned
+_EDGE = 15  # frames on either side of a gap
 _LEVER = 2  # a keypoint this many times further out than those that show the heading would magnify their jitter
+
+
+def _some(values: NDArray) -> NDArray:
+    return values[:: max(1, len(values) // 2000)]
+
+
+def _jitter(offsets: NDArray) -> float:
+    """A change in an offset that may be the tracker's noise alone."""
+    rows = _some(np.arange(len(offsets) - 1))
+    steps = np.abs(offsets[rows + 1] - offsets[rows])
+    return min(2 * np.median(steps), np.abs(offsets[rows]).mean() / 4) if len(rows) else 0.0
+
+
+def _across(offsets: NDArray, before: NDArray, after: NDArray, share: NDArray) -> NDArray:
+    """The offsets `share` of the way across gaps. The noise of one frame at an edge must not last the whole gap,
+    so the mean of several stands in for it, unless the animal was changing its posture."""
+    sums, jitter = np.append(0, np.cumsum(offsets)), _jitter(offsets)
+
+    def edge(row: NDArray, first: NDArray, last: NDArray) -> NDArray:
+        mean, own = (sums[last] - sums[first]) / (last - first), offsets[row]
+        return np.where(np.abs(mean - own) <= jitter, mean, own)
+
+    start = edge(before, np.maximum(before + 1 - _EDGE, 0), before + 1)
+    return start + share * (edge(after, after, np.minimum(after + _EDGE, len(offsets))) - start)
 
 
 def _bridged(frame: NDArray, offset: NDArray, known: NDArray, wanted: NDArray, heading: NDArray | None) -> NDArray:
     """The offset in the rows `wanted`, from the rows in which it is `known`. In a long gap it turns with the body."""
     after = np.searchsorted(known, wanted)
-    before, after = known[np.maximum(after - 1, 0)], known[np.minimum(after, len(known) - 1)]
-    share = (frame[wanted] - frame[before]) / np.maximum(frame[after] - frame[before], 1) * (after > before)
-
-    def between(values: NDArray) -> NDArray:
-        return values[before] + share * (values[after] - values[before])
-
-    bridged = between(offset)
-    long = np.abs(frame[wanted] - frame[before]) + np.abs(frame[after] - frame[wanted]) > _LONG_GAP
-    if heading is not None and long.any():
-        some = known[:: max(1, len(known) // 2000)]
-        fit, power = np.nansum(offset[some] * heading[some].conj()), np.nansum(np.abs(heading[some]) ** 2)
-        if abs(fit) < _LEVER * power:
-            bridged += np.nan_to_num(heading[wanted] - between(heading)) * (fit / power) * long
+    before, after = np.maximum(after - 1, 0), np.minimum(after, len(known) - 1)
+    since, until = frame[wanted] - frame[known[before]], frame[known[after]] - frame[wanted]
+    share = since / np.maximum(since + until, 1) * (after > before)
+    offsets, long = offset[known], np.abs(since) + np.abs(until) > _LONG_GAP
+    bridged = _across(offsets, before, after, share)
+    if heading is None or not long.any():
+        return bridged
+    headings = heading[known]
+    fit, power = np.vdot(_some(headings), _some(offsets)), np.vdot(_some(headings), _some(headings)).real
+    if abs(fit) < _LEVER * power:
+        turn = heading[wanted[long]] - _across(headings, before[long], after[long], share[long])
+        bridged[long] += np.where(np.abs(turn) > _jitter(headings), turn * (fit / power), 0)
     return bridged
 
 
 def _offset(frame: NDArray, body: NDArray, point: NDArray, heading: NDArray | None) -> NDArray:
-    """From the body to a keypoint, in every frame that has either."""
+    """From the body to a keypoint, in every frame."""
     offset = point - body
     has_body, has_point = np.isfinite(body), np.isfinite(point)
-    known, wanted = np.flatnonzero(has_body & has_point), np.flatnonzero(has_body != has_point)
+    both = has_body & has_point
+    known, wanted = np.flatnonzero(both), np.flatnonzero(~both)
     if not len(known):  # never seen together, so the closest sightings in time stand in
         seen, own = np.flatnonzero(has_body), np.flatnonzero(has_point)
         beside = seen[np.minimum(np.searchsorted(seen, own), len(seen) - 1)]
@@ -53,20 +78,18 @@ def centre(frame: NDArray, column: Callable[[int], NDArray], body: Sequence[int]
 
     `column` gives a keypoint's place in each frame, or NaN. List first the keypoints that are seen most.
     """
-    mean = column(body[0]).astype(np.complex128) if body else np.full(len(frame), np.nan, np.complex128)
-    heading, reach = None, 0.0
+    if not len(frame):
+        return np.zeros(0, np.complex128)
+    mean, heading, reach = column(body[0]), None, 0.0
     for count, at in enumerate([*body[1:], *limbs], 2):
         unseen = np.isnan(mean)
-        if unseen.all() or (count > len(body) and not unseen.any()):
+        if count > len(body) and not unseen.any():
             break
         point = column(at)
-        if np.isnan(point).all():
-            continue
         offset = _offset(frame, mean, point, heading)
         np.subtract(point, offset, out=mean, where=unseen)
         if count <= len(body):
             mean += offset / count
-            some = np.abs(offset[:: max(1, len(offset) // 2000)])
-            if (usual := np.nansum(some) / max(1, np.isfinite(some).sum())) > reach:
+            if (usual := np.abs(_some(offset)).mean()) > reach:
                 heading, reach = offset, usual
     return mean

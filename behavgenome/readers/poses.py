@@ -66,7 +66,8 @@ def _anatomy(poses: Poses, valid: Flags, listed: list[str]) -> Anatomy:
     if len(rows) > _STRETCHES * _STRETCH:
         rows = rows[(np.linspace(0, len(rows) - _STRETCH, _STRETCHES, dtype=int)[:, None] + range(_STRETCH)).ravel()]
     chosen = np.isin(poses.keypoints, [pick(name, poses.keypoints, "keypoint") for name in listed]) if listed else None
-    return anatomy.of(poses.keypoints, _points(poses, valid, rows if len(rows) else np.zeros(1, int)), chosen)
+    points = _points(poses, valid, rows) if len(rows) else np.full((1, len(poses.keypoints), 2), np.nan)
+    return anatomy.of(poses.keypoints, points, chosen)
 
 
 def _strays(poses: Poses, valid: Flags, parts: Anatomy) -> tuple[NDArray, NDArray]:
@@ -81,16 +82,22 @@ def _strays(poses: Poses, valid: Flags, parts: Anatomy) -> tuple[NDArray, NDArra
     return rows[row], point
 
 
-def _positions(poses: Poses, valid: Flags, parts: Anatomy) -> Iterator[tuple[str, Floats]]:
-    """Each axis, with NaN in the frames that have no valid keypoint."""
-    by_sightings = np.argsort(-valid.sum(axis=0), kind="stable")
-    body, limbs = ([at for at in by_sightings if flags[at]] for flags in (parts.body, parts.limbs))
-    plane = centre(
-        poses.frame, lambda at: np.where(valid[:, at], poses.x[:, at] + 1j * poses.y[:, at], np.nan), body, limbs
-    )
+def _positions(poses: Poses, valid: Flags, parts: Anatomy, rows: NDArray | slice) -> Iterator[tuple[str, Floats]]:
+    """Each axis, in the `rows`, which have a valid keypoint."""
+    sightings = valid.sum(axis=0)
+    order = [at for at in np.argsort(-sightings, kind="stable") if sightings[at]]
+    body, limbs = ([at for at in order if flags[at]] for flags in (parts.body, parts.limbs))
+
+    def column(real: Floats, imaginary: Floats | None, at: int) -> NDArray[np.complex128]:
+        places = real[rows, at].astype(np.complex128)
+        places.imag = 0 if imaginary is None else imaginary[rows, at]
+        places[~valid[rows, at]] = np.nan
+        return places
+
+    plane = centre(poses.frame[rows], partial(column, poses.x, poses.y), body, limbs)
     yield from (("x", plane.real), ("y", plane.imag))
-    if (z := poses.z) is not None:
-        yield "z", centre(poses.frame, lambda at: np.where(valid[:, at], z[:, at], np.nan), body, limbs).real
+    if poses.z is not None:
+        yield "z", centre(poses.frame[rows], partial(column, poses.z, None), body, limbs).real
 
 
 class _Placed(NamedTuple):
@@ -110,13 +117,11 @@ def _placed(recording: Recording, poses: Poses) -> _Placed:
     valid = found & ~((poses.score >= 0) & (poses.score < least))  # NaN and -1 state no confidence
     parts = _anatomy(poses, valid, recording.keypoints)
     valid[_strays(poses, valid, parts)] = False
-    with np.errstate(invalid="ignore"):  # a keypoint that is not valid may be infinite
-        axes = dict(_positions(poses, valid, parts))
-    kept = np.isfinite(axes["x"])
+    kept = (valid & (parts.body | parts.limbs)).any(axis=1) & (valid & parts.body).any()
     columns = {
         "frame": poses.frame[kept],
         "track": pl.repeat(poses.track, int(kept.sum()), dtype=pl.String, eager=True),
-        **{name: axis[kept] for name, axis in axes.items()},
+        **dict(_positions(poses, valid, parts, slice(None) if kept.all() else np.flatnonzero(kept))),
     }
     marked = lost[~kept].any(axis=1) & ~(found[~kept] & (parts.body | parts.limbs)).any(axis=1)
     counts = {markers.LOST: int(marked.sum()), DOUBTFUL: int((found[~kept].any(axis=1) & ~marked).sum())}
