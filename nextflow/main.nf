@@ -17,6 +17,11 @@ def inputs(task) {
     return task.files.collect { name -> file(name, glob: false) }
 }
 
+// The detections that a video had before it, the model or a setting changed.
+def stored(task) {
+    return task.stored.collect { name -> file(name, glob: false) }
+}
+
 // From [study, id, result] for each task to [study, its results by id], for each study whose tasks were all done.
 def byId(results, tasks) {
     return tasks
@@ -58,7 +63,7 @@ workflow STUDIES {
 
     TRACK(videos.raw.join(PREPARE.out, by: [0, 1])
         .mix(videos.ready.map { study, id, task -> [study, id, task, inputs(task)] })
-        .map { study, id, task, files -> [study, id, task.job, files, file(task.model, glob: false)] })
+        .map { study, id, task, files -> [study, id, task.job, (files instanceof List ? files : [files]) + stored(task), file(task.model, glob: false)] })
     tracked = byId(TRACK.out, studies.map { study, plan -> [study, plan.videos] })
 
     CLIPS(studies.join(tracked).flatMap { study, plan, done ->

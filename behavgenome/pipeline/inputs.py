@@ -42,9 +42,9 @@ def others(study: Study, base: Path) -> list[str]:
 
 def videos(study: Study, base: Path) -> list[str]:
     found: set[Path] = set()
-    for recording in study.recordings:
+    for pattern in (pattern for recording in study.recordings for pattern in recording.videos):
         with suppress(InputError):  # merging notes that they are missing
-            found.update(plan.expand(recording.videos, base))
+            found.update(plan.expand([pattern], base))
     return sorted(map(str, found))
 
 

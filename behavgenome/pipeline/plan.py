@@ -88,7 +88,8 @@ def _window(job: ClipJob) -> tuple[int, int]:
 def _jobs(
     study: Study, source: str, recording: Recording, base: Path, maps: Sequence[ZoneMap], coming: Collection[str]
 ) -> Iterator[ClipJob]:
-    files = sorted(map(Path, recording.files)) if recording.files[0] in coming else expand(recording.files, base)
+    waiting = any(file in coming for file in recording.files)
+    files = sorted(map(Path, recording.files)) if waiting else expand(recording.files, base)
     mapping = mappings.text(recording.mapping, base) if recording.mapping else None
     spare = idtracker_session.spare_files(files)
     first = next(file for file in files if file not in spare)

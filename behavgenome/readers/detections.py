@@ -66,6 +66,8 @@ def _footage(rows: pl.DataFrame, about: Mapping[str, Any]) -> Footage:
 def to_clip(rows: pl.DataFrame, about: Mapping[str, Any]) -> Clip:
     """The bodies, with the other parts beside them."""
     clip = Clip(rows, **{name: about[name] for name in _FACTS if name in about})
+    if clip.frame_size:
+        clip.frame_size = (clip.frame_size[0], clip.frame_size[1])  # JSON made a list of it
     if "kinds" in about:
         clip.footage = footage = _footage(rows, about)
         clip.labels = "names" if footage.animals else "identities" if footage.marked else "tracks"
@@ -84,4 +86,7 @@ def read(recording: Recording, path: Path) -> list[Clip]:
     with understood(path, "behavgenome detections"):
         rows = pl.scan_parquet(path, glob=False).select(pl.len()).collect().item()
         limits.check(rows, limits.ROWS, "rows", "Split it into several files", path)
-        return [to_clip(pl.read_parquet(path, glob=False), about)]
+        clip = to_clip(pl.read_parquet(path, glob=False), about)
+    if "damage" in about:
+        clip.notes.append(f"{path.stem}: {about['damage']}. That time is not recorded.")
+    return [clip]

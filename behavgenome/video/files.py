@@ -3,9 +3,10 @@
 import hashlib
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from behavgenome.core.errors import InputError
 
@@ -32,6 +33,11 @@ def fingerprint(path: Path) -> str:
         head, size = file.read(_ENDS), file.seek(0, os.SEEK_END)
         file.seek(max(size - _ENDS, 0))
         return f"{size}-{hashlib.sha256(head + file.read()).hexdigest()[:16]}"
+
+
+def prepared_from(sources: Iterable[Path], seconds: float | None, fps: float | None) -> list[Any]:
+    """All that a prepared video depends on: its clip, any frame times, and what was said of its pace."""
+    return [*map(fingerprint, sources), seconds, fps]
 
 
 def digest(path: Path) -> str:

@@ -16,7 +16,7 @@ from behavgenome.readers.files import RECOPY
 from behavgenome.video import clips, encoding, frame_times
 from behavgenome.video.clips import Probe
 from behavgenome.video.encoding import TICK
-from behavgenome.video.files import CAMERAS, DamagedError, fingerprint
+from behavgenome.video.files import CAMERAS, DamagedError, prepared_from
 
 Times = NDArray[np.float64]
 
@@ -106,7 +106,7 @@ def outputs(out: Path, split: bool) -> list[Path]:
 def prepare_clip(video: Path, out: Path, pace: Pace, split: bool) -> Ready:
     """Write `video` as the MP4 file `out` or, if `split`, as its `_left` and `_right`. It is done only once."""
     sources = [path for path in (video, frame_times.beside(video)) if path.exists()]
-    origin, paths = [*map(fingerprint, sources), *pace], outputs(out, split)
+    origin, paths = prepared_from(sources, *pace), outputs(out, split)
     if any(path.exists() and path.samefile(video) for path in paths):
         raise InputError("would be replaced by its own output", "Choose another output folder", video)
     earlier = [encoding.earlier_notes(path) for path in paths]

@@ -20,13 +20,13 @@ from behavgenome.core.footage import BODY, Kind
 from behavgenome.core.video_settings import Tracking
 from behavgenome.readers import detections
 from behavgenome.readers.files import RECOPY
-from behavgenome.video import clips, finding
+from behavgenome.video import clips, finding, resuming
 from behavgenome.video.clips import Image, Probe
-from behavgenome.video.files import DamagedError, aside, camera_of, digest
+from behavgenome.video.files import DamagedError, camera_of, digest
 from behavgenome.video.finding import Fit, Thing
 from behavgenome.video.following import Follower
 from behavgenome.video.model import Model
-from behavgenome.video.resuming import Tracked, origin
+from behavgenome.video.resuming import Tracked
 
 _CHANGED = 10  # grey levels, in any patch of 4 by 4 pixels of the network's input
 _LONGEST_SKIP = 2.0  # seconds
@@ -127,6 +127,7 @@ def _track(video: Path, model: Model, settings: Tracking, scratch: Path) -> tupl
         "fps": found.fps,
         "seconds": found.seconds,
         "start": found.notes.get("start"),
+        "prepared": found.notes.get("origin"),
         "frame_size": reading.fit.frame,
         "step": reading.step,
         "kinds": reading.kinds,
@@ -140,10 +141,11 @@ def _track(video: Path, model: Model, settings: Tracking, scratch: Path) -> tupl
 def track_clip(video: Path, out: Path, model: Model, settings: Tracking) -> Tracked:
     """Write the detections of `video` to the file `out`.
 
-    A video that cannot be read gives a file that says so, and its time will not count as recorded.
+    A video that cannot be read gives a file that says so, and its time will not count as recorded. Detections
+    from before the video was harmed stay as they are.
     """
-    about: dict[str, Any] = {"origin": origin(video, model, settings), "camera": camera_of(video.stem)}
-    with aside(out) as draft, TemporaryDirectory(prefix="behavgenome-") as scratch:
+    about: dict[str, Any] = {"origin": resuming.origin(video, model, settings), "camera": camera_of(video.stem)}
+    with TemporaryDirectory(prefix="behavgenome-") as scratch:
         try:
             rows, found = _track(video, model, settings, Path(scratch))
         except DamagedError as error:
@@ -152,5 +154,4 @@ def track_clip(video: Path, out: Path, model: Model, settings: Tracking) -> Trac
             found = {"failure": failure, "kinds": model.kinds(settings), "step": 0, "seconds": None}
         if found.keys() & {"failure", "damage"}:  # a mended copy may have the same fingerprint
             found["damaged_video"] = digest(video)
-        rows.sink_parquet(draft, metadata=detections.metadata(about | found))
-    return Tracked.of(video, out, about | found, reused=False)
+        return resuming.store(video, out, rows, about | found)

@@ -1,7 +1,6 @@
 """From raw video to the report, on the real engine."""
 
 import shutil
-from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -33,7 +32,7 @@ def test_from_raw_video_to_the_report(study, need, here):
     log = folder / "husbandry.csv"
     log.write_text(log.read_text().replace("cleaning", "washing"))
     nextflow("--study", path, "-resume")
-    assert done_again() == Counter(STUDY_WIDE)
+    assert {name.split()[0] for name in done_again()} == {"CLIPS", "SCHEDULE", "DAY", *STUDY_WIDE}
 
     behavgenome.video.prepare(raw, "prepared", seconds=20, fps=6)
     raw.unlink()

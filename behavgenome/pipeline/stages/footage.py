@@ -10,9 +10,10 @@ from behavgenome.core.names import file_name
 from behavgenome.core.study import Recording, Study
 from behavgenome.core.video_settings import Tracking
 from behavgenome.pipeline.stages import tasks
+from behavgenome.pipeline.video import shelves
 from behavgenome.pipeline.video import track as tracking
-from behavgenome.video import frame_times
-from behavgenome.video.files import CAMERAS
+from behavgenome.video import frame_times, resuming
+from behavgenome.video.files import prepared_from
 
 _RAW = (".h264", ".264")
 Stageable = Callable[[Sequence[Path]], list[str]]
@@ -23,6 +24,7 @@ class Footage(NamedTuple):
     videos: list[dict[str, Any]]  # the tasks
     coming: dict[str, tuple[str, str]]  # for each of those files, its task and its name in that task's result
     published: list[list[tuple[str, str]]]  # for each task, its video and each file's place in the output folder
+    notes: list[str]
 
 
 def _preparing(video: Path, recording: Recording, split: bool) -> tuple[tasks.Prepare | None, list[Path]]:
@@ -37,31 +39,41 @@ def _preparing(video: Path, recording: Recording, split: bool) -> tuple[tasks.Pr
     return tasks.Prepare(names=names, seconds=recording.clip_seconds, fps=recording.fps, split=split), files
 
 
-def _tasks(study: Study, recording: Recording, video: Path, stems: list[str], files: Stageable) -> dict[str, Any]:
-    prepare, inputs = _preparing(video, recording, split=len(stems) > 1)
-    names = [f"{stem}.mp4" for stem in stems] if prepare else [video.name]
-    settings = study.video.only(Tracking).model_copy(update={"model": None})
+def _tasks(
+    study: Study, video: Path, places: list[Path], prepare: tasks.Prepare | None, files: Stageable
+) -> dict[str, Any]:
+    names = [f"{place.stem}.mp4" for place in places] if prepare else [video.name]
+    settings = Tracking(model=None, **resuming.deciding(study.video.only(Tracking)))
     job = tasks.Track(names=names, settings=settings, device=study.video.device)
-    return {"files": files(inputs), "prepare": prepare and prepare.text(), "job": job.text()}
+    if stored := [number for number, place in enumerate(places) if shelves.is_usable(place)]:
+        job = job.model_copy(update={"stored": stored})
+    return {"prepare": prepare and prepare.text(), "job": job.text(), "stored": files([places[n] for n in stored])}
 
 
 def plan(study: Study, base: Path, out: Path, split: bool, files: Stageable) -> Footage:
-    """Tasks for the recordings that name videos and no tracker files. A video in several is tracked once."""
-    if not (untracked := [recording for recording in study.recordings if not recording.files]):
-        return Footage(study, [], {}, [])
-    tracking.detection_files(untracked, base, out)  # no two may get one name
-    (model,) = files([tracking.study_model(study.video, base).path])
-    found, recordings = Footage(study, [], {}, []), []
-    for recording in study.recordings:
-        own = []
-        for video, place in ({} if recording.files else tracking.detection_files([recording], base, out)).items():
-            places = [place.with_stem(f"{place.stem}_{camera}") for camera in CAMERAS] if split else [place]
-            own += (names := [os.path.relpath(path, base) for path in places])
-            if names[0] not in found.coming:
-                task = file_name(str(place.relative_to(out / tracking.FOLDER).with_suffix("")))
-                stems = [path.stem for path in places]
-                found.videos.append({"id": task, "model": model} | _tasks(study, recording, video, stems, files))
+    """Tasks for the videos whose detections are not in `out` yet. A video in several recordings is tracked once."""
+    if all(recording.files for recording in study.recordings):
+        return Footage(study, [], {}, [], [])
+    shelved, loose = shelves.arrange(study, base, out)
+    model, settings = tracking.model_if_there(study.video, base), study.video.only(Tracking)
+    found = Footage(study, [], {}, [], tracking.stored_notes(study.video, model, shelved, loose))
+    detections, reused = [list(shelf.archived) for shelf in shelved], []
+    for recording, shelf, own in zip(study.recordings, shelved, detections, strict=True):
+        for video, place in shelf.videos.items():
+            own += (places := shelves.cameras(place) if split else [place])
+            names = [os.path.relpath(path.resolve(), base) for path in places]
+            prepare, inputs = _preparing(video, recording, split)
+            staged = files(inputs)
+            prepared = prepared_from(inputs, prepare.seconds, prepare.fps) if prepare else None
+            done = [resuming.done(video, path, model, settings, prepared) for path in places]
+            if all(done):
+                reused += [clip for clip in done if clip]
+            elif names[0] not in found.coming:
+                task = file_name(str(place.relative_to(out / shelves.FOLDER).with_suffix("")))
+                (weights,) = files([(model or tracking.study_model(study.video, base)).path])
+                jobs = _tasks(study, video, places, prepare, files)
+                found.videos.append({"id": task, "model": weights, "files": staged, **jobs})
                 found.coming.update({name: (task, f"{n}.parquet") for n, name in enumerate(names)})
                 found.published.append([(str(video), str(path.relative_to(out))) for path in places])
-        recordings.append(recording.model_copy(update={"files": own, "format": "behavgenome"}) if own else recording)
-    return found._replace(study=study.model_copy(update={"recordings": recordings}))
+    notes = found.notes + tracking.kept_notes(reused)
+    return found._replace(study=tracking.with_files(study, detections, base), notes=notes)

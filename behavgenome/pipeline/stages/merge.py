@@ -25,7 +25,7 @@ def _days() -> dict[str, DayResult]:
 
 def _merge(job: Merge, root: Path) -> None:
     files = [*((name, None) for name in job.videos), *zip(job.files, tasks.staged("files"), strict=True)]
-    base, notes = handover.mirror(root, Path(job.base), files), list[str]()
+    base, notes = handover.mirror(root, Path(job.base), files), list(job.notes)
     given = assembly.read(job.study, base, notes)
     settled = Settled.model_validate_json((_SETTLED / RESULT).read_bytes())
     notes += settled.notes

@@ -1,7 +1,7 @@
 """Check every study, and list its tasks. It runs where Nextflow does, as only that machine need see the files."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -33,9 +33,9 @@ def _batch(job: ClipJob) -> str:
     return f"{job.source} {file_name(job.name)}"
 
 
-def _batches(jobs: Sequence[ClipJob]) -> tuple[dict[str, list[ClipJob]], list[int]]:
-    """The jobs of each batch, and each job's batch by number."""
-    names = [_batch(job) for job in jobs]
+def _batches(jobs: Sequence[ClipJob], coming: Collection[str]) -> tuple[dict[str, list[ClipJob]], list[int]]:
+    """The jobs of each batch, and each job's batch by number. Files that are still `coming` go apart."""
+    names = [f"new {_batch(job)}" if job.files[0] in coming else _batch(job) for job in jobs]
     batches: dict[str, list[ClipJob]] = {}
     for name, job in zip(names, jobs, strict=True):
         batches.setdefault(name, []).append(job)
@@ -53,10 +53,10 @@ def _study(study: Study, base: Path, out: Path, given: Parameters, links: Path) 
     read_provenance(out)  # it refuses a folder that we could not publish to
     factors = assembly.read(study, base, []).logs.factors
     sources.read(study, base, list(factors))  # for its faults
-    study, videos, coming, detections = footage.plan(study, base, out, given.split, files)
+    study, videos, coming, detections, notes = footage.plan(study, base, out, given.split, files)
     maps = plan.zone_maps(study, base)
     jobs, found = plan.clip_jobs(study, base, maps, coming)
-    batches, order = _batches(jobs)
+    batches, order = _batches(jobs, coming)
     present = [file for job in jobs for file in job.files if file not in coming]
     about = provenance.describe(study, base, present, extras)
     study = handover.from_base(study, base)
@@ -83,6 +83,7 @@ def _study(study: Study, base: Path, out: Path, given: Parameters, links: Path) 
         files=tables,
         videos=inputs.videos(study, base),
         found=sorted(found),
+        notes=notes,
         inputs=about["inputs"],
         extras=extras,
     )

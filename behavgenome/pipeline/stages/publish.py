@@ -3,7 +3,6 @@
 Nextflow's own publishing would overwrite a user's files, and leave those that a rerun has made stale.
 """
 
-import shutil
 from collections.abc import Sequence
 from contextlib import chdir
 from dataclasses import replace
@@ -20,25 +19,19 @@ from behavgenome.pipeline.jobs import ClipResult
 from behavgenome.pipeline.stages import parts, tasks
 from behavgenome.pipeline.stages.parts import MERGED
 from behavgenome.pipeline.stages.tasks import RESULT
-from behavgenome.pipeline.video.track import fault_notes
-from behavgenome.readers import detections
+from behavgenome.pipeline.video.track import kept_notes
 from behavgenome.store.build import building, changed_note
 from behavgenome.store.output import REPORT, Output
-from behavgenome.video.files import aside
-from behavgenome.video.resuming import Tracked, earlier
+from behavgenome.video import resuming
 
 
 def _detections(task: tasks.Publish) -> list[str]:
-    """Copy them to where `run` keeps its own. Returns notes on the videos that are damaged in part."""
+    """Copy them to where `run` keeps its own. Returns a note on any videos that gave less than before."""
     clips = []
     for folder, files in zip(tasks.staged("tracked"), task.detections, strict=True):
         for number, (video, name) in enumerate(files):
-            made, place = folder / f"{number}.parquet", Path(task.out, name)
-            earlier(place)
-            with aside(place) as draft:
-                shutil.copyfile(made, draft)
-            clips.append(Tracked.of(Path(video), place, detections.read_about(made), reused=False))
-    return fault_notes([clip for clip in clips if clip.seconds])
+            clips.append(resuming.copy(Path(video), folder / f"{number}.parquet", Path(task.out, name)))
+    return kept_notes(clips)
 
 
 def _list_failures(clips: Sequence[ClipResult]) -> None:

@@ -38,6 +38,7 @@ class Track(Task):
     names: list[str]
     settings: Tracking
     device: str
+    stored: list[int] = []  # those of `names` that have detections from before
 
 
 class Job(Task):
@@ -105,6 +106,7 @@ class Merge(Job):
     files: list[str]  # the study's tables, from `base`, as they are staged
     videos: list[str]
     found: list[str]
+    notes: list[str] = []  # from planning
     inputs: dict[str, Any]  # for provenance.json
     extras: Extras
 
