@@ -39,6 +39,12 @@ def test_a_session_is_read_once_whatever_the_pattern_matches(sessions):
     assert (account.rows_used, total("Ada/recorded")) == (45, 1000)
 
 
+def test_convert_finds_the_sessions_in_a_folder(sessions):
+    account = behavgenome.convert(".", "out")
+    assert account.rows_used == 75
+    assert behavgenome.load_samples("out").chrom.nunique() == 2
+
+
 def test_one_animal_has_other_headings(sessions):
     tracks('files = "session_lone*/**"\nanimals = ["Cy"]')
     samples = behavgenome.load_samples("out")

@@ -63,7 +63,7 @@ def _is_flagged(rows: pl.DataFrame) -> bool:
     """Ground truth has a flag where a tracker has its confidence: 1 for a box that counts, 0 for one that does not."""
     if "confidence" not in rows:
         return False
-    ones, zeros = ((rows["confidence"] == flag).sum() for flag in (1, 0))
+    ones, zeros = (int((rows["confidence"] == flag).sum()) for flag in (1, 0))
     return 0 < zeros < ones + zeros == rows["confidence"].count()
 
 

@@ -38,7 +38,7 @@ def video_names(paths: Sequence[str]) -> list[str]:
     return names
 
 
-def corrected(frame: Ints, track: Ints, predicted: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def corrected(frame: Ints, track: NDArray[np.integer], predicted: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Which poses are predictions that a person has replaced, by drawing the same track in the same frame.
 
     A track of -1 is none. Such poses replace each other only in a video of one animal.

@@ -110,7 +110,7 @@ def _are_outlines(values: Floats, stride: int) -> bool:
     Read as an outline, a pose zigzags, or starts with a leap to a corner that is really the size of its box.
     """
     offset = _offsets(values, stride)
-    around = ((offset < 0).any(axis=1) & (offset > 0).any(axis=1)).all(axis=1)
+    around = np.all(np.any(offset < 0, axis=1) & np.any(offset > 0, axis=1), axis=1)
     corners = values[:, : values.shape[1] // 2 * 2].reshape(len(values), -1, 2)
     edges, extent = np.linalg.norm(np.roll(corners, -1, axis=1) - corners, axis=2), np.ptp(corners, axis=1)
     smooth = (edges[:, 0] < 0.7 * np.hypot(*extent.T)) & (edges.sum(axis=1) < 2.2 * extent.sum(axis=1))
