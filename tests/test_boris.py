@@ -184,3 +184,14 @@ def test_a_time_interval_is_the_observed_time():
         file = project(events, start_from_current_time=True, **{"observation time interval": interval})
         behavgenome.convert(file, "out", timezone="UTC")
         assert seconds("Ada/observed") == [(DAY, *observed)]
+
+
+def test_events_on_both_sides_of_the_cut_between_two_videos_are_two():
+    rows = [("20240502_100000", "Ada", "yawn", "", 599, 599), ("20240502_101000", "Ada", "yawn", "", 1, 1)]
+    assert behavgenome.convert(export(*rows), "out", timezone="UTC").rows_used == 2
+
+
+@pytest.mark.parametrize("date", ["45414.6040509259", "02.05.2024 14:29", "May 2 2024 2:29 PM"])
+def test_a_live_export_whose_date_a_spreadsheet_rewrote(date):
+    file = export(("obs", "Ada", "rest", "", 52_200, 52_260), media=None, date=date)
+    assert behavgenome.read(file, timezone="UTC").time.tolist() == ["2024-05-02 14:30:00"]

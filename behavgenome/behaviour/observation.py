@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from behavgenome.behaviour import windows
+from behavgenome.behaviour.events import labelled
 from behavgenome.core import intervals
 from behavgenome.core.names import key
 from behavgenome.core.tables import SESSIONS, Parts, conform, split
@@ -23,6 +24,14 @@ def out_of_view(rows: pl.DataFrame, listed: Iterable[str]) -> list[str]:
     labels = rows.filter(pl.col("value").is_null())["label"].drop_nulls().unique().sort()
     known = set(map(key, listed))
     return [label for label in labels if _OUT_OF_VIEW.fullmatch(key(label)) and key(label) not in known]
+
+
+def without_hidden_scans(rows: pl.DataFrame, unobserved: Iterable[str]) -> pl.DataFrame:
+    """A scan at which the animal was out of view counts in none of its channels."""
+    hidden = labelled(rows.filter(kind="scan"), unobserved)
+    if hidden.is_empty():
+        return rows
+    return rows.join(hidden, ["source", "animal", "start", "kind"], "anti", maintain_order="left")
 
 
 def everyone(rows: pl.DataFrame, contacts: bool) -> pl.DataFrame:

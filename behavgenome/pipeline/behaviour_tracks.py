@@ -8,7 +8,7 @@ from math import comb
 import polars as pl
 
 from behavgenome.behaviour import recipients, windows
-from behavgenome.behaviour.events import labelled
+from behavgenome.behaviour.observation import without_hidden_scans
 from behavgenome.behaviour.tracks import stretches
 from behavgenome.core import intervals, limits
 from behavgenome.core.names import key
@@ -150,10 +150,7 @@ def write(output: Output, writer: TrackWriter) -> None:
     _observed(output, writer)
     columns = ("chrom", "start", "end", "source", "animal", "kind", "label", "value", "recipient")
     rows = output.genome.to_line(output.table("intervals").select("category", *columns).filter(category="behaviour"))
-    hidden = labelled(
-        rows.filter(kind="scan"), (label for part in output.study.behaviours for label in part.unobserved)
-    )
-    rows = rows.remove(pl.col("label").is_in(hidden["label"].unique().to_list()), kind="scan") if len(hidden) else rows
+    rows = without_hidden_scans(rows, [label for part in output.study.behaviours for label in part.unobserved])
     _bouts(output, rows.drop("category"), writer)
     _contacts(output, writer)
     by_label = Parts(rows.drop("category", "recipient"), "label")

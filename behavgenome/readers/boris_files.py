@@ -193,14 +193,14 @@ def _export(sheet: Sheet, path: Path) -> Contents:
         "offset": (sheet.stated("time_offset") or "0").replace(",", "."),
     }
     table = table.with_columns(pl.lit(stated.get(n), pl.String).alias(n) for n in (*text, "offset") if n not in table)
-    live = (pl.col("type").str.contains("(?i)^live") | (pl.col("media") == "LIVE")).fill_null(False)
+    live = (pl.col("type").str.contains("(?i)^live") | pl.col("media").is_in(["LIVE", "NA"])).fill_null(False)
     table = table.with_columns(
         pl.col("offset").cast(pl.Float64, strict=False).fill_null(0),
         pl.col("animal").replace(NO_SUBJECT, None).fill_null(pl.col("variable")),
         modifier=pl.concat_str([*modifiers, pl.lit(None, pl.String)], separator="|", ignore_nulls=True),
         origin=pl.lit(sheet.origin),
         clock=pl.when(live).then(pl.lit(LIVE)).otherwise(pl.lit(STOPWATCH)),
-        media=pl.when(~live & (pl.col("media") != "NA")).then("media"),
+        media=pl.when(~live).then("media"),
     )
     spans, notes = _export_spans(table)
     return Contents(conform(table, EVENTS), spans, [], sheet.unread(_HARMLESS, _lacking(table)), notes)

@@ -26,6 +26,8 @@ def _check(events: pl.DataFrame) -> None:
         "Give its pictures a time lapse or their EXIF dates in BORIS, or choose other observations",
     )
     times = pl.col("start", "end")
+    if events.select(pl.max_horizontal(pl.col("start", "end", "offset").abs().max()) <= DATE_FROM).item():
+        return
     dated = (pl.col("start").median() > DATE_FROM).over(OBSERVATION)
     wrong = pl.when(dated).then(~times.is_between(*_DATES)).otherwise(times.abs() > DATE_FROM)
     refuse(
@@ -50,8 +52,11 @@ def _observations(events: pl.DataFrame) -> pl.DataFrame:
 def _by_time_of_day(observations: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
     """The observations that count from midnight, each with the time before which it is the `next` day."""
     found = observations.filter(pl.col("clock").is_in([TIME_OF_DAY, LIVE]), ~pl.col("epoch"))
-    hour = found["date"].str.extract(r"(\d+:\d.*)")  # the day's order is asked for only if the day is needed
+    # The time alone, or a spreadsheet's number: the order of day and month is asked for only if the day is needed.
+    hour = found["date"].str.extract(r"(\d{1,2}:\d.*|^\d{5}[.,]\d+$)")
     found = found.with_columns(opened=clock.parse(hour)["time"].fill_null(0))
+    if found.is_empty():
+        return found.select(*OBSERVATION, "date", next="first")
     times = events.join(found.select(*OBSERVATION, "opened"), OBSERVATION)
     times = times.unpivot(["start", "end"], index=[*OBSERVATION, "opened"]).drop_nulls("value")
     time, opened = pl.col("value"), pl.col("opened")

@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from behavgenome.core.errors import counted, listing, quote
-from behavgenome.core.names import key
+from behavgenome.core.names import key, respellings
 from behavgenome.core.tables import ROWS, SESSIONS, Coded, conform, one_spelling
 from behavgenome.core.timeline import MINUTE, SECOND
 
@@ -29,9 +29,13 @@ def _repeats(one: Coding, other: Coding) -> bool:
     return 2 * sum(count for label, count in labels.items() if label in others) >= labels.total()
 
 
-def _twins(rows: pl.DataFrame) -> Iterator[tuple[Coding, Coding]]:
+def _twins(rows: pl.DataFrame, sessions: pl.DataFrame) -> Iterator[tuple[Coding, Coding]]:
     """Each coding of an animal that repeats another, beside the one that counts: the longer, or else the first."""
-    extents = rows.group_by("axis", *_OWNER).agg(pl.col("start").min() - _APART, pl.col("end").max() + _APART)
+    extents = rows.group_by(_OWNER).agg(first=pl.col("start").min() - _APART, last=pl.col("end").max() + _APART)
+    watched = sessions.group_by("axis", *_OWNER).agg(pl.col("start").min(), pl.col("end").max())
+    extents = watched.join(extents, _OWNER, nulls_equal=True).with_columns(
+        start=pl.max_horizontal("start", "first"), end=pl.min_horizontal("end", "last")
+    )
     reach = pl.col("end").cum_max().shift().over("axis", "animal")
     extents = extents.sort("axis", "animal", "start").with_columns(
         crowd=(pl.col("start") >= reach).fill_null(True).cum_sum()
@@ -52,9 +56,10 @@ def _twins(rows: pl.DataFrame) -> Iterator[tuple[Coding, Coding]]:
 
 def once(rows: pl.DataFrame, sessions: pl.DataFrame, what: str) -> Coded:
     """The rows and sessions, less those that repeat another `coding` of the same animal. `what` is a coding's name."""
-    animals = one_spelling(pl.concat([rows["animal"], sessions["animal"]]))
-    rows, sessions = rows.with_columns(animals[: len(rows)]), sessions.with_columns(animals[len(rows) :])
-    twins = list(_twins(rows))
+    if respellings(sessions["animal"].drop_nulls().unique()):
+        animals = one_spelling(pl.concat([rows["animal"], sessions["animal"]]))
+        rows, sessions = rows.with_columns(animals[: len(rows)]), sessions.with_columns(animals[len(rows) :])
+    twins = list(_twins(rows, sessions))
     repeated = pl.DataFrame([one for one, _ in twins], dict.fromkeys(_OWNER, pl.String))
     kept, sessions = (
         table.join(repeated, _OWNER, "anti", nulls_equal=True, maintain_order="left") if twins else table

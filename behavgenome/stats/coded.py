@@ -1,6 +1,6 @@
 """The measures that come from behavioural tables: coded bouts, scans, amounts, levels and sensed contacts."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
 import numpy as np
@@ -8,6 +8,7 @@ import polars as pl
 
 from behavgenome.behaviour import recipients
 from behavgenome.behaviour.events import labelled
+from behavgenome.behaviour.observation import without_hidden_scans
 from behavgenome.core import intervals
 from behavgenome.core.names import key
 from behavgenome.core.tables import split
@@ -107,14 +108,10 @@ def _partners(measure: str, rows: pl.DataFrame, bases: Mapping[str, Basis], mutu
             yield measure, animal, partner, intervals.length(intervals.clip(bouts, spans)), intervals.length(spans)
 
 
-def in_view(bouts: pl.DataFrame, unobserved: Iterable[str]) -> pl.DataFrame:
-    """Labels that mean "out of sight" are no behaviour, and a scan that has one counts in none of its channels."""
-    hidden = labelled(bouts, unobserved)
-    scans = hidden.filter(kind="scan")
-    bouts = (
-        bouts.join(scans, ["source", "animal", "start", "kind"], "anti", maintain_order="left") if len(scans) else bouts
-    )
-    return bouts.join(hidden, "id", "anti", maintain_order="left")
+def in_view(bouts: pl.DataFrame, unobserved: Sequence[str]) -> pl.DataFrame:
+    """Labels that mean "out of sight" are no behaviour."""
+    bouts = without_hidden_scans(bouts, unobserved)
+    return bouts.join(labelled(bouts, unobserved), "id", "anti", maintain_order="left")
 
 
 def _scan_count(rows: pl.DataFrame) -> Signal:
