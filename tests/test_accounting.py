@@ -57,10 +57,11 @@ def test_both_remedies_work_and_a_cage_column_does_not_hide_the_animals():
     assert account.notes == []
 
 
-def test_an_unread_cage_matters_only_in_rows_that_name_no_animal():
-    assert colony(["A", "B"], log=log_with("Animal,Tank", "A,north", "B,south")).events == 2
+@pytest.mark.parametrize("mapping", ["", 'mapping = "husbandry"'])
+def test_an_unread_cage_matters_only_in_rows_that_name_no_animal(mapping):
+    assert colony(["A", "B"], rest=mapping, log=log_with("Animal,Tank", "A,north", "B,south")).events == 2
     with pytest.raises(InputError, match="the column 'Tank'"):
-        colony(["A", "B"], log=log_with("Animal,Tank", "A,north", ",south"))
+        colony(["A", "B"], rest=mapping, log=log_with("Animal,Tank", "A,north", ",south"))
 
 
 @pytest.mark.parametrize(
@@ -88,9 +89,12 @@ def test_other_columns_are_named_and_do_not_stop(names, column, cells):
 def test_phases_sessions_and_clips_tables_are_accounted_for():
     write("p.csv", "start,end,phase,Rat\n2022-05-12,,diet,A\n")
     with pytest.raises(InputError, match=r"p\.csv, row 1: the column 'Rat'"):
-        colony(["A", "B"], rest='[[phases]]\nfile = "p.csv"')
+        colony(["A", "B"], rest='[[phases]]\nfile = "p.csv"\ncage = "north"')
     write("s.csv", "start,end,Focal\n2022-05-12 09:00,09:30,A\n")
     with pytest.raises(InputError, match=r"s\.csv, row 1: the column 'Focal'"):
+        colony(["A", "B"], source='observed = "s.csv"')
+    write("s.csv", "start,end,cage\n2022-05-12 09:00,09:30,north\n2022-05-12 09:30,10:00,south\n")
+    with pytest.raises(InputError, match=r"s\.csv, row 2: the session names a cage and no animal"):
         colony(["A", "B"], source='observed = "s.csv"')
     write("s.csv", "start,end,status\n2022-05-12 09:00,09:30,done\n2022-05-12 09:30,10:00,cancelled\n")
     assert "1 row of the sessions (s.csv, row 3)" in str(colony(["A", "B"], source='observed = "s.csv"'))
@@ -98,6 +102,36 @@ def test_phases_sessions_and_clips_tables_are_accounted_for():
     cbc(still(range(10)))
     write("clips.csv", "clip,frames,Weather\nCamMod_1_20220512_090000_left,10,rain\n")
     assert tracks(CBC + 'clips = "clips.csv"').notes == ["These columns were not read: 'Weather' in clips.csv."]
+
+
+def positions(name, header, *cells):
+    rows = [(f"2022-05-12 09:00:0{t / 2}", t, 1, cells[t % len(cells)]) for t in range(8)]
+    return table(name, f"time,x,y,{header}", rows)
+
+
+@pytest.mark.parametrize(("column", "recording"), [("Mouse", ""), ("Tier", 'animals = ["Ada"]')])
+def test_a_trackers_table_does_not_make_one_animal_of_two(column, recording):
+    positions("t.csv", column, "Ada", "Bo")
+    with pytest.raises(InputError, match=f"t.csv, row 1: the column '{column}' is not read"):
+        tracks(f'files = "t.csv"\n{recording}')
+
+
+def test_many_files_that_are_named_after_their_animals_get_one_note():
+    for name in EIGHT:
+        positions(f"t/{name}.csv", "Mouse", name)
+    account = tracks('files = "t/*.csv"\nname_pattern = "{animal}"')
+    assert account.notes == ["These columns were not read: 'Mouse' in 1.csv and 7 more tables."]
+
+
+def test_a_table_of_behaviour_does_not_make_one_animal_of_several():
+    write("map.txt", "from start\nto end\nwhat label\n")
+    for name in ("Ada", "Bo"):
+        table(f"b/{name}.csv", "from,to,what,Tier", [("2022-05-12 09:00", "2022-05-12 10:00", "eat", name)])
+    text = 'timezone = "UTC"\nanimals = { Ada = {}, Bo = {} }\n[[behaviours]]\nfile = "b"\nmapping = "map.txt"\n'
+    with pytest.raises(InputError, match=r"Ada\.csv, row 1: the column 'Tier' is not read, but it holds 'Ada', 'Bo'"):
+        behavgenome.tracks(write("study.toml", text + 'observed = "rows"'), "out")
+    account = behavgenome.tracks(write("study.toml", text + 'observed = "rows"\nname_pattern = "{animal}"'), "out")
+    assert account.animals.observed_h.tolist() == [1, 1]
 
 
 def test_a_study_with_no_camera_sets_far_rows_aside_and_names_an_idle_gap():
@@ -137,7 +171,7 @@ def away(start, end, rest=""):
     ],
 )
 def test_an_animal_seen_for_days_while_away_stops(start, end, first):
-    film([80] * 5)
+    film([90, 30, 30, 30, 90])
     with pytest.raises(
         InputError, match=f"row 3: 'surgery' has 'BM' .* saw it from 2022-05-{first} to 2022-05-16"
     ) as e:

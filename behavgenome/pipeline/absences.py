@@ -15,8 +15,9 @@ from behavgenome.core.settings import toml_list
 from behavgenome.core.timeline import DAY, HOUR, UNDATED, Genome
 
 _USUAL_DAYS = 7  # the nearest days in the cage, which show how much the animal is usually in view
-# A day counts as seen if the animal is in view for half its usual share of the time. False detections are far fewer.
-_OF_USUAL, _LEAST, _WITHOUT_USUAL = 0.5, 0.05, 0.25
+# A day counts as seen if the animal is in view for half its usual share of the time, kept within these bounds.
+# False detections are fewer, and an animal that hides after surgery is still seen.
+_OF_USUAL, _LEAST, _MOST = 0.5, 0.05, 0.25
 
 
 class _Day(NamedTuple):
@@ -35,9 +36,9 @@ def _days(placed: pl.DataFrame, animal: str, samples: Mapping[str, Path], genome
 
 def _enough(usual: list[_Day]) -> float:
     if not usual:
-        return _WITHOUT_USUAL
+        return _MOST
     seen, watched = (sum(map(intervals.length, side)) for side in ([d.seen for d in usual], [d.watched for d in usual]))
-    return max(_OF_USUAL * seen / watched, _LEAST)
+    return min(max(_OF_USUAL * seen / watched, _LEAST), _MOST)
 
 
 def _long_sighting(days: Iterator[_Day], enough: float) -> tuple[int, int] | None:

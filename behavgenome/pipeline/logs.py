@@ -37,14 +37,15 @@ class Logs(NamedTuple):
 
 def _mapped(path: Path, mapping: mappings.Mapping, settings: Table, timezone: str, words: Words) -> Log:
     coded = mapped.read(path, mapping, settings, timezone, "", "state")
-    verdicts, titles = [], set()
+    verdicts, unread, named = [], [], {column.heading for column in coded.unread}
     for sheet in mapping.sheets(path, sheet=settings.sheet):
         roles = {at: role for role, places in mapping.positions(sheet.header).items() for at in places}
-        found, own = statuses.read(sheet, roles, words)
+        found, titles = statuses.read(sheet, roles, words)
         verdicts.append(found)
-        titles |= own
+        sheet.used.update(roles)
+        columns = husbandry.unread(sheet, coded.rows.filter(origin=sheet.origin), titles)
+        unread += [c for c in columns if c.heading in named or c.values]  # others were mapped to dummy
     aside = [f"{path.name}: {rows:,} rows set aside ({why})." for why, rows in (+coded.set_aside).items()]
-    unread = [column for column in coded.unread if column.heading not in titles]
     return Log(husbandry.judged(coded.rows, stack(verdicts, VERDICTS)), unread, [*coded.notes, *aside])
 
 
@@ -91,7 +92,8 @@ def _phases(phase: Phase, study: Study, base: Path) -> Log:
     if phase.mapping and (rows["animal"] == "1").all():  # Pergola's tables of phases have a 1 that is no animal
         rows = rows.with_columns(animal=pl.lit(None, pl.String))
     stated = {name: pl.lit(names) for name, names in whose.items() if names}
-    unread = [column._replace(could_be=()) if stated else column for column in log.unread]
+    settled = whose if phase.animals else stated
+    unread = [c._replace(could_be=tuple(role for role in c.could_be if role not in settled)) for c in log.unread]
     return Log(rows.with_columns(**stated), unread, log.notes)
 
 
@@ -116,6 +118,4 @@ def session_tables(watched: Sequence[Source], base: Path, timezone: str) -> Log:
         if settings.observed and (path := base / settings.observed).is_file():
             plain = Table(date_order=settings.date_order, start=settings.start)
             found[path] = husbandry.session_log(path, plain, settings.timezone or timezone)
-    log = husbandry.joined(list(found.values()), JUDGED)
-    # A table of sessions is not read by cage, so renaming such a column would change nothing.
-    return log._replace(unread=[c._replace(could_be=tuple({"animal"} & {*c.could_be})) for c in log.unread])
+    return husbandry.joined(list(found.values()), JUDGED)

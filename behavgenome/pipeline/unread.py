@@ -135,9 +135,9 @@ def _note(columns: Iterable[Unread]) -> str:
     for file, own in headings.items():
         files[tuple(own)].append(PurePath(file).name)
     parts = []
-    for own, (first, *others) in files.items():
+    for titles, (first, *others) in files.items():
         more = f" and {counted(len(others), 'more table')}" if others else ""
-        parts.append(f"{listing(own, 12)} in {first}{more}")
+        parts.append(f"{listing(titles, 12)} in {first}{more}")
     rest = f"; others in {counted(sum(map(len, list(files.values())[6:])), 'more table')}" if len(parts) > 6 else ""
     return f"These columns were not read: {'; '.join(parts[:6])}{rest}."
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ import polars as pl
 from behavgenome.core import clock
 from behavgenome.core.errors import InputError, quote
 from behavgenome.core.intervals import ENDLESS
+from behavgenome.core.names import key
 from behavgenome.core.study import Table
 from behavgenome.core.tables import ROWS, Schema, Unread, conform, refuse, stack
 from behavgenome.core.timeline import DAY
@@ -75,6 +76,10 @@ def sessions(path: Path, settings: Table, timezone: str) -> pl.DataFrame:
     """The `ROWS` of the sessions that took place."""
     table = _sound(session_log(path, settings, timezone).rows)
     refuse(table.filter(kind="point"), "the session has no end", "Fill it in")
+    caged = table.filter(pl.col("animal").is_null()).drop_nulls("cage")
+    if len(set(map(key, caged["cage"]))) > 1:
+        problem = "the session names a cage and no animal, so it would count for the animals of every cage"
+        refuse(caged, problem, "List those that were watched in a column headed animal, or write all there")
     return table
 
 
@@ -91,14 +96,21 @@ def judged(rows: pl.DataFrame, verdicts: pl.DataFrame) -> pl.DataFrame:
     return conform(rows.with_columns(pl.col("cancelled").fill_null(False)), JUDGED)
 
 
+def unread(sheet: Sheet, rows: pl.DataFrame, read: Collection[str]) -> list[Unread]:
+    """A log's unread columns but those `read` as statuses, with their cells in the `rows` that name no animal."""
+    could_be = tuple(role for role in ("animal", "cage") if not rows[role].count())
+    nameless = rows.filter(pl.col("animal").is_null())["row"]
+    return [column for column in sheet.unread("", could_be, nameless) if column.heading not in read]
+
+
 def _sound(rows: pl.DataFrame) -> pl.DataFrame:
     refuse_faults(rows)
     return conform(rows.remove("cancelled"), ROWS)
 
 
 def joined(parts: Sequence[Log], schema: Schema) -> Log:
-    unread, notes = [c for part in parts for c in part.unread], [note for part in parts for note in part.notes]
-    return Log(stack((part.rows for part in parts), schema), unread, notes)
+    columns, notes = [c for part in parts for c in part.unread], [note for part in parts for note in part.notes]
+    return Log(stack((part.rows for part in parts), schema), columns, notes)
 
 
 def _columns(sheet: Sheet) -> dict[str, int | None]:
@@ -125,13 +137,8 @@ def _events(sheet: Sheet, settings: Table, timezone: str, words: Words, named: b
     verdicts = verdicts.join(table, "row", "semi")
     cancelled = verdicts.filter("cancelled")
     table = table.join(cancelled, "row", "anti", maintain_order="left").with_columns(origin=pl.lit(sheet.origin))
-
-    could_be = tuple(role for role in ("animal", "cage") if not table[role].count())
-    nameless = table.filter(pl.col("animal").is_null())["row"]  # only these rows would go to all
-    unread = [column for column in sheet.unread("", could_be, nameless) if column.heading not in titles]
-
     rows, faults = _with_faults_apart(sheet, table, columns, settings, timezone, named)
-    return Log(stack([judged(rows, verdicts), faults, cancelled], JUDGED), unread)
+    return Log(stack([judged(rows, verdicts), faults, cancelled], JUDGED), unread(sheet, table, titles))
 
 
 def _with_faults_apart(

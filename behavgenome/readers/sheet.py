@@ -23,7 +23,6 @@ from behavgenome.readers.files import RECOPY, read_lines
 
 Columns = Mapping[str, int | None]
 _NONE: Columns = {}
-_MOST_NAMES = 10 * limits.ANIMALS  # in the log of a whole facility
 UNITS = {*clock.UNITS, "px", "pixels", "cm", "mm"}
 
 
@@ -139,10 +138,12 @@ class Sheet:
         grid = self._grid(wanted, set()) if wanted else pl.DataFrame()
         vars(self).pop("body", None)
         grid = grid[rows - self.first_row] if wanted and rows is not None else grid
+        # A program's table repeats its few names, and every clip's result holds these. A facility's log has thousands.
+        most = min(limits.ANIMALS, max(limits.HEADER_ROWS, len(grid) // 2)) if rows is None else len(grid)
 
         def described(at: int) -> Unread:
             title, values = self.header[at] or f"column {at + 1}", []
-            if at in wanted and len(cells := grid[str(at)].unique(maintain_order=True)) <= _MOST_NAMES:
+            if at in wanted and len(cells := grid[str(at)].unique(maintain_order=True)) <= most:
                 values = [cell for cell in _stripped(cells).drop_nulls() if cell != title]
             return Unread(self.origin, self.first_row - 1, title, could_be, tuple(values))
 

@@ -34,8 +34,9 @@ _CANCELLED = (
     r"cancell?(ed|ation)?|called off|postponed|(did not|didn t|never) (happen(ed)?|take place)|entered in error"
     r"|annulee?|abgesagt|storniert|cancelad[oa]"
 )
-_SKIPPED = r"not (yet )?(done|performed|carried out)|skip(ped)?|missed|omitted|no show"
-_NEEDLESS = r"not (given|needed|required|started)|deferred|void(ed)?|deleted"
+_NOT_DONE = r"not (yet )?(done|performed|carried out)|skipped"
+_SKIPPED = rf"{_NOT_DONE}|missed|omitted|no show"  # in a note, what was missed may be the vein
+_NEEDLESS = r"not (given|needed|required|started)|skip|deferred|void(ed)?|deleted"
 _PLANNED = r"planned|scheduled|pending|to ?do|to be done|booked|upcoming|due|proposed|requested"
 _DOUBTFUL = r"aborted|abandoned|failed|partial(ly)?( done)?|incomplete|not completed?|rescheduled|on hold|tb[cd]|maybe"
 _DONE = r"done|completed?|performed|carried out|finished|given|administered|ok|ongoing|in progress|started|closed"
@@ -76,7 +77,7 @@ def _in_status(gist: str, kind: Kind) -> Verdict | None:
 def _in_label(cell: str) -> Verdict | None:
     """'Sedation (cancelled)' and 'Cancelled: sedation' did not happen. 'Skipped meal' is an event."""
     parts = [_plain(part) for part in re.split(r"[,;:()\[\]\u2013\u2014]| - ", cell)]
-    return "cancelled" if any(_is(part, _CANCELLED, _SKIPPED) for part in parts) else None
+    return "cancelled" if any(_is(part, _CANCELLED, _NOT_DONE) for part in parts) else None
 
 
 def _verdict(cell: str, kind: Kind, statuses: bool) -> Verdict | None:
@@ -88,7 +89,7 @@ def _verdict(cell: str, kind: Kind, statuses: bool) -> Verdict | None:
         return found
     if kind == "label":
         return _in_label(cell)
-    if _is(gist, _CANCELLED) or (kind == "note" and _is(gist, _SKIPPED)):
+    if _is(gist, _CANCELLED) or (kind == "note" and _is(gist, _NOT_DONE)):
         return "cancelled"
     # "Not done" under Blood sample may be about the sample alone, and "planned" may stand against "emergency".
     if _is(gist, _SKIPPED) or (_is(gist, _PLANNED) and (statuses or kind == "note")):
