@@ -39,10 +39,9 @@ def test_a_session_is_read_once_whatever_the_pattern_matches(sessions):
     assert (account.rows_used, total("Ada/recorded")) == (45, 1000)
 
 
-def test_convert_finds_the_sessions_in_a_folder(sessions):
-    account = behavgenome.convert(".", "out")
-    assert account.rows_used == 75
-    assert behavgenome.load_samples("out").chrom.nunique() == 2
+def test_convert_takes_a_sessions_folder(sessions):
+    assert behavgenome.convert(Path(PAIR).parent, "out").rows_used == 45
+    assert spans("Bo/visible") == [(0, 500)]
 
 
 def test_one_animal_has_other_headings(sessions):
