@@ -98,6 +98,13 @@ def events(log: pl.DataFrame, watched: pl.DataFrame, analysis: Analysis) -> tupl
     return log, notes
 
 
+def refuse_early(log: pl.DataFrame, starts: Sequence[int]) -> None:
+    """Stop before any clip is read, on a faulty row near one of the `starts` that the clips' names give."""
+    faulty, known = log.drop_nulls("problem"), intervals.spans(starts, [start + 1 for start in starts])
+    start, end = intervals.bounds(faulty)
+    husbandry.refuse_faults(faulty.filter(_touching(start - NEAR, end + NEAR, intervals.union(known))))
+
+
 def cut(events: pl.DataFrame, watched: pl.DataFrame, analysis: Analysis, zone: str) -> tuple[pl.DataFrame, list[str]]:
     """The events without their parts far outside the `watched` time, so that a diet of years adds no years."""
     if events.is_empty():
