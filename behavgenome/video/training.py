@@ -94,10 +94,16 @@ def score(weights: Path, plan: Plan, data: Path, runs: Path, names: Sequence[str
 
 
 def store(weights: Path, scores: pl.DataFrame, confidence: float, path: Path) -> None:
-    """Copy the weights with their error rates inside, so that the two cannot be parted."""
+    """Copy the weights with their error rates inside, so that the two cannot be parted.
+
+    Models are passed on, so the copy does not say in which folders or repository it was trained.
+    """
     import torch
 
     measured = scores.filter(pl.col("instances") >= _FEWEST).select("class", "precision", "recall")
     rates = json.dumps({name: rates for name, *rates in measured.rows()})
-    torch.save({**models.load(weights).ckpt, models.SCORES: rates, models.CONFIDENCE: confidence}, path)
+    saved = models.load(weights).ckpt
+    settings = {name: value for name, value in saved["train_args"].items() if "/" not in str(value)}
+    saved["model"].args, saved["model"].pt_path, saved["train_args"], saved["git"] = settings, None, settings, None
+    torch.save({**saved, models.SCORES: rates, models.CONFIDENCE: confidence}, path)
     shutil.copyfile(weights.parents[1] / "results.csv", path.with_name("epochs.csv"))

@@ -46,6 +46,10 @@ def test_tracking_uses_the_confidence_at_which_the_model_was_measured(study):
     assert 0.25 <= parts["confidence"].min() < 0.4
 
 
+def test_the_weights_name_no_folder(study):
+    assert b".behavgenome" not in (study / "model/model.pt").read_bytes()
+
+
 def test_nothing_reached_for_the_network(study, watched):
     assert Path(watched["ATTEMPTS"]).read_text() == ""
     assert [path.name for path in study.rglob("*.pt")] == ["model.pt"]
