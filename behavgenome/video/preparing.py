@@ -36,6 +36,11 @@ class Ready(NamedTuple):
     seconds: float
     timed_by: str
     copied: bool
+    kept: bool = False  # it is from before the clip was damaged or cut short
+
+
+def _as_noted(notes: dict[str, Any]) -> Ready:
+    return Ready(**{name: notes[name] for name in Ready._fields if name in notes})
 
 
 def _times(video: Path, found: Probe, pace: Pace) -> tuple[Times, int | None, str]:
@@ -104,7 +109,10 @@ def outputs(out: Path, split: bool) -> list[Path]:
 
 
 def prepare_clip(video: Path, out: Path, pace: Pace, split: bool) -> Ready:
-    """Write `video` as the MP4 file `out` or, if `split`, as its `_left` and `_right`. It is done only once."""
+    """Write `video` as the MP4 file `out` or, if `split`, as its `_left` and `_right`. It is done only once.
+
+    An earlier video stays if the clip has lost frames since.
+    """
     sources = [path for path in (video, frame_times.beside(video)) if path.exists()]
     origin, paths = prepared_from(sources, *pace), outputs(out, split)
     if any(path.exists() and path.samefile(video) for path in paths):
@@ -113,12 +121,21 @@ def prepare_clip(video: Path, out: Path, pace: Pace, split: bool) -> Ready:
     # A fingerprint cannot show that damage in the middle has been mended by copying the clip again.
     changed = max(path.stat().st_ctime_ns for path in sources)
     if all(notes.get("origin") == origin for notes in earlier) and changed < paths[0].stat().st_ctime_ns:
-        return Ready(*(earlier[0][name] for name in Ready._fields))
-    found = clips.probe(video)
-    times, start, timed_by = _times(video, found, pace)
+        return _as_noted(earlier[0])
+    had = min(notes.get("frames", 0) for notes in earlier)
+    try:
+        found = clips.probe(video)
+        times, start, timed_by = _times(video, found, pace)
+    except DamagedError:
+        if not had:
+            raise
+        return _as_noted(earlier[0])._replace(kept=True)
+    if len(times) - 1 < had:
+        return _as_noted(earlier[0])._replace(kept=True)
     # H.264 can mark a crop without re-encoding, but decoders round its left edge, which would shift every zone.
     ready = Ready(start, len(times) - 1, round(float(times[-1]), 3), timed_by, found.copyable and not split)
     notes = {"origin": origin, **ready._asdict()}
+    del notes["kept"]
     try:
         with ExitStack() as stack:
             containers = [stack.enter_context(encoding.writing(path, notes)) for path in paths]

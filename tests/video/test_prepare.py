@@ -171,3 +171,13 @@ def test_frames_are_found_by_number(name, options):
     assert [(n, number_in(image)) for n, image in clips.stills(path, found, [0, 3, 17, 29])] == [
         (n, n) for n in (0, 3, 17, 29)
     ]
+
+
+@pytest.mark.parametrize("share", [0, 0.5])
+def test_a_clip_that_was_cut_short_does_not_replace_its_video(share):
+    raw = counting("a.h264")
+    behavgenome.video.prepare(raw, "out", fps=10)
+    raw.write_bytes(raw.read_bytes()[: int(raw.stat().st_size * share)])
+    prepared = behavgenome.video.prepare(raw, "out", fps=10)
+    assert len(played("out/a.mp4")) == 30 and prepared.clips[["frames", "status"]].values.tolist() == [[30, "ok"]]
+    assert "its earlier video stays" in str(prepared)

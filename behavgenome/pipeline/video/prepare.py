@@ -140,6 +140,10 @@ def prepare(
             notes.append(f"{ready.file} {ready.problem}. The clip is listed as failed.")
         else:
             copied += ready.copied
+            if ready.kept:
+                notes.append(
+                    f"The clip {name.stem} has lost frames, so its earlier video stays. Delete that to remake it."
+                )
         rows += [_row(path, ready) for path in preparing.outputs(name, split)]
     table = stack([pl.DataFrame(rows, infer_schema_length=None)], _COLUMNS)
     if seconds and len(short := table.filter(timed_by="the nominal rate")):
