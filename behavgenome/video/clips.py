@@ -173,7 +173,8 @@ def picture(
 ) -> Image:
     """A frame the way up that a player shows it. Keeping one `scaler` for a clip saves setting it up each time."""
     width, height = (size or upright_size(frame))[:: -1 if turns(frame) % 2 else 1]
-    scaled = (scaler or VideoReformatter()).reformat(frame, width, height, colours, interpolation="FAST_BILINEAR")
+    # FAST_BILINEAR would move things to the left, by about a pixel of the smaller picture.
+    scaled = (scaler or VideoReformatter()).reformat(frame, width, height, colours, interpolation="BILINEAR")
     return np.ascontiguousarray(np.rot90(scaled.to_ndarray(), turns(frame)))
 
 

@@ -66,15 +66,28 @@ def test_a_second_run_tracks_nothing_and_a_new_setting_is_noticed(study, here):
         behavgenome.tracks("copy/study.toml", "copy/out")
 
 
-def test_we_find_what_stock_ultralytics_finds(model):
+def test_we_find_what_stock_ultralytics_finds(networks, tiny):
+    """With stored weights, as training gives others on each machine. A pixel of the network's is 4.8 of the frame's."""
+    import cv2
+
     from behavgenome.video import libraries
 
-    video = encode("a.mp4", scene([(200, 300), (600, 700), (300, 1000)]), fps=3)
-    behavgenome.video.track(video, "d", model=model, tracker="bytetrack", confidence=0.5, device="cpu")
-    stock = libraries.ultralytics().YOLO(model).predict([image for _, image in played(video)], classes=[0], conf=0.5)
+    pictures, weights = np.full((10, 616, 616, 3), 90, np.uint8), "model/model.pt"
+    for picture, (x, y) in zip(pictures, np.random.default_rng(0).integers(100, 516, (10, 2)).tolist(), strict=True):
+        cv2.circle(picture, (x, y), 91, (40, 170, 220), -1)
+        cv2.circle(picture, (x - 43, y - 29), 43, (240, 240, 240), -1)
+    video = encode("a.mp4", pictures, fps=3, preset="ultrafast")
+    behavgenome.video.track(video, "d", model=weights, tracker="bytetrack", confidence=0.5, device="cpu")
+    stock = libraries.ultralytics().YOLO(weights).predict([image for _, image in played(video)], classes=[0], conf=0.5)
     found = bodies("d/a.parquet")
     corners = found.select("left", "top", right=pl.col("left") + pl.col("width"), low=pl.col("top") + pl.col("height"))
-    assert corners.to_numpy() == approx(np.concatenate([result.boxes.xyxy.cpu() for result in stock]), abs=12)
+    assert corners.to_numpy() == approx(np.concatenate([result.boxes.xyxy.cpu() for result in stock]), abs=6)
+
+
+def test_an_animal_is_found_where_it_was_drawn(model):
+    video = encode("a.mp4", scene([(200, 300), (600, 700), (300, 1000)]), fps=3)
+    behavgenome.video.track(video, "d", model=model, tracker="bytetrack", confidence=0.5, device="cpu")
+    found = bodies("d/a.parquet")
     assert found["x", "y"].to_numpy() == approx(np.array([(200, 300), (600, 700), (300, 1000)]), abs=12)
     assert found["area"][1] == approx(np.pi * 62 * 80 * 1.02**2, rel=0.25)
 
