@@ -9,7 +9,7 @@ from behavgenome.core import threads
 from behavgenome.core.errors import InputError, listing
 from behavgenome.core.progress import Progress
 from behavgenome.core.study import Study
-from behavgenome.pipeline import assembly, clip_stage, day_stage, plan, provenance, reconcile
+from behavgenome.pipeline import assembly, clip_stage, day_stage, plan, provenance, reconcile, relevance
 from behavgenome.pipeline.account import Account
 from behavgenome.pipeline.jobs import ClipJob, ClipResult, ClipResults, DayJob, DayResult
 from behavgenome.store.build import Build
@@ -88,6 +88,8 @@ def run(
     """Make the folder's files and commit them. Also returns the names under which edited ones were kept."""
     given, maps = assembly.read(study, base, notes), plan.zone_maps(study, base)
     jobs, files = plan.clip_jobs(study, base, maps)
+    if given.logs.events["problem"].count():
+        relevance.refuse_early(given.logs.events, plan.starts(jobs))
     clips, zones, found = reconcile.settle(study, maps, _read_clips(jobs, base, build.cache, keep_going, progress))
     notes += found
     tracked = assembly.Tracked(clips, zones, _sample_days(study, clips, build.cache, progress), files)

@@ -85,6 +85,11 @@ def _window(job: ClipJob) -> tuple[int, int]:
     return start or -ENDLESS, (start + int(seconds * SECOND * DRIFT) + 1 if start and seconds else ENDLESS)
 
 
+def starts(jobs: Sequence[ClipJob]) -> list[int]:
+    """Of the clips whose start shows without reading them."""
+    return [start for start, _ in map(_window, jobs) if start > -ENDLESS]
+
+
 def _jobs(
     study: Study, source: str, recording: Recording, base: Path, maps: Sequence[ZoneMap], coming: Collection[str]
 ) -> Iterator[ClipJob]:

@@ -10,7 +10,7 @@ from behavgenome.core import timeline
 from behavgenome.core.errors import InputError
 from behavgenome.core.names import file_name
 from behavgenome.core.study import Study
-from behavgenome.pipeline import assembly, inputs, plan, provenance, sources
+from behavgenome.pipeline import assembly, inputs, plan, provenance, relevance, sources
 from behavgenome.pipeline.jobs import ClipJob
 from behavgenome.pipeline.stages import footage, handover, parameters, tasks
 from behavgenome.pipeline.stages.parameters import Parameters
@@ -51,11 +51,12 @@ def _study(study: Study, base: Path, out: Path, given: Parameters, links: Path) 
     if out.is_file():
         raise InputError("is a file, not a folder", "Choose another output folder", out)
     read_provenance(out)  # it refuses a folder that we could not publish to
-    factors = assembly.read(study, base, []).logs.factors
-    sources.read(study, base, list(factors))  # for its faults
+    logs = assembly.read(study, base, []).logs
+    sources.read(study, base, list(logs.factors))  # for its faults
     study, videos, coming, detections, notes = footage.plan(study, base, out, given.split, files)
     maps = plan.zone_maps(study, base)
     jobs, found = plan.clip_jobs(study, base, maps, coming)
+    relevance.refuse_early(logs.events, plan.starts(jobs))
     batches, order = _batches(jobs, coming)
     present = [file for job in jobs for file in job.files if file not in coming]
     about = provenance.describe(study, base, present, extras)
