@@ -195,3 +195,13 @@ def test_events_on_both_sides_of_the_cut_between_two_videos_are_two():
 def test_a_live_export_whose_date_a_spreadsheet_rewrote(date):
     file = export(("obs", "Ada", "rest", "", 52_200, 52_260), media=None, date=date)
     assert behavgenome.read(file, timezone="UTC").time.tolist() == ["2024-05-02 14:30:00"]
+
+
+@pytest.mark.parametrize(("coder", "late", "used"), [("K", 1, 3), ("K", 20, 6), ("L", 20, 3)])
+def test_one_coders_second_pass_is_a_repeat_only_if_the_events_match(coder, late, used):
+    passes = (("a", "K", 0), ("b", coder, late))
+    rows = [
+        (id, who, "a.mp4", "juvenile", "peck", "POINT", t + by, t + by) for id, who, by in passes for t in (10, 90, 200)
+    ]
+    file = table("e.csv", "Observation id,Coder ID,Source,Subject,Behavior,Behavior type,Start (s),Stop (s)", rows)
+    assert behavgenome.convert(file, "out").rows_used == used

@@ -22,7 +22,7 @@ DATE_FROM = limits.CLIP_DAYS * 86_400  # seconds; a later time counts from 1970
 # What an observation's times count. An export does not say which of the first two a live one has.
 TIME_OF_DAY, STOPWATCH, LIVE = "time of day", "stopwatch", "live"
 _OBSERVATION = {
-    **dict.fromkeys(["origin", "coding", "date", "clock", "media"], pl.String),
+    **dict.fromkeys(["origin", "coding", "coder", "date", "clock", "media"], pl.String),
     "offset": pl.Float64,
 }
 SPANS = {"origin": pl.String, "coding": pl.String, "start": pl.Float64, "end": pl.Float64}
@@ -33,6 +33,7 @@ EVENTS = {
     "row": pl.Int64,
 }
 _ANIMAL = ("animal", "animal_id")  # an independent variable that stands in for a missing subject
+_CODER = ("coder", "coder_id", "coder_name", "observer", "observer_id", "observer_name", "rater", "scorer")
 _HARMLESS = (
     r"description|(observation|coding)_duration.*|duration|fps|behavioral_category|behavior_type|comment_stop"
     r"|media_file_(name|path)|image_(index|file_path).*|frame_index"
@@ -104,6 +105,8 @@ def _project(path: Path) -> Contents:
         for variable, value in (observation.get("independent_variables") or {}).items():
             if heading(variable)[0] in _ANIMAL:
                 animal = str(value)
+            elif heading(variable)[0] in _CODER:
+                about["coder"] = str(value)
             else:
                 unread[variable][str(value)] = None
         for time, subject, code, modifier, comment, *_ in observation["events"]:
@@ -167,6 +170,7 @@ def _export(sheet: Sheet, path: Path) -> Contents:
         "type": sheet.column("observation_type"),
         "animal": sheet.column("subject"),
         "variable": sheet.column(*_ANIMAL),
+        "coder": sheet.column(*_CODER),
         "label": sheet.column("behavior"),
         "note": sheet.column("comment_start", "comment"),
         "status": None if aggregated else sheet.column("status", "behavior_type"),

@@ -3,15 +3,15 @@
 A coding is one person's pass over a stretch of time: an observation in BORIS, or a session in ZooMonitor.
 """
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
 
+from behavgenome.core import intervals
 from behavgenome.core.errors import counted, listing, quote
 from behavgenome.core.names import key, respellings
-from behavgenome.core.tables import ROWS, SESSIONS, Coded, conform, one_spelling
+from behavgenome.core.tables import ROWS, SESSIONS, Coded, conform, one_spelling, split
 from behavgenome.core.timeline import MINUTE, SECOND
 
 TWICE = "coded twice"
@@ -20,13 +20,28 @@ _OWNER = ["origin", "coding", "animal"]
 Coding = dict[str, Any]
 
 
+def _matched(one: Coding, other: Coding) -> int:
+    """How many of `one`'s events have one with the same label at about the same time in `other`."""
+    ours, theirs = (split(pl.DataFrame(coding["events"]), "label") for coding in (one, other))
+    count = 0
+    for label in ours.keys() & theirs.keys():
+        near = intervals.union(theirs[label].select(pl.col("start") - _APART, pl.col("end") + _APART))
+        count += intervals.clip(ours[label].with_row_index(), near)["index"].n_unique()
+    return count
+
+
 def _repeats(one: Coding, other: Coding) -> bool:
-    """Whether `one` mostly covers the time and the labels of `other`. A second pass for other behaviours does not."""
+    """Whether `one` mostly covers the time and the labels of `other`. A second pass for other behaviours does not.
+
+    One coder may go over a video again for another look-alike under the same name, so their events must match too.
+    """
     shared = min(one["end"], other["end"]) - max(one["start"], other["start"])
     if 2 * shared <= one["end"] - one["start"]:
         return False
-    labels, others = Counter(map(key, one["label"])), set(map(key, other["label"]))
-    return 2 * sum(count for label, count in labels.items() if label in others) >= labels.total()
+    events, others = one["events"], {key(event["label"]) for event in other["events"]}
+    if one["coder"] and one["coder"] == other["coder"]:
+        return 2 * _matched(one, other) > len(events)
+    return 2 * sum(key(event["label"]) in others for event in events) >= len(events)
 
 
 def _twins(rows: pl.DataFrame, sessions: pl.DataFrame) -> Iterator[tuple[Coding, Coding]]:
@@ -43,7 +58,8 @@ def _twins(rows: pl.DataFrame, sessions: pl.DataFrame) -> Iterator[tuple[Coding,
     crowded = extents.filter(pl.len().over("crowd") > 1)
     if crowded.is_empty():
         return
-    crowded = crowded.join(rows.group_by(_OWNER).agg("label"), _OWNER, nulls_equal=True)
+    contents = rows.group_by(_OWNER).agg(pl.col("coder").first(), events=pl.struct("label", "start", "end"))
+    crowded = crowded.join(contents, _OWNER, nulls_equal=True)
     minutes = ((pl.col("end") - pl.col("start")) / MINUTE).round()
     for crowd in crowded.sort("crowd", -minutes, "coding", "origin").partition_by("crowd"):
         kept: list[Coding] = []

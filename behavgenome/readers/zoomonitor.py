@@ -22,7 +22,7 @@ from behavgenome.readers.sheet import Sheet, heading
 _CHANNEL = re.compile(r"((interval|continuous)_channel_\d+|all_occurrence)_value")
 _KINDS = {"interval": "scan", "continuous": "state", None: "point"}
 _HARMLESS = (
-    r"configuration_name|observer|device_?id|date|time|year|month|day|hour|project_animals|grid_size|image_size"
+    r"configuration_name|device_?id|date|time|year|month|day|hour|project_animals|grid_size|image_size"
     r"|notes|channel_type|\w+_channel_\d+_name"
 )
 _CODED = {"origin": pl.String, "coding": pl.String}
@@ -126,14 +126,21 @@ def _export(sheet: Sheet, mapping: Mapping, settings: Table, timezone: str) -> _
     places = {"stamp" if role == "start" else role: at[0] for role, at in mapping.positions(sheet.header).items()}
     channels, planned = list(_channels(sheet)), sheet.column("duration")
     cells = [planned, *(at for c in channels for at in (c.label, c.recipient, c.duration, *c.modifiers))]
-    about = {"coding": sheet.column("sessionid", "session_id"), "frame": sheet.column("frame_number")}
+    about = {
+        "coding": sheet.column("sessionid", "session_id"),
+        "coder": sheet.column("observer"),
+        "frame": sheet.column("frame_number"),
+    }
     table = sheet.read({**places, **about, **{str(at): at for at in cells}})
     table = table.with_columns(pl.lit(None, pl.String).alias(name) for name in about if name not in table)
     table = table.with_columns(pl.col("coding").fill_null(pl.col("session_start")), origin=pl.lit(sheet.origin))
     # A spreadsheet drops the seconds, and a millisecond then keeps two scans of one minute apart.
     turn = pl.col("frame").cast(pl.Float64, strict=False).rank("dense").over("coding", "animal", "stamp")
     table = _with_sessions(sheet, table.with_columns(turn=turn.fill_null(1) - 1), planned, settings, timezone)
-    rows = stack((_rows(sheet, table, channel, settings, timezone) for channel in channels), {**ROWS, **_CODED})
+    rows = stack(
+        (_rows(sheet, table, channel, settings, timezone) for channel in channels),
+        {**ROWS, **_CODED, "coder": pl.String},
+    )
     sessions = conform(_sessions(table, rows), {**SESSIONS, **_CODED})
     return _Export(rows, sessions, len(table) - rows["row"].n_unique())
 
