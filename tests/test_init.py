@@ -31,6 +31,15 @@ def test_a_folder_of_files_becomes_the_study_that_made_it():
     assert contents("out/samples") == contents("expected/samples")
 
 
+def test_a_large_colony_is_tried_on_a_sample(monkeypatch):
+    monkeypatch.setattr("behavgenome.pipeline.init._WHOLE_BYTES", 0)
+    behavgenome.simulate("lab", days=4, clips=2, cages=2, fps=2.5).unlink()
+    draft = behavgenome.init("lab", timezone="Europe/London")
+    assert draft.ready and "Tried the study on 24 of its 32 tracker files" in draft.found
+    assert len({recording["moving_speed"] for recording in settings()["recordings"]}) == 1
+    assert behavgenome.tracks(draft, "out").clips == 32
+
+
 def test_cages_are_told_apart_and_what_is_left_to_do_is_said():
     for cage in ("north", "south"):
         for day in ("12", "13"):

@@ -65,7 +65,10 @@ def _files(patterns: Sequence[str]) -> list[Path]:
     """A folder stands for the files in it that could be data, and for the idtracker.ai sessions in it."""
     files = plan.expand([pattern for pattern in patterns if not Path(pattern).is_dir()], Path())
     for folder in (Path(pattern) for pattern in patterns if Path(pattern).is_dir()):
-        own = [file for file in folder.iterdir() if survey.is_data(file.name) and not file.is_dir()]
+        files_only = (file for file in folder.iterdir() if not file.is_dir())
+        own = [
+            file for file in files_only if survey.is_data(file.name) or file.suffix == ".log"
+        ]  # as loggers name theirs
         if not (inside := [*own, *survey.session_files(folder)]):
             raise InputError("the folder holds no files of data", "Name the folder that does", folder)
         files += inside

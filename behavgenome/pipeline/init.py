@@ -3,10 +3,12 @@
 import os
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import polars as pl
 import tzlocal
 
 from behavgenome.behaviour.events import split_names
@@ -47,12 +49,13 @@ class Draft:
         return "\n".join([*lines, *(f"  - {step}" for step in self.to_do)])
 
 
-def _log_steps(path: Path, timezone: str, proposals: Sequence[Proposal]) -> Iterator[str]:
-    try:
-        log = husbandry.read(path, Events(), timezone)
-    except InputError as error:
-        yield str(error)
-        return
+def _logs(found: Survey, base: Path, timezone: str) -> Iterator[tuple[Path, pl.DataFrame]]:
+    for file in found.others["events"]:
+        with suppress(InputError):  # the trial reports it
+            yield base / file, husbandry.log(base / file, Events(), timezone).rows
+
+
+def _strangers(path: Path, log: pl.DataFrame, proposals: Sequence[Proposal]) -> Iterator[str]:
     rosters = [proposal.settings.get("animals", proposal.animals) for proposal in proposals]
     ours = {
         "animal": [name for names in rosters for name in (names.values() if isinstance(names, Mapping) else names)],
@@ -68,10 +71,7 @@ def _log_steps(path: Path, timezone: str, proposals: Sequence[Proposal]) -> Iter
 
 def _logged_cage(found: Survey, base: Path, timezone: str) -> str | None:
     """The cage of a study of one, if its logs name exactly one."""
-    try:
-        logs = [husbandry.read(base / file, Events(), timezone) for file in found.others["events"]]
-    except InputError:
-        return None
+    logs = [log for _, log in _logs(found, base, timezone)]
     cages = {
         key(name): name for log in logs for cell in log["cage"].drop_nulls() for name in split_names(cell, ()) or []
     }
@@ -90,10 +90,13 @@ def _proposals(found: Survey, base: Path, timezone: str, settings: dict[str, Any
         yield propose(series, base, timezone, {"cage": f"cage_{number}", **settings}, f"cage_{number}_", whole)
 
 
-def _problems(proposals: Sequence[Proposal], found: Survey, base: Path, timezone: str) -> list[str]:
-    """What stops each part of a draft. A run would name only the first."""
-    problems = [str(proposal.problem) for proposal in proposals if proposal.problem]
-    return problems + [step for file in found.others["events"] for step in _log_steps(base / file, timezone, proposals)]
+def _problems(stop: InputError, proposals: Sequence[Proposal], found: Survey, base: Path, timezone: str) -> list[str]:
+    """What stops each part of a draft, where a run names only its first `stop`."""
+    problems = [str(proposal.problem) for proposal in proposals if proposal.problem] or [str(stop)]
+    for path, log in _logs(found, base, timezone):
+        if str(stop.file).startswith(str(path)):
+            problems += _strangers(path, log, proposals)
+    return problems
 
 
 def _findings(found: Survey, base: Path) -> list[str]:
@@ -138,7 +141,7 @@ def init(
         lines.append(f"Tried the study on {tried:,} of its {files:,} tracker files")
     unsettled = [question.text for question in questions]
     if trial.problem:
-        unsettled += _problems([*proposals, *sources], found, base, zone) or [str(trial.problem)]
+        unsettled += _problems(trial.problem, [*proposals, *sources], found, base, zone)
     checks = [] if timezone else [f"Check the time zone. {zone} is this computer's, and may not be the lab's."]
     checks += dict.fromkeys(f"Check the proposed mapping {base / p.written}." for p in sources if p.written)
     return Draft(path, lines, unsettled + checks, ready=not unsettled)

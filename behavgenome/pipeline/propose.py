@@ -22,6 +22,8 @@ from behavgenome.readers import cbc, isatab, proposing, trackers
 from behavgenome.readers import sources as source_files
 from behavgenome.readers.clip_names import clip_name
 
+_AFTER_EDITING = "If you change the mapping, delete the study file and run init again."
+
 
 class Question(NamedTuple):
     text: str
@@ -77,18 +79,19 @@ def _name_animals(proposal: Proposal, paths: Sequence[Path], clips: Sequence[Cli
         if "name_pattern" not in settings:
             _name_lone_animals(proposal, paths, clips, prefix)
         return
-    if clips[0].labels == "identities":
+    if all(clip.labels == "identities" for clip in clips):
         settings["animals"] = {label: f"{prefix}animal_{label}" for label in labels}
         return
     counted = {label for clip in clips for label in counted_off(clip)}
-    tracks = [label for label in labels if clips[0].labels == "tracks" and number_of(label)]
+    tracks = list(filter(number_of, _labels([clip for clip in clips if clip.labels == "tracks"])))
     names = {label: prefix + label if GENERIC.fullmatch(label) or label in counted else label for label in labels}
     names |= {label: f"{prefix}track_{number_of(label)}" for label in tracks}
     several = len(paths) > 1 or len({clip.name for clip in clips}) > 1
     if (tracks or counted) and several and not settings.get("stable_ids"):
         settings["keep_unnamed"], proposal.offers = True, {"stable_ids": True, "animals": names}
+        numbers = listing(tracks or sorted(counted, key=natural), 4)
         text = (
-            f"Do the tracker's numbers ({listing(tracks or labels, 4)}) mean the same animals in every clip of "
+            f"Do the tracker's numbers ({numbers}) mean the same animals in every clip of "
             f"{listing(settings['files'], 2)}? Until you say so, each clip's tracks count as animals of their own. "
             "If they do, take the # off stable_ids = true and off animals, and put in the animals' names."
         )
@@ -188,7 +191,7 @@ def propose_sources(
             name = written[mapping.text] = _mapping_file(series.files[0], mapping.text, base, written)
             proposal.settings["mapping"] = proposal.written = name
             if (base / name).read_bytes().split() == mapping.text.encode().split():  # or else somebody has edited it
-                proposal.questions += (Question(f"In {name}: {doubt}.") for doubt in mapping.doubts)
+                proposal.questions += (Question(f"In {name}: {doubt}. {_AFTER_EDITING}") for doubt in mapping.doubts)
                 proposal.nameless = not (mapping.names_animals or mapping.doubts)
         try:
             entry, _, coded = sources.read_files(Behaviours.model_validate(proposal.settings), base, timezone)

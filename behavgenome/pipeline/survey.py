@@ -30,7 +30,9 @@ from behavgenome.store.record import PROVENANCE
 BEHAVIOUR = "behaviour"
 Kind = tuple[str, str | None] | None  # what a file is, and the ready-made mapping that it needs
 _NOT_DATA = re.compile(
-    r"\.(mp4|avi|mov|mkv|h264|png|jpe?g|tiff?|pdf|docx?|toml|ya?ml|md|py|r|pickle|pt|log|mapping\.txt)$", re.I
+    r"\.(mp4|avi|mov|mkv|h264|png|jpe?g|tiff?|pdf|docx?|toml|ya?ml|md|py|r|pt|log|mapping\.txt)$"
+    r"|(?<!trajectories)\.pickle$",
+    re.I,
 )
 _DATED_FOLDER = re.compile(r"(?<!\d)(19|20)\d\d[-_]?[01]\d([-_]?[0-3]\d)?(?!\d)")
 _FRAME = re.compile(r"(?<=_)\d+\.txt$")

@@ -70,8 +70,8 @@ def _column(roles: dict[int, str], *wanted: str) -> int | None:
 
 
 def _is_vague_start(sheet: Sheet, roles: dict[int, str], columns: list[pl.Series]) -> bool:
-    """Whether the start is a column of numbers that is only called some kind of time."""
-    if (at := _column(roles, "start")) is None or not cells.are_numbers(columns[at]):
+    """Whether the start holds no clock times, and is only called some kind of time."""
+    if (at := _column(roles, "start")) is None or columns[at].head(1000).str.contains(r"\d:\d\d").any():
         return False
     known = [*husbandry.COLUMNS["start"], *(pattern for pattern in _OWN["start"] if pattern != _ANY_TIME)]
     return not any(re.fullmatch(pattern, sheet.names[at]) for pattern in known)
@@ -79,9 +79,10 @@ def _is_vague_start(sheet: Sheet, roles: dict[int, str], columns: list[pl.Series
 
 def _roles(sheet: Sheet, columns: list[pl.Series]) -> dict[int, str]:
     roles = roles_by_name(sheet.names)
-    stamps = (at for at, column in enumerate(columns) if column.count() and column.head(100).str.contains(_STAMP).all())
-    if _is_vague_start(sheet, roles, columns) and (at := next((at for at in stamps if at not in roles), -1)) >= 0:
-        roles = {other: role for other, role in roles.items() if role != "start"} | {at: "start"}
+    free = (at for at, column in enumerate(columns) if at not in roles and column.count())
+    stamped = next((at for at in free if columns[at].head(100).str.contains(_STAMP).all()), None)
+    if stamped is not None and _is_vague_start(sheet, roles, columns):
+        roles = {at: role for at, role in roles.items() if role != "start"} | {stamped: "start"}
     if not columns[_column(roles, *_TIMES) or 0].head(1000).str.contains(r"\d").any():
         return {}
     if (at := _column(roles, "animal")) is not None and sheet.names[at] == "id" and _counts_rows(columns[at]):
@@ -111,6 +112,7 @@ def _names(column: pl.Series) -> set[str]:
 
 def _could_name_animals(column: pl.Series, times: pl.DataFrame) -> bool:
     """Words could. So could whole numbers, if they tell apart rows that have the same time."""
+    column = column.replace(["nan", "NaN", "NA"], None)
     if column.drop_nulls().n_unique() < 2 or _counts_rows(column):
         return False
     if not cells.are_numbers(column):
