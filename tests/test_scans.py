@@ -173,3 +173,14 @@ def test_an_ignored_animal_is_not_named_among_the_recipients():
     export(f"{ONE},Interval Channel 1 Social Modifier", [(1, "Ada", "groom", '"Bo,Cy"')])
     behavgenome.tracks(write("study.toml", 'timezone = "UTC"\nignored = "cy"\n[[behaviours]]\nfile = "r.csv"'), "out")
     assert behavgenome.load_intervals("out").recipient.tolist() == ["Bo,(ignored)"]
+
+
+def test_intersect_gives_a_share_of_the_visible_scans(need):
+    need("bedtools")
+    rows = [
+        (minute, "Ada", label) for minute, label in enumerate(["rest", "Out of view", "eat", "rest", "rest", "eat"])
+    ]
+    log = table("log.csv", "start,end,event", [(at(0), at(5), "toy")])
+    behavgenome.convert(export(ONE, rows), "out", events=log, timezone="UTC")
+    found = behavgenome.intersect("out", "toy", "behaviour", table=True)
+    assert dict(zip(found.label, found.share, strict=True)) == {"eat": 0.25, "rest": 0.75}

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
+from behavgenome.behaviour.observation import without_hidden_scans
 from behavgenome.core import intervals, timeline
 from behavgenome.core.errors import InputError, listing
 from behavgenome.core.names import bed_name
@@ -61,6 +62,18 @@ def _observed(output: Output, track: Track, sources: list[str]) -> pl.DataFrame:
     return reduce(intervals.clip, each) if track.kind in ("proximity", "contact") else intervals.union(pl.concat(each))
 
 
+def _visible_scans(output: Output, track: Track) -> dict[str, pl.DataFrame]:
+    """For each label that only scans have, the scans of its sources. Each is 1 ms long, so a share is one of scans."""
+    rows = output.table("intervals").filter(category="behaviour")
+    if track.is_signal or not (rows["kind"] == "scan").any():
+        return {}
+    labels = rows.group_by("label").agg(pl.col("source").unique(), scanned=(pl.col("kind") == "scan").all())
+    scans = output.genome.to_line(rows.filter(pl.col("animal").is_in(track.animals), kind="scan"))
+    scans = without_hidden_scans(scans, [label for part in output.study.behaviours for label in part.unobserved])
+    own = labels.filter("scanned")["label", "source"].rows()
+    return {label: scans.filter(pl.col("source").is_in(sources)) for label, sources in own}
+
+
 def _basis(output: Output, tool: Bedtools, one: Asked) -> tuple[str, list[Signal]]:
     """The name of a track's denominator, and its time for each label."""
     track, count = one.track, len(one.labels)
@@ -74,8 +87,13 @@ def _basis(output: Output, tool: Bedtools, one: Asked) -> tuple[str, list[Signal
     if not feeding or not (contacts or track.kind == "behaviour" or one.labels[0] in feeding):
         return "window", [Signal.time(one.windows)] * count
     every = [name for names in feeding.values() for name in names]
-    sources = (every if contacts else feeding[label] for label in one.labels)
-    return "observed", [Signal.time(_observed(output, track, names)) for names in sources]
+    if contacts:
+        return "observed", [Signal.time(_observed(output, track, every))] * count
+    scans = _visible_scans(output, track)
+    return "observed", [
+        Signal.time(scans[label] if label in scans else _observed(output, track, feeding[label]))
+        for label in one.labels
+    ]
 
 
 def _sums(pieces: pl.DataFrame, windows: Windows, track: Track, amounts: bool) -> dict[str, Floats]:
