@@ -6,6 +6,7 @@ A day has hundreds of clips with nothing to remove, so each search first narrows
 from collections import Counter
 from functools import reduce
 from itertools import pairwise
+from operator import iadd
 from typing import NamedTuple
 
 import numpy as np
@@ -83,7 +84,7 @@ def _wild(points: Points, steps: _Steps) -> Ints:
 
 def _sudden(points: Points, steps: _Steps) -> _Steps:
     """The steps with no run-up and no follow-through: those beside them are short, or undo them."""
-    sudden = steps.length > 0
+    sudden = np.ones(len(steps.row), bool)
     for side in (-1, 1):
         beside = _steps(points, steps.row + side)
         left = np.minimum(beside.length, _length(beside.move + steps.move))
@@ -120,14 +121,17 @@ def _there_and_back(points: Points, steps: _Steps) -> Ints:
 
 def _jumps(points: Points, least: float) -> Ints:
     moves = [axis[1:] - axis[:-1] for axis in _axes(points)]
-    squares = reduce(np.add, map(np.square, moves))
+    squares = reduce(iadd, map(np.square, moves))
     rows = np.flatnonzero(squares > least**2)
+    rows = rows[points["who"][rows] == points["who"][rows + 1]]
     if len(wild := rows[squares[rows] > _WILD_STEP**2]) and len(wild := _wild(points, _steps(points, wild))):
         return wild
     # Most long steps span a time out of view, and have no second one close behind. Those of a run keep its course.
     out, back, at = rows[:-1], rows[1:], points["at"]
-    close = (back - out <= _SWAP_ROWS) | (at[back + 1] - at[out] <= _BRIEF)
-    along = reduce(np.add, (move[out] * move[back] for move in moves))
+    slow = at[rows + 1] - at[rows] > _INSTANT
+    close = (at[back + 1] - at[out] <= _BRIEF) | ((back - out <= _SWAP_ROWS) & slow[:-1] & slow[1:])
+    close &= points["who"][out] == points["who"][back]
+    along = reduce(iadd, (move[out] * move[back] for move in moves))
     if not (close & (along < np.sqrt(squares[out] * squares[back]) / 2)).any():
         return rows[:0]
     return _there_and_back(points, _steps(points, np.union1d(out[close], back[close])))

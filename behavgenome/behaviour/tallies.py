@@ -18,14 +18,14 @@ TALLY = np.dtype(
 )
 
 
-def take(points: Points, which: NDArray) -> Points:
-    return {name: column[which] for name, column in points.items()}
+def take(points: Points, rows: Ints) -> Points:
+    return {name: column.take(rows) for name, column in points.items()}
 
 
 def in_order(points: Points, kept: NDArray[np.bool_]) -> tuple[Points, dict[str, int]]:
     """The kept points by animal and time, whatever their order in the file, less those that contradict each other."""
     moment, index = "frame" if "frame" in points else "at", np.flatnonzero(kept)
-    index = index[np.argsort(points["who"][index], kind="stable")]
+    index = index[np.argsort(points["who"].take(index), kind="stable")]
     points = take(points, index) | {"index": index}
     if not (repeats(points["who"])[1:] & (points[moment][1:] <= points[moment][:-1])).any():
         return points, {}
@@ -36,12 +36,12 @@ def in_order(points: Points, kept: NDArray[np.bool_]) -> tuple[Points, dict[str,
         points, np.lexsort([points[name] for name in ("area", "z", "y", "x", moment, "who") if name in points])
     )
     again = repeats(*(points[name] for name in ("who", moment, "x", "y", "z") if name in points))
-    points, counts = take(points, ~again), {"repeated row": int(again.sum())}
+    points, counts = take(points, np.flatnonzero(~again)), {"repeated row": int(again.sum())}
     # Clock stamps may be too coarse to tell frames apart, so only frame numbers can show a clash.
     if moment == "frame":
         second = repeats(points["who"], points["frame"])
         clash = second | np.roll(second, -1)
-        points, counts["one animal in two places"] = take(points, ~clash), int(clash.sum())
+        points, counts["one animal in two places"] = take(points, np.flatnonzero(~clash)), int(clash.sum())
     return points, counts
 
 
@@ -57,7 +57,10 @@ def tally(points: Points, where: Ints, genome: Genome, bin_ms: int) -> NDArray:
     sums = {axis: points[axis] for axis in "xyz" if axis in points}
     if "area" in points:
         sized = np.isfinite(points["area"])
-        sums |= {"area": np.where(sized, points["area"], 0), "areas": sized.astype(np.int32)}
+        if sized.all():
+            sums["area"], tallies["areas"] = points["area"], tallies["rows"]
+        else:
+            sums |= {"area": np.where(sized, points["area"], 0), "areas": sized.astype(np.int32)}
     for name, column in sums.items():
         tallies[name] = np.add.reduceat(column, first)
     return tallies

@@ -14,8 +14,8 @@ _STEPS = 3  # an animal that really was at such a place came from within this ma
 def marked(axes: Sequence[NDArray]) -> NDArray[np.bool_]:
     """Which points have one of the marks on every axis, such as 0,0 or -1,-1."""
     found = axes[0] == axes[1]
-    at = np.nonzero(found)
-    if len(at[0]):
+    if found.any():
+        at = np.nonzero(found)
         value = axes[0][at]
         found[at] = (value[:, None] == _MARKS).any(axis=1) & (axes[-1][at] == value)
     return found

@@ -24,7 +24,8 @@ _LIMB = re.compile(
 )
 _BODY = re.compile(
     r"nose|snout|beak|head|neck|nape|body(?! ?part)|spine|thorax|abdomen|torso|trunk|chest|shoulder|pelvis|tail"
-    rf"|centroid|\b{_SIDE}*(?:ear|eye|[bf]?hip)(?:s|l|r|left|right)?\b|\b(?:animal|mouse|rat|monkey|fish)\b"
+    rf"|centroid|rump|belly|sacrum|\b{_SIDE}*(?:ear|eye|[bf]?hip)(?:s|l|r|left|right)?\b"
+    r"|\b(?:animal|mouse|rat|monkey|fish|face|chin|mouth|throat|waist)\b|^(?:upper|mid|lower)? ?back$"
 )
 _TAIL = re.compile(r"\btail$")  # its base or its tip
 _ENOUGH = 20  # sightings of a keypoint, to judge it by its movement
@@ -75,6 +76,11 @@ def _named(pattern: re.Pattern[str], names: Sequence[str]) -> Flags:
     return np.array([bool(pattern.search(name)) for name in spaced], bool)
 
 
+def names_a_body(names: Sequence[str]) -> bool:
+    """Whether one of these keypoints is known by its name to be on the body."""
+    return bool(_named(_BODY, names).any())
+
+
 def _unnamed_body(points: Floats, among: Flags) -> Flags:
     """Where some keypoints travel and others do not, those are the corners of an arena or the body of a sitter."""
     travel = np.nan_to_num(_mean(_strayed(points)))
@@ -121,12 +127,12 @@ def of(names: Sequence[str], points: Floats, listed: Flags | None) -> Anatomy:
         known = body & anatomical & (seen > 0)
         core = known if known.any() else _unnamed_body(points, body)
         path = _centre(points[:, core])
-        # The rest belong if the body's travel explains theirs or, where it does not travel, if they lie within it.
+        # The rest belong only if the body's travel explains theirs. To leave out part of a sleeping animal does no
+        # harm, but to take in a corner does.
         follows = _mean(_strayed(points - path[:, None])) < 0.8 * _mean(_strayed(points))
         fixed = ~follows & (median(_strayed(points)) < _STILL * _mean(_strayed(path))) & (seen >= _ENOUGH)
-        within = median(_length(points - path[:, None])) <= 0.6 * _size(points[:, core])
         landmarks |= body & ~core & fixed
-        body &= core | follows | (within & ~fixed)
+        body &= core | follows
     if not np.isfinite(points[:, body]).any():
         body, limbs = body | limbs, np.zeros(len(names), bool)
     size = _size(points[:, body])

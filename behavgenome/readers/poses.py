@@ -75,7 +75,8 @@ def _strays(poses: Poses, valid: Flags, parts: Anatomy) -> tuple[NDArray, NDArra
     valid, limit = valid & parts.body, _STRAY * parts.size or np.inf
     wide = np.zeros(len(valid), bool)
     for axis in poses.axes:  # finding the middle of every pose would be slow
-        wide |= axis.max(1, where=valid, initial=-np.inf) - axis.min(1, where=valid, initial=np.inf) > limit
+        seen = np.where(valid, axis, np.nan)
+        wide |= np.fmax.reduce(seen, 1, initial=np.nan) - np.fmin.reduce(seen, 1, initial=np.nan) > limit
     rows = np.flatnonzero(wide)
     points = _points(poses, valid, rows)
     row, point = np.nonzero(np.linalg.norm(points - anatomy.median(points.swapaxes(0, 1))[:, None], axis=2) > limit)
@@ -112,9 +113,12 @@ class _Placed(NamedTuple):
 def _placed(recording: Recording, poses: Poses) -> _Placed:
     if (np.diff(poses.frame) < 0).any():
         poses = poses.rows(np.argsort(poses.frame, kind="stable"))
+    x, y, *z = map(np.asfortranarray, poses.axes)  # the work goes a keypoint at a time
+    poses = Poses(poses.track, poses.keypoints, poses.frame, x, y, poses.score, *z)
     least = DEFAULT_CONFIDENCE if recording.min_confidence is None else recording.min_confidence
     found, lost = _found(poses)
-    valid = found & ~((poses.score >= 0) & (poses.score < least))  # NaN and -1 state no confidence
+    doubtful = (poses.score >= 0) & (poses.score < least)  # NaN and -1 state no confidence
+    valid = found & ~np.asfortranarray(doubtful)
     parts = _anatomy(poses, valid, recording.keypoints)
     valid[_strays(poses, valid, parts)] = False
     kept = (valid & (parts.body | parts.limbs)).any(axis=1) & (valid & parts.body).any()
