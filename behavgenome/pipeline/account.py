@@ -59,7 +59,7 @@ def clip_notes(study: Study, clips: Sequence[ClipResult]) -> Iterator[str]:
         varies = len({tuple(clip.body) for clip in clips if clip.body}) > 1
         caveat = ", though not all of them in every clip" if varies else ""
         yield f"These keypoints gave the position{caveat}: {listing(body, 30)}."
-    if landmarks := sorted({name for clip in clips for name in clip.landmarks}):
+    if landmarks := sorted({name for clip in clips for name in clip.landmarks if name not in body}):
         yield f"These keypoints are left out as landmarks of the room: {listing(landmarks, 30)}."
     yield from dict.fromkeys(note for clip in clips for note in clip.notes)
     if undated := [clip.axis for clip in clips if clip.axis]:

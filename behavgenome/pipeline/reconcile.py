@@ -15,6 +15,7 @@ from behavgenome.core.tables import NO_IDENTITY, OTHER
 from behavgenome.pipeline import cut_short, frame_sizes, zone_table
 from behavgenome.pipeline.jobs import ClipResult
 from behavgenome.pipeline.video import marker_days
+from behavgenome.readers import anatomy
 
 _UNITS = {"px": "pixels", "units": "the units of a 3D file", "cm": "centimetres"}
 
@@ -51,7 +52,8 @@ def _check_landmarks(clips: Sequence[ClipResult]) -> None:
     for clip in clips:
         fixed[clip.source].update(clip.landmarks)
     for clip in clips:
-        if mistaken := [name for name in clip.body if name in fixed[clip.source]]:
+        mistaken = [name for name in clip.body if name in fixed[clip.source]]
+        if mistaken and not anatomy.names_a_body(clip.body):
             body = json.dumps([name for name in clip.keypoints if name not in fixed[clip.source]], ensure_ascii=False)
             problem = f"the keypoints {listing(mistaken)} look like fixed landmarks in other clips, but not in this one"
             remedy = f"List the animal's own, as in keypoints = {body} or with --keypoints"
