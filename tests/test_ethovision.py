@@ -54,6 +54,11 @@ def test_a_trial_with_no_date_keeps_its_scores():
     assert records("Ada/behaviour")[-1] == ("r_t", 15_000, 20_000, "Grooming")
 
 
+def test_a_trial_that_was_filmed_on_another_day_is_pointed_out():
+    export(start="14/05/2024 10:00:00\nVideo start time,30/04/2024 09:00:00")
+    assert "Video start time is over a day away" in str(tracks('files = "t.csv"'))
+
+
 def test_the_real_scored_export(data):
     account = behavgenome.convert(data / "other/ethovision_scored.xlsx", "out", timezone="UTC")
     (animal,) = account.animals.animal

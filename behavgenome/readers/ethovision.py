@@ -10,6 +10,7 @@ from behavgenome.core import clock
 from behavgenome.core.errors import CellError, listing
 from behavgenome.core.study import Recording
 from behavgenome.core.tables import SCORE, Clip
+from behavgenome.core.timeline import DAY
 from behavgenome.readers import mapping as mappings
 from behavgenome.readers import sheets, table
 from behavgenome.readers.sheet import Sheet
@@ -28,14 +29,28 @@ def is_header(row: list[str]) -> bool:
     return sheets.has(row, ["trial_time"], ["x_center"]) or sheets.has(row, ["sample_no"], ["time"], ["x"], ["y"])
 
 
-def _start(sheet: Sheet, recording: Recording) -> int | None:
-    text = sheet.stated("start_time", "date") or ""
+def _start(sheet: Sheet, recording: Recording, *headings: str) -> int | None:
+    text = sheet.stated(*headings) or ""
     if recording.start or not any(mark in text for mark in "/- "):  # a spreadsheet may have cut it to 20:05.0
         return None
     try:
         return int(clock.to_instants(clock.parse(pl.Series([text]), recording.date_order), recording.clock)[0])
     except CellError as error:
         raise error.within(sheet.origin) from None
+
+
+def _other_day(sheet: Sheet, recording: Recording, start: int | None) -> list[str]:
+    """A trial that was tracked from a video file may bear the day of its tracking."""
+    try:
+        filmed = _start(sheet, recording, "video_start_time")
+    except CellError:
+        return []
+    if start is None or filmed is None or abs(start - filmed) < DAY:
+        return []
+    return [
+        "Some EthoVision trials are dated by their Start time, though their Video start time is over a day away. "
+        "If they were tracked later than they were filmed, give their starts in a clips table."
+    ]
 
 
 def _flags(sheet: Sheet) -> pl.DataFrame:
@@ -86,9 +101,10 @@ def read(recording: Recording, path: Path) -> list[Clip]:
         place = " ".join(filter(None, [arena, sheet.stated("subject_name")]))
         animal = sheet.stated("animal_id", "animal", "mouse_id", "rat_id", "id") or place or None
         animal = recording.animals.get(animal or "", animal)
-        flags = _flags(sheet)
+        flags, start = _flags(sheet), _start(sheet, recording, "start_time", "date")
+        notes = _other_day(sheet, recording, start)
         for clip in (_with_flags(clip, flags) for clip in table.clips(sheet, recording, mapping)):
             clip.unread = sheet.unread(_HARMLESS)
             unit = "cm" if not sheet.units else clip.unit  # old exports state none
-            clips.append(replace(clip, animal=animal, cage=arena, start=_start(sheet, recording), unit=unit))
+            clips.append(replace(clip, animal=animal, cage=arena, start=start, unit=unit, notes=clip.notes + notes))
     return clips
