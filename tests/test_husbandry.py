@@ -273,9 +273,9 @@ def test_an_earlier_event_is_kept_as_long_as_it_matters(analysis, events):
 
 
 @pytest.mark.parametrize("row", ["2012-05-12,toy,BM,", "2022-05-12,toy,BM,cancelled", "2022-05-12,toy,Kim,"])
-def test_a_log_that_gives_nothing_is_no_success(row):
-    with pytest.raises(InputError, match=r"log\.csv: no row of the log is an event of this study"):
-        tracks(log=f"start,event,animal,status\n{row}\n", top='ignored = ["Kim"]')
+def test_a_log_may_hold_nothing_of_this_study_yet_and_the_account_says_so(row):
+    account = tracks(log=f"start,event,animal,status\n{row}\n", top='ignored = ["Kim"]')
+    assert account.events == 0 and "No row of the log is an event of this study" in str(account)
     assert tracks(log="start,event,animal,status\n").events == 0
 
 

@@ -149,7 +149,8 @@ def _events(
     events, foreign = eventing.assign(near, stays, ignored)
     if foreign:
         notes.append(f"The log has {counted(foreign, 'event')} of ignored animals or cages.")
-    relevance.require_events(log, events, watched, notes)
+    if len(log) and events.is_empty():
+        notes.append("No row of the log is an event of this study. Check its dates and names, and date_order.")
     return events, notes
 
 

@@ -1,6 +1,6 @@
 """Which rows of the logs, and which of the study's periods, bear on the time that was watched."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from pathlib import PurePath
 
@@ -9,7 +9,7 @@ import polars as pl
 
 from behavgenome.core import clock, intervals, timeline
 from behavgenome.core.analysis import Analysis
-from behavgenome.core.errors import InputError, counted, listing, quote
+from behavgenome.core.errors import counted, listing, quote
 from behavgenome.core.intervals import Ints
 from behavgenome.core.names import key
 from behavgenome.core.settings import Period
@@ -119,16 +119,6 @@ def cut(events: pl.DataFrame, watched: pl.DataFrame, analysis: Analysis, zone: s
     days = " to ".join(f"{timeline.local(at, zone):%Y-%m-%d}" for at in (first, last - 1))
     note = f"Cut {counted(len(longer), 'long event')} to the days around the recordings, {days} ({_which(longer)})."
     return events.with_columns(pl.col("start", "end").clip(first, last)), [note]
-
-
-def require_events(log: pl.DataFrame, kept: pl.DataFrame, watched: pl.DataFrame, notes: Collection[str]) -> None:
-    """Logs that give nothing are the wrong ones, or their dates were read wrongly. `notes` say where the rows went."""
-    if len(log) and kept.is_empty() and (watched["start"] < UNDATED).any():
-        raise InputError(
-            f"no row of the log is an event of this study. {' '.join(notes)}".removesuffix("."),
-            "Check its dates and names, and date_order. If nothing has happened yet, take its [[events]] out",
-            log["origin"][0],
-        )
 
 
 def phases(table: pl.DataFrame, watched: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
