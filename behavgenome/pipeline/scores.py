@@ -14,6 +14,7 @@ from behavgenome.core.timeline import UNDATED
 from behavgenome.pipeline.jobs import ClipResult, Score
 from behavgenome.pipeline.sources import Source
 
+_NAME = "tracker's scores"
 _SCORES = {"animal": pl.String, "label": pl.String, "start": pl.Int64, "end": pl.Int64}
 
 
@@ -29,10 +30,10 @@ def of_clip(clip: Clip, named: Named, times: Ints, spans: Sequence[tuple[int, in
         lasts = np.diff(start, append=intervals.ENDLESS)
         each = intervals.spans(start, start + np.where(lasts <= 1.5 * step, lasts, int(np.ceil(step))))
         scored = own.select(pl.all_horizontal(pl.all().is_not_null())).to_series()
-        for label, marked in {None: scored, **{c.name.removeprefix(SCORE): c & scored for c in own}}.items():
-            yield from (
-                (animal, label, *bout) for bout in intervals.clip(intervals.union(each.filter(marked)), recorded).rows()
-            )
+        marks = [(None, scored), *((column.name.removeprefix(SCORE), column & scored) for column in own)]
+        for label, marked in marks:
+            bouts = intervals.clip(intervals.union(each.filter(marked)), recorded)
+            yield from ((animal, label, since, until) for since, until in bouts.rows())
 
 
 def _rows(clip: ClipResult) -> pl.DataFrame:
@@ -48,5 +49,5 @@ def sources(clips: Sequence[ClipResult], animals: Sequence[str]) -> list[Source]
     rows = pl.concat(tables).unique(maintain_order=True)  # a clip may be there twice
     rows = rows.with_columns(one_spelling(rows["animal"], animals), one_spelling(rows["label"]))
     sessions = conform(rows.filter(pl.col("label").is_null()), SESSIONS)
-    settings = Behaviours(name="tracker's scores")
-    return [Source(settings.name or "", settings, Coded(conform(rows.drop_nulls("label"), ROWS), sessions), sessions)]
+    settings = Behaviours.model_validate({"name": _NAME})
+    return [Source(_NAME, settings, Coded(conform(rows.drop_nulls("label"), ROWS), sessions), sessions)]
