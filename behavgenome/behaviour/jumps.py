@@ -89,7 +89,7 @@ def _sudden(points: Points, steps: _Steps) -> _Steps:
         beside = _steps(points, steps.row + side)
         left = np.minimum(beside.length, _length(beside.move + steps.move))
         sudden &= (left * _SUDDEN < steps.length) | (beside.ms > 4 * steps.ms) | (beside.row == steps.row)
-    return _Steps(*(column[sudden] for column in steps))
+    return _steps(points, steps.row[sudden])
 
 
 def _traded(points: Points, out: Ints, length: NDArray[np.float64]) -> NDArray[np.bool_]:

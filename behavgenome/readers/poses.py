@@ -64,7 +64,8 @@ def _points(poses: Poses, valid: Flags, rows: NDArray) -> Floats:
 def _anatomy(poses: Poses, valid: Flags, listed: list[str]) -> Anatomy:
     rows = np.flatnonzero(valid.any(axis=1))
     if len(rows) > _STRETCHES * _STRETCH:
-        rows = rows[(np.linspace(0, len(rows) - _STRETCH, _STRETCHES, dtype=int)[:, None] + range(_STRETCH)).ravel()]
+        starts = np.linspace(0, len(rows) - _STRETCH, _STRETCHES).astype(np.int64)
+        rows = np.concatenate([rows[start : start + _STRETCH] for start in starts])
     chosen = np.isin(poses.keypoints, [pick(name, poses.keypoints, "keypoint") for name in listed]) if listed else None
     points = _points(poses, valid, rows) if len(rows) else np.full((1, len(poses.keypoints), 2), np.nan)
     return anatomy.of(poses.keypoints, points, chosen)

@@ -71,7 +71,8 @@ def _columns(sheet: Sheet, mapping: Mapping | None) -> dict[str, int | None]:
         raise InputError("the mapping gives no x and y among the columns", "Map a column to each", sheet.origin)
     # A mapping has no terms for these, so their headings speak, unless it puts them to another use.
     mapped = {at for places in mapping.positions(sheet.header).values() for at in places}
-    found |= {name: at for name, titles in _MEASURES.items() if (at := sheet.column(*titles)) not in (None, *mapped)}
+    headed = {name: sheet.column(*titles) for name, titles in _MEASURES.items()}
+    found |= {name: at for name, at in headed.items() if at is not None and at not in mapped}
     return {name: found.get({"time": "start", "date": "start_date"}.get(name, name)) for name in _COLUMNS}
 
 
