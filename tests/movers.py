@@ -67,7 +67,7 @@ def toy_study(seed, folder, days=40, seconds=20):
     toys = rng.permutation(days) < days // 2
     for day, toy in zip(np.datetime64("2022-05-01") + np.arange(days), toys, strict=True):
         during = toy & (np.arange(frames) // (seconds * FPS) == 1)
-        unsure = {name: hidden(frames, rng) & during for name in ("nose", "tail_base")}
+        unsure = {name: hidden(frames, rng, run=10) & during for name in ("nose", "tail_base")}
         points = pose(walking(frames, rng, share=0.25), rng, 1.5)
         deeplabcut(f"{folder}/p/m_{day.item():%Y%m%d}_090000.csv", points, unsure)
         start = day + np.timedelta64(9 * 3600 + seconds, "s")
