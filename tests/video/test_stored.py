@@ -10,12 +10,14 @@ from pytest import approx
 import behavgenome
 from behavgenome import InputError
 from behavgenome.core.video_settings import Tracking
+from behavgenome.pipeline.video import shelves
 from behavgenome.pipeline.video.track import track_study
-from behavgenome.readers import detections
+from behavgenome.readers import detections, study_file
 from behavgenome.video import resuming
 from behavgenome.video.model import Model
 from tests.helpers import contents, records, total, write
 from tests.nextflow import planned, task
+from tests.test_privacy import leaks
 from tests.video.made import encode, played
 
 pytestmark = pytest.mark.usefixtures("tiny")
@@ -83,7 +85,8 @@ def test_detections_outlive_their_videos_and_their_model(loss):
 def test_any_pattern_finds_the_detections_of_its_own_videos(pattern):
     study("videos/*.mp4", pattern)
     shutil.rmtree("videos")
-    assert seen()[0] == 30
+    (north, south), loose = shelves.arrange(study_file.read(Path("study.toml")), Path(), Path("out"))
+    assert [path.stem for path in north.archived] == CLIPS and south.archived == loose == []
 
 
 def test_a_narrower_pattern_leaves_clips_out_and_a_wrong_one_stops():
@@ -116,9 +119,9 @@ def test_a_renamed_video_takes_its_detections_along():
 
 
 @pytest.mark.parametrize("archived", [False, True])
-def test_folders_outside_the_study_are_not_named_in_the_output(here, archived):
+def test_folders_outside_the_study_are_not_named_in_the_output(tmp_path_factory, archived):
     """Version 1 mirrored the whole path."""
-    outside = here / "alice/cam"
+    outside = tmp_path_factory.mktemp("drive") / "alice/cam"
     outside.parent.mkdir(), Path("videos").rename(outside)
     former = Path("out/detections", *outside.parts[1:])
     former.parent.mkdir(parents=True), Path("out/detections/videos").rename(former)
@@ -126,6 +129,7 @@ def test_folders_outside_the_study_are_not_named_in_the_output(here, archived):
     if archived:
         shutil.rmtree(outside.parent)
     assert seen()[0] == 30
+    assert leaks("out", "alice") == []
     (home,) = Path("out/detections").iterdir()
     assert home.name.startswith("elsewhere-") and sorted(path.stem for path in home.iterdir()) == CLIPS
     study('cage = "north"', 'cage = "north"\nname_pattern = "{camera}/north_%Y%m%d_%H%M%S"')
@@ -190,3 +194,13 @@ def test_a_task_keeps_the_detections_of_a_video_that_was_cut_short(networks):
     assert made.read_bytes() == before[f"videos/{CLIPS[0]}.parquet"]
     assert resuming.copy(Path(OLDEST), made, Path(f"out/detections/videos/{CLIPS[0]}.parquet")).kept
     assert planned(outdir="out")["videos"] == [] and seen()[0] == 30
+
+
+def test_a_video_damaged_from_the_first_is_noted_and_tracked_again_when_mended(networks):
+    good, video = Path(OLDEST).read_bytes(), Path("videos/north_20220515_090000.mp4")
+    video.write_bytes(good[: len(good) // 2] + bytes(1500) + good[len(good) // 2 + 1500 :])
+    seconds, said = seen(tracked)
+    assert 30 < seconds < 39 and f"Note: {video.stem}: " in said and "frames are damaged or missing" in said
+    video.write_bytes(good)
+    seconds, said = seen(tracked)
+    assert seconds == 40 and "damaged" not in said
