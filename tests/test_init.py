@@ -35,8 +35,10 @@ def test_a_large_colony_is_tried_on_a_sample(monkeypatch):
     monkeypatch.setattr("behavgenome.pipeline.init._WHOLE_BYTES", 0)
     behavgenome.simulate("lab", days=4, clips=2, cages=2, fps=2.5).unlink()
     draft = behavgenome.init("lab", timezone="Europe/London")
-    assert draft.ready and "Tried the study on 24 of its 32 tracker files" in draft.found
+    assert not draft.ready and "husbandry.csv names BM, BM2" in draft.to_do[-1]
+    assert "Tried the study on 16 of its 32 tracker files" in draft.found
     assert len({recording["moving_speed"] for recording in settings()["recordings"]}) == 1
+    write(draft.path, draft.path.read_text().replace('"cage_1_animal_1"', '"BM"').replace('"cage_2_animal_1"', '"BM2"'))
     assert behavgenome.tracks(draft, "out").clips == 32
 
 

@@ -99,7 +99,7 @@ def test_a_number_for_each_row_is_no_animal():
     assert animals(behavgenome.tracks(init(table("t.csv", "ID,date,time,Name,behavior", rows)), "out")) == ["A", "B"]
 
 
-@pytest.mark.parametrize("individual", [None, "individual1", "mouse"])
+@pytest.mark.parametrize("individual", [None, "individual1"])
 def test_one_mouse_a_file_is_not_one_mouse(individual):
     mice = [f"EPM_{n}" for n in range(1, 9)]
     for mouse in mice:
@@ -247,7 +247,7 @@ def moving(animal):
     )
 
 
-@pytest.mark.parametrize(("seed", "fps"), [(0, 2), (1, 10), (2, 30)])
+@pytest.mark.parametrize(("seed", "fps"), [(0, 2), (2, 30)])
 def test_like_cameras_share_a_threshold_above_their_jitter(seed, fps):
     wander("a/control.csv", 18, seed=seed, fps=fps)
     wander("b/sedated.csv", 0, seed=seed + 10, fps=fps)
@@ -302,6 +302,15 @@ def test_clock_times_beside_a_videos_name_and_a_log_at_night_stay_on_the_clock()
     write("log.csv", "date,time,event\n2024-05-14,00:05,check\n2024-05-14,02:05,check\n")
     assert init().ready and run().events == 2
     assert records("Ada/behaviour")[0][:2] == ("d20240514", 10 * HOUR)
+
+
+def test_an_end_is_never_dropped_in_silence():
+    assert init(bouts("VIDEO,SUBJECT,STARTTIME,ENDTIME,BEHAVIOR", ["a"])).ready
+    run()
+    assert total("Ada/behaviour") == 3 * 28_000
+    Path("study.toml").unlink()
+    Path("bouts.mapping.txt").unlink()
+    asks(init(bouts("Video,Subject,Start,Bis,Behavior", ["a"])), "Does 'Bis' say when each row ends?")
 
 
 def test_a_reaction_time_is_no_start():

@@ -30,7 +30,7 @@ class Rate(NamedTuple):
 
 def sample(groups: Sequence[Group]) -> list[Group]:
     """A few of a recording's clips, from all over it. They come in pairs, as neighbours may be two cameras."""
-    step = max(2, math.ceil(2 * len(groups) / _TRIED))
+    step = 2 * max(1, math.ceil(len(groups) / _TRIED))
     return [group for at in range(0, len(groups), step) for group in groups[at : at + 2]]
 
 

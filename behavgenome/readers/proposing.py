@@ -21,7 +21,7 @@ _ANY_TIME = ".*_time"  # as likely a reaction time as a start
 # For each role, the headings in the order of trust.
 _OWN = {
     "start": ["t", "onset", ".*start.*", ".*begin.*", ".*stamp.*", _ANY_TIME],
-    "end": ["offset", ".*end(_?t|_time)?", ".*stop.*"],
+    "end": ["offset", "(?!friend|weekend).*end(_?t|_?time)?", "end_(?!date).*", ".*stop.*"],
     "label": ["behaviou?rs?(_.*)?", "action", "act", "state", "nature", "code", "category"],
     "animal": [
         *("actor", "focal.*", f"{_WHO}_?1", f"{_WHO}{_NUMBERED}", "(ear_?)?tag", "rfid", "name", "initiator"),
@@ -106,6 +106,12 @@ def _counts_rows(column: pl.Series) -> bool:
     return len(column) >= 10 and column.n_unique() == len(column)
 
 
+def _holds_times(column: pl.Series) -> bool:
+    """Whether a column has a time of its own for most rows, unlike a date of birth or the start of a session."""
+    top = column.head(1000)
+    return 2 * top.drop_nulls().n_unique() > len(top) and top.str.contains(r"\d:\d\d").all()
+
+
 def _names(column: pl.Series) -> set[str]:
     return set(map(key, column.drop_nulls().unique()))
 
@@ -143,6 +149,9 @@ def _doubts(sheet: Sheet, columns: list[pl.Series], roles: dict[int, str], named
     if _is_vague_start(sheet, roles, columns):
         start = titles([_column(roles, "start") or 0])
         yield f"Does {start} say when each row starts? Map the column that does to start"
+    clocks = [at for at, column in enumerate(columns) if at not in roles and _holds_times(column)]
+    if clocks and _column(roles, "end", "duration") is None:
+        yield f"Does {titles(clocks)} say when each row ends? The rows have no length until a column is mapped to end"
     actor = _column(roles, "animal")
     if actor is not None and (rivals := _rivals(columns, roles, actor)):
         yield (
