@@ -34,6 +34,17 @@ class Totals(NamedTuple):
     observed_h: float
 
 
+def _readers_notes(clips: Sequence[ClipResult]) -> Iterator[str]:
+    """Of notes that differ only in their numbers, as for each damaged video of a long study, the first few."""
+    kinds: dict[str, list[str]] = {}
+    for note in dict.fromkeys(note for clip in clips for note in clip.notes):
+        kinds.setdefault(re.sub(r"\d[\d,]*", "", note), []).append(note)
+    for alike in kinds.values():
+        yield from alike[:_SHOWN_FAILURES]
+        if len(alike) > _SHOWN_FAILURES:
+            yield f"There is such a note on {counted(len(alike) - _SHOWN_FAILURES, 'more clip')}."
+
+
 def clip_notes(study: Study, clips: Sequence[ClipResult]) -> Iterator[str]:
     """What a reader of the numbers should know about the inputs."""
     failed = [clip for clip in clips if FAILED_CLIP in clip.set_aside]  # a day left unnamed has a note of its own
@@ -61,7 +72,7 @@ def clip_notes(study: Study, clips: Sequence[ClipResult]) -> Iterator[str]:
         yield f"These keypoints gave the position{caveat}: {listing(body, 30)}."
     if landmarks := sorted({name for clip in clips for name in clip.landmarks if name not in body}):
         yield f"These keypoints are left out as landmarks of the room: {listing(landmarks, 30)}."
-    yield from dict.fromkeys(note for clip in clips for note in clip.notes)
+    yield from _readers_notes(clips)
     if undated := [clip.axis for clip in clips if clip.axis]:
         yield f"No date was given, so time counts from 0 on {listing(sorted(set(undated)), 3)}. Set start to give one."
 
