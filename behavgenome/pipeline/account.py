@@ -1,5 +1,6 @@
 """The short account with which a run ends."""
 
+import re
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
