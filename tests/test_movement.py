@@ -1,12 +1,15 @@
 """Movement is the animal's, whatever the tracker hides, loses or mixes up."""
 
 import json
+import warnings
 
 import numpy as np
 import pytest
 
 import behavgenome
 from behavgenome import InputError
+from behavgenome.core.study import Recording
+from behavgenome.readers.poses import Poses, to_clip
 from tests.helpers import records, table, total, tracks, write
 from tests.movers import FPS, MOUSE, converted, deeplabcut, hidden, plain, pose, still, toy_study, walking
 
@@ -63,6 +66,21 @@ def test_a_sitting_animal_that_waves_is_not_moving(names, fps, wave):
     account, samples = converted(deeplabcut("v.csv", points), fps=fps)
     assert np.abs(places(samples) - (100 + 100j)).max() < 0.5 and total("animal/moving") == 0
     assert f"gave the position: {', '.join(names[:3])}." in str(account)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_any_pose_gives_finite_positions_or_none(seed):
+    rng = np.random.default_rng(seed)
+    for _ in range(30):
+        frames, names = rng.choice([0, 1, 2, 40]), ["nose", "hip", "paw", "corner", "a", "b", "c"]
+        names = rng.choice(names, rng.integers(1, 7), replace=False).tolist()
+        odd = rng.choice([np.nan, np.inf, 0, -1, 3e8], (frames, len(names)))
+        x, y, z = np.where(rng.random(odd.shape) < rng.choice([0, 0.5, 1]), odd, rng.uniform(1, 99, (3, *odd.shape)))
+        one = Poses(None, names, rng.integers(0, 50, frames), x, y, rng.random(odd.shape), z if seed % 2 else None)
+        with warnings.catch_warnings(action="error"):
+            clip = to_clip([one], Recording())
+        assert np.isfinite(clip.rows.drop("track").to_numpy()).all()
+        assert len(clip.rows) + clip.set_aside.total() <= frames
 
 
 def test_limbs_carry_the_position_while_the_body_is_hidden():
@@ -172,6 +190,14 @@ def test_animals_whose_identities_swap_stay_where_they_are(fps, frames):
     assert 2 * len(frames) <= account.set_aside[JUMP] <= 2 * len(frames) + 2
 
 
+def test_animals_may_change_places_between_fixes_and_pace_within_one_stamp():
+    swapped = np.arange(20) == 10
+    paths = {"A": np.where(swapped, 400, 100) + 50j, "B": np.where(swapped, 100, 400) + 50j}
+    assert converted(plain("t.csv", paths), fps=0.1)[0].set_aside == {}
+    rows = [(f"2024-05-02 10:00:{n // 2:02}", "A", 100 + 200 * (n == 11), 50 + n) for n in range(30)]
+    assert converted(table("t.csv", "time,animal,x,y", rows), timezone="UTC")[0].set_aside == {}
+
+
 def test_a_box_that_jumps_and_comes_back_is_set_aside():
     write("m.txt", "".join(f"{n + 1},1,{700 if n == 20 else 100},50,20,20,0.9,-1,-1,-1\n" for n in range(60)))
     account, samples = converted("m.txt")
@@ -222,6 +248,7 @@ def test_degrees_are_refused():
     write("m.txt", "timestamp > start\nwho > track\nlocation-long > x\nlocation-lat > y")
     with pytest.raises(InputError, match=r"fixes.csv, row 1: the column 'location-long' holds degrees.*x \(m\)"):
         behavgenome.convert("fixes.csv", "out", mapping="m.txt", timezone="UTC")
+    assert "If they are degrees" in str(converted(plain("t.csv", {"A": 36.9 + np.arange(30) * 0.001j}))[0])
 
 
 def test_a_plain_table_accounts_for_every_column():

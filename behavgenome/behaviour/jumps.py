@@ -112,9 +112,11 @@ def _there_and_back(points: Points, steps: _Steps) -> Ints:
     # Between two mistakes the animal's true place looks like one too, but it lasts longer.
     rows = np.where(undone, back - out, np.inf)
     beside = np.minimum(np.append(rows[1:], np.inf), np.append(np.inf, rows[:-1]))
-    quick = (np.minimum(ms[:-1], ms[1:]) <= _INSTANT) & (points["at"][back + 1] - points["at"][out] <= _BRIEF)
+    instant = (ms > 0) & (ms <= _INSTANT)  # rows with one stamp may be up to a second apart, and in any order
+    quick = (instant[:-1] | instant[1:]) & (points["at"][back + 1] - points["at"][out] <= _BRIEF)
     wrong = undone & quick & (rows <= beside)
-    if (slow := ~wrong & (rows <= _SWAP_ROWS) & (rows < beside)).any():
+    # Given over a second, two animals may really change places.
+    if (slow := ~wrong & (rows <= _SWAP_ROWS) & (rows < beside) & (np.maximum(ms[:-1], ms[1:]) <= SECOND)).any():
         wrong[slow] = _traded(points, out[slow], length[slow])
     return ranges(out[wrong] + 1, (back - out)[wrong])[1]
 

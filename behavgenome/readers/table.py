@@ -1,6 +1,7 @@
 """A plain table of time or frame, animal, x and y."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -58,9 +59,19 @@ def _accounted(sheet: Sheet, recording: Recording, mapping: Mapping | None) -> l
     if not sheet.header[0] and all(map(str.isdecimal, sheet.first_cells(0))):
         sheet.used.add(0)  # the row numbers that R and pandas write
     for clip in found[:1]:
+        clip.notes = list(_doubts(clip))
         lacking = {"animal": "animal" not in clip.rows and "track" not in clip.rows, "cage": clip.cage is None}
         clip.unread = sheet.unread(_HARMLESS, tuple(role for role, lacks in lacking.items() if lacks))
     return found
+
+
+def _doubts(clip: Clip) -> Iterator[str]:
+    spread = clip.rows.select(pl.max_horizontal(pl.col("x", "y").max() - pl.col("x", "y").min())).item()
+    if clip.unit == "px" and len(clip.rows) >= 20 and 0 < (spread or 0) <= 1:
+        yield (
+            "All of a table's positions lie within one pixel. If they are metres, head the columns x (m) and y (m). "
+            "If they are degrees, or shares of the picture, its speeds are wrong until they are converted."
+        )
 
 
 def _columns(sheet: Sheet, mapping: Mapping | None) -> dict[str, int | None]:
