@@ -95,3 +95,13 @@ def test_videos_need_a_model(here):
         tracks('videos = "a.mp4"')
     with pytest.raises(InputError, match=r"yolov8n-seg\.pt: there are no such weights"):
         tracks('videos = "a.mp4"', rest='[video]\nmodel = "yolov8n-seg.pt"')
+
+
+def test_damaged_videos_are_named_up_to_a_few(here):
+    for minute in range(10, 40):
+        rows, about = stored(pair(range(10)), frames=10)
+        save(f"d/cam_20220512_09{minute}00.parquet", rows, about | {"damage": f"{minute} of its 99 frames are damaged"})
+    notes = tracks(OURS, rest="[video]\ncheck_days = false").notes
+    named = [note for note in notes if "frames are damaged" in note]
+    assert named[0] == "cam_20220512_091000: 10 of its 99 frames are damaged. That time is not recorded."
+    assert f"There is such a note on {30 - len(named)} more clips." in notes
