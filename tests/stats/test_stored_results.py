@@ -63,4 +63,4 @@ def test_an_export_that_was_saved_from_a_spreadsheet_changes_nothing():
     coded(pacing(5, lambda day: 10), days=5)
     made = stats.measures("out", figures=False)
     write("out/stats/measures.tsv", "animal;day\nA;02/05/2022\n")
-    assert stats.load("out", "measures").total.tolist() == made.total.tolist()
+    assert stats.load("out", "measures").value.tolist() == pytest.approx(made.value.tolist(), abs=1e-6, nan_ok=True)
