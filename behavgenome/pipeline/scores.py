@@ -20,8 +20,9 @@ _SCORES = {"animal": pl.String, "label": pl.String, "start": pl.Int64, "end": pl
 
 def of_clip(clip: Clip, named: Named, times: Ints, spans: Sequence[tuple[int, int]], step: float) -> Iterator[Score]:
     """Each animal's bouts and, with no label, the time in which every column has a value."""
-    if not (columns := clip.rows.select(pl.col(f"^{SCORE}.*$"))).width:
+    if not (names := [name for name in clip.rows.columns if name.startswith(SCORE)]):
         return
+    columns = clip.rows[names]
     recorded = intervals.spans(*zip(*spans, strict=True))
     for who, animal in enumerate(named.animals):
         rows = np.flatnonzero(named.codes == who)
