@@ -16,11 +16,15 @@ from scipy.stats import ttest_ind
 
 from behavgenome.core import intervals
 from behavgenome.core.timeline import DAY, HOUR, MINUTE
-from behavgenome.simulate import habits
-from behavgenome.simulate.habits import Habits
-from behavgenome.stats import comparisons, divergence, effects, findings, published, space
-from behavgenome.stats.observations import ALL, EVENTS, Observations
-from behavgenome.stats.signals import Windows
+from behavgenome.stats import _sentences as findings
+from behavgenome.stats._compare import comparisons
+from behavgenome.stats._data.observations import ALL, EVENTS, Observations
+from behavgenome.stats._data.signals import Windows
+from behavgenome.stats._overlap import effects
+from behavgenome.stats._space_use import analysis as space
+from behavgenome.stats._space_use import divergence, published
+from benchmarks import made_habits
+from benchmarks.made_habits import Habits
 
 DRAWS = 1000
 PERCH = "location:perch"
@@ -92,11 +96,13 @@ def _day_pairs(study: Observations) -> Iterator[bool]:
     """The published test: divergences of pairs of days, taken as independent."""
     for usage in divergence.usages(study):
         pairs = published.day_pairs(usage, usage.seconds.sum(axis=1))
-        yield ttest_ind(*(pairs.filter(event=e)["value"] for e in (habits.LABEL, published.CONTROL))).pvalue <= 0.05
+        yield (
+            ttest_ind(*(pairs.filter(event=e)["value"] for e in (made_habits.LABEL, published.CONTROL))).pvalue <= 0.05
+        )
 
 
 def no_effect(design: Habits, seed: int) -> Outcomes:
-    study = habits.study(design, seed)
+    study = made_habits.study(design, seed)
     tests = effects.overlap(study, draws=DRAWS)[0].drop_nulls("p")
     tables = space.analyse(study, draws=DRAWS)
     yield "`overlap`", tests["p"] <= 0.05
@@ -109,7 +115,7 @@ def no_effect(design: Habits, seed: int) -> Outcomes:
 
 
 def effect(design: Habits, seed: int) -> Outcomes:
-    tests = effects.overlap(habits.study(design, seed), windows="during", measures=PERCH, draws=DRAWS)[0]
+    tests = effects.overlap(made_habits.study(design, seed), windows="during", measures=PERCH, draws=DRAWS)[0]
     found = (pl.col("p") <= 0.05) & ((pl.col("ratio") > 1) == (design.ratio > 1))
     alone = tests.filter(pl.col("animal") != ALL).with_columns(found=found.fill_null(False))
     yield "Found in one animal", alone["found"]
@@ -119,13 +125,15 @@ def effect(design: Habits, seed: int) -> Outcomes:
 
 def no_aftermath(design: Habits, seed: int) -> Outcomes:
     """The effect ends with the event."""
-    tests = effects.overlap(habits.study(design, seed), windows=["after", "next_day"], measures=PERCH, draws=DRAWS)[0]
+    tests = effects.overlap(
+        made_habits.study(design, seed), windows=["after", "next_day"], measures=PERCH, draws=DRAWS
+    )[0]
     for window in ("after", "next_day"):
         yield f"`{window}`", tests.filter(window=window)["p"].drop_nulls() <= 0.05
 
 
 def _with_harmless(design: Beside, seed: int) -> Observations:
-    study, rng = habits.study(design.habits, seed), np.random.default_rng([seed, 1])
+    study, rng = made_habits.study(design.habits, seed), np.random.default_rng([seed, 1])
     inside = rng.choice(study.events["start"].unique().sort(), design.inside, replace=False) + 20 * MINUTE
     days = rng.choice(np.setdiff1d(range(len(study.days)), study.days.of(inside)), 10 - design.inside, replace=False)
     starts = [*inside, *(study.days.start[days] + 7 * HOUR + rng.integers(0, 700, len(days)) * MINUTE)]
@@ -138,17 +146,17 @@ def beside(design: Beside, seed: int) -> Outcomes:
     tests = effects.overlap(_with_harmless(design, seed), draws=DRAWS)[0].drop_nulls("p")
     tests = tests.with_columns(found=pl.col("verdict").is_in(findings.FOUND))
     harmless, asked = tests.filter(event=HARMLESS), tests.filter(window="during", measure=PERCH)
-    real = (tests["event"] == habits.LABEL) & (tests["window"] == "during")
+    real = (tests["event"] == made_habits.LABEL) & (tests["window"] == "during")
     yield "p ≤ 0.05", harmless["p"] <= 0.05
     yield "On the perch", asked.filter(event=HARMLESS)["p"] <= 0.05
     yield "Any q", [harmless["found"].any()]
     yield "False findings", [(tests["found"] & ~real).sum() / max(tests["found"].sum(), 1)]
-    yield "Real one found", asked.filter(event=habits.LABEL)["found"]
+    yield "Real one found", asked.filter(event=made_habits.LABEL)["found"]
 
 
 def groups(design: Habits, seed: int) -> Outcomes:
     """The groups do not differ. Each cage drifts its own way, so neither do the halves of the study."""
-    study = habits.study(design, seed)
+    study = made_habits.study(design, seed)
     first, half = int(study.days.start[0]), design.days // 2 * DAY
     phases = [(first + n * half, first + (n + 1) * half, f"half {n + 1}", a) for n in (0, 1) for a in study.animals]
     study.phases = pl.DataFrame(phases, study.phases.schema, orient="row")

@@ -10,7 +10,7 @@ import polars as pl
 import behavgenome
 from behavgenome.core import intervals
 from behavgenome.core.timeline import DAY, HOUR
-from behavgenome.simulate import animals
+from behavgenome.simulation import animals
 
 _FIRST = 1_652_342_400_000  # 2022-05-12 08:00 in UTC
 
@@ -24,7 +24,7 @@ def pair(folder: Path, identical: bool, days: int = 24, hours: int = 4, seed: in
     for day in range(days):
         for name, character in (("A", first), ("B", second)):
             life = animals.live(character, 8, hours * HOUR, [], 0, rng)
-            seen = at[intervals.holder(at, (life.start, life.end)) >= 0]
+            seen = at[intervals.containing(at, (life.start, life.end)) >= 0]
             x, y = (np.interp(seen, life.knots, axis).round(1) for axis in (life.x, life.y))
             time = pl.Series(_FIRST + day * DAY + seen).cast(pl.Datetime("ms"))
             tables.append(pl.DataFrame({"time": time, "animal": name, "x": x, "y": y}))

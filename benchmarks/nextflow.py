@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 import behavgenome
-from behavgenome.core.resources import shipped
+from behavgenome.core.installation import shipped
 from benchmarks.timing import Command, cli, once
 
 DAYS = 30

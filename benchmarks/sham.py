@@ -13,8 +13,9 @@ import polars as pl
 
 import behavgenome
 from behavgenome.core.timeline import HOUR, MINUTE
-from behavgenome.stats import effects, loading
-from behavgenome.stats.observations import EVENTS, Observations
+from behavgenome.stats._data import loading
+from behavgenome.stats._data.observations import EVENTS, Observations
+from behavgenome.stats._overlap import effects
 from behavgenome.store.output import Output
 
 SWITCH = "2012-05-08 20:00"

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from behavgenome.core.tables import Clip
-from behavgenome.readers import detections
+from behavgenome.readers.trackers import native
 
 FPS, CAGE = 25, 1000
 _NAMES, _KEYPOINTS = ["Ann", "Bea"], [f"p{n}" for n in range(8)]
@@ -59,7 +59,7 @@ def undated_clips(folder: Path, count: int) -> None:
 
 def ours(path: Path, frames: int) -> None:
     table = rows(frames).with_columns(animal=pl.format("a{}", "track"))
-    detections.write(Clip(table, frames=frames, fps=FPS, labels="names"), path)
+    native.write(Clip(table, frames=frames, fps=FPS, labels="names"), path)
 
 
 def _one_pose(frames: int) -> np.ndarray:

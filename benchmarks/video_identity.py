@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from behavgenome.behaviour import identity
-from behavgenome.core.video_settings import Identity
-from behavgenome.readers import detections
-from behavgenome.simulate.detections import Faults, clip
+from behavgenome.core.study import Identity
+from behavgenome.identity import assign
+from behavgenome.readers.trackers import native
+from benchmarks.made_detections import Faults, clip
 
 PAIR = [False, True]
 CASES = {
@@ -27,9 +27,9 @@ def score(animals: list[bool] | int, fps: float, faults: Faults, rule: str, seed
     """The share of true bodies that are named, the share of all named bodies that are right, and seconds a clip."""
     tables, spent = [], 0.0
     for seed in seeds:
-        found = detections.to_clip(*clip(np.random.default_rng(seed), animals, fps=fps, faults=faults))
+        found = native.to_clip(*clip(np.random.default_rng(seed), animals, fps=fps, faults=faults))
         began = time.perf_counter()
-        identity.identify(found, {}, Identity(identity=rule))
+        assign.identify(found, {}, Identity(identity=rule))
         spent += time.perf_counter() - began
         names = found.individuals or ["1", "2"]
         tables.append(found.rows.select("animal", pl.col("truth").replace_strict(dict(enumerate(names)), default=None)))

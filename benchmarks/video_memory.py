@@ -11,13 +11,13 @@ _SECONDS, _FPS = 10, 6
 
 
 def _looped(source: Path, minutes: int, path: Path) -> Path:
-    from behavgenome.video import clips, encoding
+    from behavgenome.video._codec import decode, encode
 
-    images = [clips.picture(frame, (410, 616)) for _, frame in clips.decode(source, clips.probe(source))]
-    with encoding.writing(path, {}) as container:
-        encoder = encoding.Encoder(container, _FPS, quality=30)
+    images = [decode.picture(frame, (410, 616)) for _, frame in decode.decode(source, decode.probe(source))]
+    with encode.writing(path, {}) as container:
+        encoder = encode.Encoder(container, _FPS, quality=30)
         for number, (_, image) in enumerate(product(range(minutes * 60 // _SECONDS), images)):
-            encoder.add(encoding.to_frame(image), number / _FPS)
+            encoder.add(encode.to_frame(image), number / _FPS)
         encoder.finish()
     return path
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 
 def main(weights: str, video: str, out: str, tracker: str) -> None:
-    from behavgenome.video import libraries
+    from behavgenome.video import _libraries as libraries
 
     results = libraries.ultralytics().YOLO(weights).track(video, stream=True, tracker=tracker, verbose=False)
     rows, ours = [], 0.0
@@ -43,17 +43,17 @@ def _rows(frame: int, result: object) -> list[tuple]:
 def _store(rows: list[tuple], weights: Path, video: Path, out: Path) -> None:
     import polars as pl
 
-    from behavgenome.core.video_settings import Tracking
-    from behavgenome.readers import detections
-    from behavgenome.video import clips
-    from behavgenome.video.model import Model
+    from behavgenome.core.study import Tracking
+    from behavgenome.readers.trackers import native
+    from behavgenome.video._codec import decode
+    from behavgenome.video._track.model import Model
 
-    found = clips.probe(video)
-    schema = {name: kind for name, kind in detections.TRACKED.items() if name not in ("time", "area")}
+    found = decode.probe(video)
+    schema = {name: kind for name, kind in native.TRACKED.items() if name not in ("time", "area")}
     table = pl.DataFrame(rows, schema, orient="row").with_columns(time=pl.col("frame") / found.fps)
     about = {"frames": len(found.stamps), "fps": found.fps, "seconds": found.seconds, "step": 1 / found.fps}
     out.parent.mkdir(exist_ok=True)
-    table.write_parquet(out, metadata=detections.metadata(about | {"kinds": Model(weights).kinds(Tracking())}))
+    table.write_parquet(out, metadata=native.metadata(about | {"kinds": Model(weights).kinds(Tracking())}))
 
 
 if __name__ == "__main__":

@@ -15,8 +15,8 @@ from tempfile import mkdtemp
 import pytest
 
 import behavgenome
-from behavgenome.cli.stage import stage
-from behavgenome.core.resources import shipped
+from behavgenome.cli.main import stage
+from behavgenome.core.installation import shipped
 from tests.helpers import contents
 
 PIPELINE = shipped("nextflow")

@@ -9,9 +9,9 @@ import pytest
 
 import behavgenome
 from behavgenome import InputError
-from behavgenome.behaviour import windows
 from behavgenome.core import intervals
-from behavgenome.readers import mapping
+from behavgenome.readers.tabular import mapping
+from behavgenome.sampling import windows
 from tests.helpers import HOUR, NINE, cbc, command, contents, records, spans, still, table, total, tracks, write
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -262,7 +262,9 @@ def test_windows_conserve_and_smoothing_keeps_a_constant(seed):
     rng = np.random.default_rng(seed)
     start = rng.integers(0, 1000, 50)
     table = intervals.spans(start, start + rng.integers(1, 200, 50)).with_columns(value=rng.random(50))
-    grid = intervals.spans(*intervals.cuts(np.array([0]), np.array([1200]), int(rng.integers(1, 500)))[1:])
+    grid = intervals.spans(
+        *intervals.split_at_multiples(np.array([0]), np.array([1200]), int(rng.integers(1, 500)))[1:]
+    )
     assert windows.summarise(table, grid, "sum")["value"].sum() == pytest.approx(table["value"].sum())
     assert windows.summarise(table, grid, "count")["value"].sum() == 50
     flat = windows.flatten(table)

@@ -18,7 +18,7 @@ from starlette.responses import HTMLResponse
 import behavgenome
 from behavgenome import InputError
 from behavgenome.formats import bed
-from behavgenome.view.browser.server import Viewer
+from behavgenome.web.server import Viewer
 from tests.chromium import settled
 from tests.helpers import CBC, HOUR, cbc, command, still, table, tracks, write
 

@@ -10,7 +10,7 @@ import pytest
 import behavgenome
 from behavgenome import InputError
 from behavgenome.core.tables import Clip
-from behavgenome.readers import detections
+from behavgenome.readers.trackers import native
 from tests.helpers import CBC, CBC_HEADER, HOUR, cbc, spans, still, study, table, total, tracks, write
 from tests.nextflow import planned, task
 
@@ -111,7 +111,7 @@ def test_a_camera_that_starts_again_early_is_no_overlap():
 
 def sized(name, size):
     rows = pl.DataFrame({"frame": range(20), "x": 5.0, "y": 5.0})
-    detections.write(Clip(rows, frames=20, fps=10, frame_size=size), write(name, ""))
+    native.write(Clip(rows, frames=20, fps=10, frame_size=size), write(name, ""))
 
 
 def test_a_stated_frame_size_that_changes_stops_the_run():

@@ -2,9 +2,8 @@ from itertools import combinations
 
 import pytest
 
-from behavgenome.core.colours import SAFE, colour
-from behavgenome.simulate.cage import ZONES
-from behavgenome.view.colours import LEAST, apart, clearance, series
+from behavgenome.core.colours import LEAST, SAFE, apart, clearance, colour, series
+from behavgenome.simulation.cage import ZONES
 
 
 def closest(colours):

@@ -14,7 +14,7 @@ from urllib.request import urlopen
 import pytest
 
 import behavgenome
-from behavgenome.readers import mapping
+from behavgenome.readers.tabular import mapping
 
 pytestmark = pytest.mark.usefixtures("here")
 COMMAND = Path(sys.executable).with_name("behavgenome")

@@ -9,7 +9,7 @@ import pytest
 import behavgenome
 from behavgenome import InputError
 from behavgenome.core.study import Recording
-from behavgenome.readers.poses import Poses, to_clip
+from behavgenome.readers.trackers.poses import Poses, to_clip
 from tests.helpers import records, table, total, tracks, write
 from tests.movers import FPS, MOUSE, converted, deeplabcut, hidden, plain, pose, still, toy_study, walking
 

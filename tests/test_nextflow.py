@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import behavgenome
-from behavgenome.pipeline.stages.parameters import Parameters
+from behavgenome.workflow.nextflow.plan import Parameters
 from tests.helpers import NINE, records, table, write
 from tests.nextflow import PIPELINE, STUDY_WIDE, assert_as_run, done_again, engine
 

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 import behavgenome
 from behavgenome.core import privacy
 from behavgenome.core.errors import quote
-from behavgenome.core.redaction import redacted
+from behavgenome.core.privacy import redacted
 from behavgenome.core.study import Exclude, Study
 from behavgenome.readers import study_file
 from behavgenome.store import video_paths

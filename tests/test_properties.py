@@ -12,7 +12,7 @@ import pytest
 
 from behavgenome.core import intervals, timeline
 from behavgenome.core.names import bed_name, file_name, key
-from behavgenome.readers import pairing
+from behavgenome.readers.tabular import pairing
 from tests.helpers import CBC, cbc, contents, records, total, tracks
 
 STARTS = ["20221029_235500", "20221030_000500", "20221030_001459", "20221030_120000", "20221030_235000"]

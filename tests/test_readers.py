@@ -14,7 +14,7 @@ import sleap_io
 import behavgenome
 from behavgenome import InputError
 from behavgenome.core.tables import Clip
-from behavgenome.readers import detections
+from behavgenome.readers.trackers import native
 from tests.helpers import CBC, cbc, contents, spans, still, table, tracks, write
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -248,7 +248,7 @@ def test_the_stamp_in_the_name_of_a_file_of_many_clips_dates_none_of_them():
 
 def test_our_own_detections():
     rows = pl.DataFrame({"frame": [0, 0], "animal": "Ada", "part": ["body", "head"], "x": [1.0, 9], "y": 2.0})
-    detections.write(Clip(rows, frames=4, seconds=2, labels="names"), Path("d.parquet"))
+    native.write(Clip(rows, frames=4, seconds=2, labels="names"), Path("d.parquet"))
     assert positions("d.parquet", fps=None) == [["Ada", 0, 1, 2]]
     assert spans("Ada/recorded", 0) == [(0, 2000)]
 

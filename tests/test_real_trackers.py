@@ -13,7 +13,7 @@ import sleap_io
 import behavgenome
 from behavgenome import InputError
 from behavgenome.core.study import Recording
-from behavgenome.readers import deeplabcut, mot, sleap, sleap_project, trackers, yolo
+from behavgenome.readers.trackers import deeplabcut, formats, mot, sleap, yolo
 from tests.helpers import contents, total
 
 DEEPLABCUT = ["chimp_bossou8_multi.csv", "chimp_bossou8_multi.h5", "mice_deepof_madlc.h5", "mouse_epm_single.csv"]
@@ -38,7 +38,7 @@ def facts(data, name):
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_every_tracker_file_converts(data, here, name):
-    assert trackers.recognise(data / name) == FORMATS[name]
+    assert formats.recognise(data / name) == FORMATS[name]
     account = behavgenome.convert(data / name, "out", fps=25)
     assert account.rows_used > 0
     for animal in account.animals.animal:
@@ -67,7 +67,7 @@ def test_deeplabcut(data, name):
 
 
 def test_the_maze_corners_are_not_the_mouse(data):
-    (clip,) = trackers.read(Recording(), [data / "dlc/mouse_epm_single.csv"])
+    (clip,) = formats.read(Recording(), [data / "dlc/mouse_epm_single.csv"])
     assert clip.landmarks == facts(data, "dlc/mouse_epm_single.csv")["bodyparts"][:12]
 
 
@@ -93,7 +93,7 @@ def test_sleap_analysis(data, name):
 def test_sleap_project_against_the_facts_and_sleap_io(data):
     fact, path = facts(data, "sleap/flies_pair.slp"), data / "sleap/flies_pair.slp"
     with h5py.File(path) as file:
-        poses = list(sleap_project.videos(file)[0].poses)
+        poses = list(sleap.videos(file)[0].poses)
     assert [one.track for one in poses] == fact["track_names"]
     assert [len(one.frame) for one in poses] == list(fact["instances_per_track_index"].values())
     assert poses[0].keypoints == fact["nodes_in_skeleton_order"]
@@ -152,7 +152,7 @@ def test_ultralytics_lines_parse_but_frames_in_one_file_are_refused(data, here):
 
 def test_idtracker(data):
     name = "other/idtrackerai_trajectories.csv"
-    fact, (clip,) = facts(data, name), trackers.read(Recording(), [data / name])
+    fact, (clip,) = facts(data, name), formats.read(Recording(), [data / name])
     animals = (
         clip.rows.group_by("track").agg(pl.len(), nan=pl.col("x").null_count(), x=pl.col("x").mean()).sort("track")
     )

@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 import behavgenome
-from behavgenome.pipeline import clip_stage, day_stage, day_tracks, in_order
-from behavgenome.pipeline.analyses import quick
+from behavgenome.pipeline import clip, export, local
+from behavgenome.pipeline import day as day_stage
+from behavgenome.stats import _registry as quick
 from tests.helpers import CBC, cbc, contents, records, spans, still, study, total, tracks, write
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -28,7 +29,7 @@ def two_days():
 
 
 def test_only_the_changed_clip_and_day_are_done_again(monkeypatch):
-    (second, _), done = two_days(), watch(monkeypatch, clip_stage, day_stage)
+    (second, _), done = two_days(), watch(monkeypatch, clip, day_stage)
     tracks(CBC + "moving_speed = 3", log="start,end,event\n2022-05-12 09:00,09:05,out\n", rest='away = ["out"]')
     assert (done, total("BM/recorded")) == ([], 900_000)
     stat = second.stat()
@@ -43,7 +44,7 @@ def test_only_the_changed_clip_and_day_are_done_again(monkeypatch):
 
 def test_a_new_day_reads_and_exports_only_itself(monkeypatch):
     two_days()
-    done = watch(monkeypatch, clip_stage, day_stage, day_tracks)
+    done = watch(monkeypatch, clip, day_stage, export)
     cbc(still(range(10)), "20220514_090000")
     tracks()
     assert [getattr(job, "chrom", None) for job in done] == [None, "d20220514", "d20220514"]
@@ -54,7 +55,7 @@ def test_a_new_row_in_the_clips_table_reads_only_its_clip(monkeypatch):
     listed = CBC + 'clips = "clips.csv"\n'
     write("clips.csv", "clip,seconds\nanother,500\n")
     tracks(listed)
-    done = watch(monkeypatch, clip_stage)
+    done = watch(monkeypatch, clip)
     write("clips.csv", "clip,seconds\nanother,500\nCamMod_1_20220513_090000,500\n")
     tracks(listed)
     assert [job.name for job in done] == ["CamMod_1_20220513_090000_left"]
@@ -62,7 +63,7 @@ def test_a_new_row_in_the_clips_table_reads_only_its_clip(monkeypatch):
 
 def test_with_nothing_changed_nothing_is_done_and_the_account_is_the_same(monkeypatch):
     two_days()
-    first, done = behavgenome.run("study.toml", "out"), watch(monkeypatch, in_order, quick)
+    first, done = behavgenome.run("study.toml", "out"), watch(monkeypatch, local, quick)
     again = behavgenome.run("study.toml", "out")
     assert (done, str(again)) == ([], str(first)) and again.animals.equals(first.animals)
     before = contents("out")

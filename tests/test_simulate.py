@@ -8,8 +8,8 @@ import pytest
 
 import behavgenome
 from behavgenome import InputError
-from behavgenome.simulate import animals
-from behavgenome.simulate.cage import ZONES
+from behavgenome.simulation import animals
+from behavgenome.simulation.cage import ZONES
 from tests.helpers import contents, write
 
 

@@ -11,8 +11,8 @@ from scipy.io import savemat
 import behavgenome
 from behavgenome import InputError
 from behavgenome.pipeline import plan
-from behavgenome.pipeline.stages import tasks
 from behavgenome.readers import study_file
+from behavgenome.workflow.nextflow import messages
 from tests.helpers import CBC, cbc, contents, still, study, table, write
 from tests.nextflow import listed, planned, task
 
@@ -75,7 +75,7 @@ def test_jobs_come_through_as_they_were_planned():
     path = study('files = "p/*.csv"\nmapping = "map.txt"\nclips = "clips.csv"\nfps = 10\nfrom = "2022-05-12"')
     (batch,) = planned()["clips"]
     jobs, _ = plan.clip_jobs(study_file.read(path), Path(), [])
-    assert tasks.Clips.model_validate_json(batch["job"]).jobs == jobs and len(jobs) == 2
+    assert messages.ClipsTask.model_validate_json(batch["job"]).jobs == jobs and len(jobs) == 2
 
 
 def test_a_day_needs_the_clips_that_reach_it_and_no_others():

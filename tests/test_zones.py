@@ -8,8 +8,8 @@ import shapely
 
 import behavgenome
 from behavgenome import InputError
-from behavgenome.behaviour.zones import ZoneMap, locate
-from behavgenome.readers import zones
+from behavgenome.readers import zone_maps
+from behavgenome.sampling.zones import ZoneMap, locate
 from tests.helpers import cbc, records, still, tracks, write
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -125,11 +125,11 @@ def test_the_grid_agrees_with_shapely(seed):
     ],
 )
 def test_real_via_files(data, name, images, kinds, area):
-    found = zones.regions(data / "via" / name)
+    found = zone_maps.regions(data / "via" / name)
     assert Counter(region.shape.geom_type for region in found) == kinds
     assert len({region.image for region in found}) == images
     assert found[0].shape.area == area if area else 32786.0 in [region.shape.area for region in found]
-    assert all(shape.is_valid for image in zones.read(data / "via" / name).values() for shape in image.values())
+    assert all(shape.is_valid for image in zone_maps.read(data / "via" / name).values() for shape in image.values())
 
 
 def test_a_misspelt_zone_is_not_left_out_of_its_group():

@@ -3,30 +3,41 @@
 import gc
 import os
 import sys
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-from behavgenome.cli import asking, making, stats, video
+from behavgenome.cli import query, stats, study, video
 from behavgenome.cli.pergola import pergola
-from behavgenome.cli.stage import stage
 from behavgenome.core.errors import InputError
 from behavgenome.core.version import VERSION
 
+Name = Literal[
+    "plan", "prepare", "track", "clips", "schedule", "day", "merge", "intersect", "analyse", "report", "publish"
+]
+
+
+def stage(name: Name) -> None:
+    """Do one task of the Nextflow pipeline in the working folder. Its job comes as JSON on standard input."""
+    from behavgenome.workflow.nextflow.steps import STEPS
+
+    STEPS[name](sys.stdin.buffer.read())
+
+
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 for command in (
-    making.demo,
-    making.init,
-    making.run,
-    making.tracks,
-    making.convert,
-    asking.intersect,
-    asking.view,
-    making.report,
-    asking.locus,
-    asking.read,
+    study.demo,
+    study.init,
+    study.run,
+    study.tracks,
+    study.convert,
+    query.intersect,
+    query.view,
+    study.report,
+    query.locus,
+    query.read,
     video.validate,
-    making.simulate,
+    study.simulate,
 ):
     app.command()(command)
 app.add_typer(video.app)

@@ -7,7 +7,7 @@ from typing import Any
 from typer import Context
 
 from behavgenome.core.version import VERSION
-from behavgenome.pipeline.pergola.options import CHOICES
+from behavgenome.workflow.compat.options import CHOICES
 
 _SWITCH, _MANY = {"action": "store_true"}, {"nargs": "+"}
 _FLAGS: tuple[tuple[str, dict[str, Any], str], ...] = (
@@ -52,7 +52,7 @@ def pergola(context: Context) -> None:
         settings = settings | {"choices": choices} if choices else settings
         parser.add_argument(*names.split(), help=meaning, **settings)
     flags = vars(parser.parse_args(context.args))
-    from behavgenome.pipeline.pergola.command import pergola as run
+    from behavgenome.workflow.compat.command import pergola as run
 
     written = run(**flags)
     print(f"Wrote {len(written)} files.", file=sys.stderr)

@@ -8,7 +8,7 @@ BODY, HEAD, HEADPIECE = "body", "head", "headpiece"
 LONGEST_PAUSE = 0.5  # seconds without a frame, beyond which the camera was not running
 
 
-class Kind(NamedTuple):
+class DetectorClass(NamedTuple):
     """One of a detector's classes, with its error rates where they were measured."""
 
     name: str
@@ -17,8 +17,8 @@ class Kind(NamedTuple):
     recall: float | None = None
 
 
-class Footage(NamedTuple):
-    kinds: list[Kind]
+class DetectorOutput(NamedTuple):
+    kinds: list[DetectorClass]
     parts: pl.DataFrame  # the heads and headpieces
     looked: pl.Series  # the frames that were looked at
     step: float  # seconds from one look to the next

@@ -40,31 +40,31 @@ def distinct(values: Ints) -> Ints:
     return values[~repeats(values)]
 
 
-def ranges(first: Ints, count: Ints) -> tuple[Ints, Ints]:
+def expand_ranges(first: Ints, count: Ints) -> tuple[Ints, Ints]:
     """Each index repeated `count` times, beside the numbers first, first + 1, ... of each."""
     limits.check(int(count.sum()), limits.ROWS, "pieces of time", "Check the ends of the rows, and the window")
     owner = np.repeat(np.arange(len(count)), count)
     return owner, np.arange(len(owner)) - np.repeat(np.cumsum(count) - count - first, count)
 
 
-def pairs(a: tuple[Ints, Ints], b: tuple[Ints, Ints]) -> tuple[Ints, Ints, Ints, Ints]:
+def overlap_pairs(a: tuple[Ints, Ints], b: tuple[Ints, Ints]) -> tuple[Ints, Ints, Ints, Ints]:
     """Row of `a`, row of `b`, start and end of every overlap. `b` is sorted and disjoint."""
     first = np.searchsorted(b[1], a[0], side="right")
     count = np.searchsorted(b[0], a[1], side="left") - first
     count = np.where(a[1] > a[0], np.maximum(count, 0), 0)
-    i, j = (np.arange(len(first)), first) if (count == 1).all() else ranges(first, count)
+    i, j = (np.arange(len(first)), first) if (count == 1).all() else expand_ranges(first, count)
     return i, j, np.maximum(a[0][i], b[0][j]), np.minimum(a[1][i], b[1][j])
 
 
-def holder(points: Ints, b: tuple[Ints, Ints]) -> Ints:
+def containing(points: Ints, b: tuple[Ints, Ints]) -> Ints:
     """The row of `b` that holds each point, or -1. `b` is sorted and disjoint."""
     row = np.searchsorted(b[0], points, side="right") - 1
     return np.where(points < np.append(b[1], -ENDLESS)[row], row, -1)
 
 
-def cuts(start: Ints, end: Ints, width: int) -> tuple[Ints, Ints, Ints]:
+def split_at_multiples(start: Ints, end: Ints, width: int) -> tuple[Ints, Ints, Ints]:
     """Row, start and end of each piece, when intervals are cut at every multiple of `width`."""
-    rows, cell = ranges(start // width, (end - 1) // width - start // width + 1)
+    rows, cell = expand_ranges(start // width, (end - 1) // width - start // width + 1)
     return rows, np.maximum(start[rows], cell * width), np.minimum(end[rows], (cell + 1) * width)
 
 
@@ -98,7 +98,7 @@ def union(table: pl.DataFrame, gap: int = 0) -> pl.DataFrame:
 
 def clip(table: pl.DataFrame, within: pl.DataFrame) -> pl.DataFrame:
     """The pieces of each row that lie inside the sorted, disjoint intervals of `within`."""
-    rows, _, start, end = pairs(bounds(table), bounds(within))
+    rows, _, start, end = overlap_pairs(bounds(table), bounds(within))
     return pieces(table, rows, start, end)
 
 

@@ -23,3 +23,10 @@ HEADER_ROWS = 100  # rows above a table's header
 def check(count: int, most: int, what: str, remedy: str, file: object = None) -> None:
     if count > most:
         raise InputError(f"there are {count:,} {what}, over the limit of {most:,}", remedy, file)
+
+
+def check_range(least: float, most: float = 1e9, /, **numbers: float | None) -> None:
+    """Each number is named as its option is. None was not given."""
+    for name, value in numbers.items():
+        if value is not None and not least <= value <= most:
+            raise InputError(f"{name} is {value}", f"Use a number from {least:,.10g} to {most:,.10g}")

@@ -1,10 +1,10 @@
 """What a study file may say."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from behavgenome.core.analysis import Analysis, Ratings, listed
+from behavgenome.core.analysis_settings import Analysis, Ratings, listed
 from behavgenome.core.clock import DateOrder
 from behavgenome.core.errors import InputError
 from behavgenome.core.names import key
@@ -22,7 +22,44 @@ from behavgenome.core.settings import (
     Timezone,
 )
 from behavgenome.core.timeline import HOUR
-from behavgenome.core.video_settings import Video
+
+Share = Annotated[float, Field(gt=0, le=1)]
+
+
+class Tracking(Section):
+    """What a clip's detections depend on."""
+
+    model: Name | None = None
+    size: Annotated[int, Field(ge=32, le=8192)] | None = None  # the long side of the network's input
+    rate: Annotated[Positive | Literal["all"], Lowered] = 6.0  # frames looked at each second
+    skip_still: bool = True
+    confidence: Share | None = None  # like `size`, that of the model unless stated
+    tracker: Annotated[Literal["botsort", "bytetrack"], Lowered] = "botsort"
+    body: Names = ["body"]  # the model's classes that play each part
+    head: Names = ["head"]
+    headpiece: Names = ["headpiece"]
+
+
+class Identity(Section):
+    """What naming them depends on. Changing it tracks nothing again."""
+
+    identity: Annotated[Literal["joint", "majority", "tracks"], Lowered] = "joint"
+    certainty: Annotated[float, Field(gt=0.5, lt=1)] = 0.75
+    precision: dict[Name, Share] = {}  # by class or part, in place of the figures stored with the model
+    recall: dict[Name, Share] = {}
+
+
+Part = TypeVar("Part", Tracking, Identity)
+
+
+class Video(Tracking, Identity):
+    device: Annotated[str, Lowered, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")] = "auto"
+    check_days: bool = True
+
+    def only(self, part: type[Part]) -> Part:
+        """The settings of one step, so that changing the others does not rerun it."""
+        return part(**{name: getattr(self, name) for name in part.model_fields})
+
 
 Scale = Annotated[float, Field(ge=1e-6, allow_inf_nan=False)]  # below this, speeds would not fit a bigWig
 Format = Literal["cbc", "behavgenome", "deeplabcut", "sleap", "mot", "yolo", "idtracker", "ethovision", "table"]

@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from behavgenome.core.errors import InputError
-from behavgenome.core.footage import Footage
+from behavgenome.core.footage import DetectorOutput
 from behavgenome.core.names import respellings
 
 if TYPE_CHECKING:
@@ -100,7 +100,7 @@ class Clip:
     camera: str | None = None
     cage: str | None = None
     animal: str | None = None  # where the file is about one
-    footage: Footage | None = None  # from our own tracker
+    footage: DetectorOutput | None = None  # from our own tracker
     frames: int | None = None  # known only where the file holds empty frames too
     first_frame: int = 0
     frame_step: int = 1  # the tracker looked at one frame in so many

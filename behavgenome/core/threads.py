@@ -1,12 +1,21 @@
 """Independent jobs side by side. polars, numpy and zlib let other threads run while they work."""
 
 import os
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from threading import current_thread
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
-from behavgenome.core.progress import Progress, silent
+Item = TypeVar("Item")
+
+
+class Progress(Protocol):
+    def __call__(self, items: Sequence[Item], description: str, /) -> Iterable[Item]: ...
+
+
+def silent(items: Sequence[Item], description: str) -> Iterable[Item]:
+    return items
+
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")

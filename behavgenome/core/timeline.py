@@ -180,7 +180,7 @@ class Genome:
 
     def place(self, table: pl.DataFrame) -> pl.DataFrame:
         """Give intervals on the line their `chrom`, splitting them at midnight."""
-        rows, chroms, start, end = intervals.pairs(intervals.bounds(table), self._bounds)
+        rows, chroms, start, end = intervals.overlap_pairs(intervals.bounds(table), self._bounds)
         origin = self._bounds[0][chroms]
         placed = intervals.pieces(table, rows, start - origin, end - origin)
         placed = placed.with_columns(chrom=self._names.gather(chroms))
@@ -188,9 +188,9 @@ class Genome:
 
     def windows(self, spans: pl.DataFrame, width: int) -> pl.DataFrame:
         """Sorted, disjoint `spans` in windows that count from midnight."""
-        _, chroms, start, end = intervals.pairs(intervals.bounds(spans), self._bounds)
+        _, chroms, start, end = intervals.overlap_pairs(intervals.bounds(spans), self._bounds)
         origin = self._bounds[0][chroms]
-        rows, start, end = intervals.cuts(start - origin, end - origin, width)
+        rows, start, end = intervals.split_at_multiples(start - origin, end - origin, width)
         return intervals.spans(start + origin[rows], end + origin[rows])
 
     def _holding(self, points: Ints) -> Ints:

@@ -77,7 +77,9 @@ def _names(sizes: Mapping[str, int]) -> bytes:
 
 def _pieces(records: NDArray, width: int) -> Summary:
     """The records, cut wherever a multiple of `width` falls inside one."""
-    rows, start, end = intervals.cuts(records["start"].astype(np.int64), records["end"].astype(np.int64), width)
+    rows, start, end = intervals.split_at_multiples(
+        records["start"].astype(np.int64), records["end"].astype(np.int64), width
+    )
     value, covered = records["value"][rows].astype(np.float64), end - start
     sums = {"covered": covered, "sum": covered * value, "squares": covered * value**2}
     return {"chrom": records["chrom"][rows], "start": start, "end": end, "min": value, "max": value, **sums}

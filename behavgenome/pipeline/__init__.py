@@ -1,1 +1,1 @@
-"""The steps that users call, and the stages behind them."""
+"""The stages: plan, clip, day, merge, export."""

@@ -18,8 +18,8 @@ from behavgenome.core.tables import FAILED_CLIP, USED, split, to_pandas
 from behavgenome.core.timeline import HOUR
 from behavgenome.core.tracks import DEFAULT_MOVING_SPEED, Track
 from behavgenome.pipeline.jobs import ClipResult
+from behavgenome.store.igv import SESSION
 from behavgenome.store.output import Output
-from behavgenome.view.igv import SESSION
 
 if TYPE_CHECKING:
     import pandas as pd

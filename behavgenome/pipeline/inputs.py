@@ -1,14 +1,22 @@
 """Every file that a study makes us read. Provenance lists them, a rerun watches them, and Nextflow stages them."""
 
+import platform
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
+from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from behavgenome.core.errors import InputError
+from behavgenome.core.privacy import shown_path, stated_settings
 from behavgenome.core.study import Study, Table
+from behavgenome.core.version import VERSION
 from behavgenome.pipeline import plan
-from behavgenome.readers import mapping as mappings
-from behavgenome.readers import sources
+from behavgenome.readers.coded import formats
+from behavgenome.readers.tabular import mapping as mappings
+from behavgenome.store.track_files import Extras
 
 
 def _existing(names: Iterable[object], base: Path) -> list[str]:
@@ -22,9 +30,9 @@ def _merged(study: Study, base: Path) -> Iterator[object]:
         yield from (*plan.expand(table.file, base), table.mapping)
     for source in study.behaviours:
         mapping = mappings.read(source.mapping, base) if source.mapping else None
-        yield sources.with_defaults(source, mapping).observed
+        yield formats.with_defaults(source, mapping).observed
         for file in plan.expand(source.file, base):
-            yield from (p if file.is_absolute() else p.relative_to(base) for p in sources.companions(base / file))
+            yield from (p if file.is_absolute() else p.relative_to(base) for p in formats.companions(base / file))
     yield from (recording.clips for recording in study.recordings)
     yield from (*(ratings.file for ratings in study.ratings), study.animals)
 
@@ -51,3 +59,30 @@ def videos(study: Study, base: Path) -> list[str]:
 def everything(study: Study, base: Path) -> list[str]:
     clips = (name for recording in study.recordings for name in plan.names(recording.files, base))
     return [*others(study, base), *clips, *videos(study, base)]
+
+
+_LIBRARIES = ("polars", "numpy", "pandas", "scipy", "shapely", "h5py", "fastexcel", "pysam", "matplotlib", "tzdata")
+
+
+@cache
+def versions() -> dict[str, str]:
+    return {"behavgenome": VERSION, "python": platform.python_version()} | {n: version(n) for n in _LIBRARIES}
+
+
+def _sizes(files: Iterable[str], base: Path) -> dict[str, dict[str, int]]:
+    """Files outside the study's folder lose their folders, so those of one name are numbered."""
+    sizes, uses = {}, Counter[str]()
+    for file in files:
+        if (path := base / file).exists():
+            uses[name := shown_path(file)] += 1
+            sizes[name if uses[name] == 1 else f"{name} ({uses[name]})"] = {"bytes": path.stat().st_size}
+    return sizes
+
+
+def describe(study: Study, base: Path, clips: Iterable[str], extras: Extras) -> dict[str, Any]:
+    """`clips` are the tracker files that were read."""
+    return {
+        "versions": versions(),
+        "settings": stated_settings(study) | extras._asdict(),
+        "inputs": _sizes(sorted({*clips, *others(study, base)}), base),
+    }

@@ -4,11 +4,10 @@ import math
 
 from pydantic import BaseModel, ConfigDict
 
-from behavgenome.behaviour.identity import Contrast
-from behavgenome.behaviour.zones import ZoneMap
-from behavgenome.core.study import Recording
+from behavgenome.core.study import Identity, Recording
 from behavgenome.core.tables import ClipFacts, Unread
-from behavgenome.core.video_settings import Identity
+from behavgenome.identity.assign import Contrast
+from behavgenome.sampling.zones import ZoneMap
 from behavgenome.store.cache import Stored
 
 Score = tuple[str, str | None, int, int]  # an animal, a behaviour (None: it was being scored), a start and an end

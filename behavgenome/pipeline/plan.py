@@ -7,18 +7,18 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
-from behavgenome.behaviour.timing import DRIFT
-from behavgenome.behaviour.zones import ZoneMap
 from behavgenome.core.errors import InputError, quote
 from behavgenome.core.intervals import ENDLESS
 from behavgenome.core.names import key, pick
-from behavgenome.core.study import Recording, Study, Zones
+from behavgenome.core.study import Identity, Recording, Study, Zones
 from behavgenome.core.timeline import SECOND
-from behavgenome.core.video_settings import Identity
 from behavgenome.pipeline.jobs import ClipJob
-from behavgenome.readers import clips_table, idtracker_session, repeated_hour, trackers
-from behavgenome.readers import mapping as mappings
+from behavgenome.readers import idtracker_session
 from behavgenome.readers.clip_names import clip_name, name_facts, name_start
+from behavgenome.readers.tabular import mapping as mappings
+from behavgenome.readers.trackers import clips_table, formats, repeated_hour
+from behavgenome.sampling.timing import DRIFT
+from behavgenome.sampling.zones import ZoneMap
 
 
 def _matches(pattern: str, root: str) -> list[str]:
@@ -50,7 +50,7 @@ def expand(patterns: Sequence[str], base: Path) -> list[Path]:
 def _zone_map(zones: Zones, base: Path, timezone: str) -> ZoneMap:
     images = {}
     if zones.file:
-        from behavgenome.readers import zones as zone_files  # shapely is slow to import
+        from behavgenome.readers import zone_maps as zone_files  # shapely is slow to import
 
         drawn = zone_files.read(base / zones.file, zones.attribute)
         chosen = [pick(zones.image, drawn, f"image in {zones.file} named")] if zones.image else drawn
@@ -76,7 +76,7 @@ def _window(job: ClipJob) -> tuple[int, int]:
     recording, facts = job.recording, clips_table.lookup(job.facts, job.name)
     # A file that holds every frame runs for as long as it has them, whatever clip_seconds says.
     seconds = facts.seconds or (recording.clip_seconds if recording.format in ("cbc", "mot", "yolo") else None)
-    if recording.start or not trackers.is_one_clip(recording.format, job.files[0]):
+    if recording.start or not formats.is_one_clip(recording.format, job.files[0]):
         return -ENDLESS, ENDLESS
     try:
         start = facts.start or name_start(name_facts(job.long_name, recording.name_pattern), recording.clock)
@@ -98,8 +98,8 @@ def _jobs(
     mapping = mappings.text(recording.mapping, base) if recording.mapping else None
     spare = idtracker_session.spare_files(files)
     first = next(file for file in files if file not in spare)
-    kind = recording.format or ("table" if mapping else None) or trackers.require_format(base / first)
-    groups = trackers.gather(kind, files, base)
+    kind = recording.format or ("table" if mapping else None) or formats.require_format(base / first)
+    groups = formats.gather(kind, files, base)
     long_names = [PurePosixPath(path.parent / clip_name(path)) for path in groups]
     facts = clips_table.read(base / recording.clips, recording) if recording.clips else {}
     named = [] if recording.start else list(map(str, long_names))
@@ -112,7 +112,7 @@ def _jobs(
         maps = [m for m in maps if m.serves(recording.cage or "")]
     for name, long_name, members in zip(short_names(long_names), long_names, groups.values(), strict=True):
         own = clips_table.lookup(facts, name)
-        single = any(own) or trackers.is_one_clip(kind, str(members[0]))
+        single = any(own) or formats.is_one_clip(kind, str(members[0]))
         own = own._replace(start=own.start or settled.get(str(long_name)))
         yield ClipJob(
             files=[str(member) for member in members],

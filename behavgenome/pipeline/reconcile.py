@@ -6,16 +6,48 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from behavgenome.behaviour.zones import ZoneMap
 from behavgenome.core import limits
 from behavgenome.core.errors import InputError, listing, quote
 from behavgenome.core.names import key, pick, respellings
 from behavgenome.core.study import Study
 from behavgenome.core.tables import NO_IDENTITY, OTHER
+from behavgenome.identity import assign
 from behavgenome.pipeline import cut_short, frame_sizes, zone_table
 from behavgenome.pipeline.jobs import ClipResult
-from behavgenome.pipeline.video import marker_days
-from behavgenome.readers import anatomy
+from behavgenome.readers.trackers import anatomy
+from behavgenome.sampling.zones import ZoneMap
+
+REASON = "the headpiece cannot tell the animals apart that day"
+
+
+def _day(clip: ClipResult) -> tuple[str, str, str]:
+    return clip.source, key(clip.cage), next(iter(clip.days), "")
+
+
+def _unnamed(clip: ClipResult) -> ClipResult:
+    """Its time is not recorded, or else both animals would seem to have hidden all day."""
+    counts = clip.set_aside | {REASON: clip.checksum[0]}
+    emptied = {"animals": [], "unseen": clip.present, "tallies": {}, "set_aside": counts}
+    return clip.model_copy(update={**emptied, "failure": REASON})
+
+
+def _without_doubtful_days(study: Study, clips: Sequence[ClipResult], notes: list[str]) -> list[ClipResult]:
+    """The clips with those days' animals left unnamed. Adds `notes` that say which days, and why."""
+    contrasts = defaultdict(list)
+    for clip in clips:
+        if clip.contrast and study.video.check_days:
+            contrasts[_day(clip)].append(clip.contrast)
+    doubts = {day: why for day, own in contrasts.items() if (why := assign.doubt(own))}
+    days = defaultdict(set)
+    for clip in (clip for clip in clips if _day(clip) in doubts):
+        days[clip.cage, doubts[_day(clip)]].add(_day(clip)[2])
+    notes += [
+        f"In {cage}, {why} on {listing(sorted(chroms), 10)}, so the animals are left unnamed and that time is not "
+        "recorded. If exactly one did wear it, set check_days = false under [video]."
+        for (cage, why), chroms in sorted(days.items())
+    ]
+    return [_unnamed(clip) if _day(clip) in doubts and not clip.failure else clip for clip in clips]
+
 
 _UNITS = {"px": "pixels", "units": "the units of a 3D file", "cm": "centimetres"}
 
@@ -111,7 +143,7 @@ def settle(
     clips, notes = cut_short.trimmed(study, clips)
     notes += frame_sizes.doubts(clips)
     zones = zone_table.build(study, maps, clips, notes)
-    return marker_days.screened(study, clips, notes), zones, notes
+    return _without_doubtful_days(study, clips, notes), zones, notes
 
 
 def spelling(study: Study, clips: Sequence[ClipResult]) -> dict[str, dict[str, str]]:

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
-from behavgenome.behaviour.naming import Named
 from behavgenome.core import intervals
 from behavgenome.core.intervals import Ints
 from behavgenome.core.study import Behaviours
 from behavgenome.core.tables import ROWS, SCORE, SESSIONS, Clip, Coded, conform, one_spelling
 from behavgenome.core.timeline import UNDATED
+from behavgenome.identity.naming import Named
 from behavgenome.pipeline.jobs import ClipResult, Score
-from behavgenome.pipeline.sources import Source
+from behavgenome.pipeline.merge.coded_sources import Source
 
 _NAME = "tracker's scores"
 _SCORES = {"animal": pl.String, "label": pl.String, "start": pl.Int64, "end": pl.Int64}

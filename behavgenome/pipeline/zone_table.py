@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from behavgenome.behaviour.zones import ZoneMap, members
 from behavgenome.core.errors import InputError, listing, nearest, quote
 from behavgenome.core.names import pick
 from behavgenome.core.study import Study, Zones
 from behavgenome.core.tables import Schema
 from behavgenome.pipeline.jobs import ClipResult
+from behavgenome.sampling.zones import ZoneMap, members
 
 ZONES: Schema = {
     **dict.fromkeys(["entry", "since", "until"], pl.Int64),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import polars as pl
 
 from behavgenome.core.names import key
-from behavgenome.readers import sheets
+from behavgenome.readers.tabular import sheets
 
 ANIMAL = ("animal", "animal_id", "animal_name", "subject", "subject_id", "individual", "monkey", "mouse", "name", "id")
 _TOTAL = r"(?i)^(grand |sub-?)?(totals?|sum|mean|average|avg|median)( animals| \(.*\))?:?$|^n ?= ?\d+$"

@@ -15,9 +15,10 @@ from behavgenome.core.names import key
 from behavgenome.core.study import Table
 from behavgenome.core.tables import ROWS, Schema, Unread, conform, refuse, stack
 from behavgenome.core.timeline import DAY
-from behavgenome.readers import pairing, sheets, statuses, timed
-from behavgenome.readers.sheet import Sheet
+from behavgenome.readers import statuses
 from behavgenome.readers.statuses import VERDICTS, Words
+from behavgenome.readers.tabular import pairing, sheets, timed
+from behavgenome.readers.tabular.sheet import Sheet
 
 _HEADINGS = {
     "start_date": "start_date date_start date_from from_date date day",

@@ -7,14 +7,14 @@ from pathlib import Path
 import polars as pl
 
 from behavgenome.core import limits, questionnaire
-from behavgenome.core.analysis import Ratings
+from behavgenome.core.analysis_settings import Ratings
 from behavgenome.core.errors import InputError, listing, quote
 from behavgenome.core.names import key, respellings
 from behavgenome.core.questionnaire import RATINGS, item_key
 from behavgenome.core.tables import stack
-from behavgenome.readers import cells, sheets
 from behavgenome.readers.animals_table import ANIMAL, is_summary
-from behavgenome.readers.sheet import Sheet, heading
+from behavgenome.readers.tabular import sheet, sheets
+from behavgenome.readers.tabular.sheet import Sheet, heading
 
 RATER = ("rater", "rater_id", "observer", "rated_by", "scorer")
 GROUP = ("group", "genotype", "strain", "treatment", "diet", "condition")
@@ -56,7 +56,7 @@ def _numeric(table: Sheet, taken: Sequence[int | None]) -> dict[str, int]:
     if texts.is_empty():
         raise InputError("has no rows under its header", "Check the file", table.origin)
     bare = texts.select(pl.exclude("row").str.replace(_UNIT, "$1"))
-    return _columns(table, [table.header[at] for at in free if cells.are_numbers(bare[str(at)])])
+    return _columns(table, [table.header[at] for at in free if sheet.are_numbers(bare[str(at)])])
 
 
 def _long(table: Sheet, labels: Mapping[str, int | None], variables: Mapping[str, int]) -> pl.DataFrame:

@@ -11,8 +11,8 @@ from behavgenome.core.errors import quote
 from behavgenome.core.names import key
 from behavgenome.core.settings import toml_list
 from behavgenome.core.tables import Schema, stack
-from behavgenome.readers import pairing
-from behavgenome.readers.sheet import Sheet
+from behavgenome.readers.tabular import pairing
+from behavgenome.readers.tabular.sheet import Sheet
 
 # A row is `cancelled`, or has a `problem` that stops the run if the row turns out to matter.
 VERDICTS: Schema = {

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from behavgenome.behaviour import coverage as covering
-from behavgenome.behaviour import samples as sampling
 from behavgenome.core.errors import InputError, listing, quote
 from behavgenome.core.names import key
 from behavgenome.core.tables import SAMPLES, conform, split
 from behavgenome.core.timeline import HOUR, Genome
 from behavgenome.core.tracks import Track
+from behavgenome.sampling import coverage as covering
+from behavgenome.sampling import samples as sampling
 from behavgenome.store.cache import WORK
 from behavgenome.store.record import read_provenance
 

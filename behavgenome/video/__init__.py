@@ -1,10 +1,8 @@
-"""From cameras to detections. Its steps are `record`, `prepare`, `frames`, `train`, `track` and `overlay`.
+"""From cameras to detections: `behavgenome.video.track("clip.mp4", ...)`.
 
-The steps that users call join layers above this one, so they live in `pipeline.video`.
+`__init__.pyi` lists the functions. Each loads on first use. The modules start with `_`, so that none hides a function.
 """
 
-from behavgenome.core import lazy
+import lazy_loader
 
-_HOMES = {name: f"video.{name}" for name in ("frames", "overlay", "prepare", "record", "track", "train")}
-__all__ = list(_HOMES)
-__getattr__, __dir__ = lazy.functions(__name__, _HOMES)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -57,8 +57,8 @@ def test_the_mean_in_each_visit(walk):
 
 def test_the_published_anova_agrees_with_r_even_with_empty_cells(month, need):
     need("Rscript")
-    from behavgenome.pipeline.analyses.load import read
-    from behavgenome.stats.budgets import published_anova
+    from behavgenome.stats._measures.budgets import published_anova
+    from behavgenome.stats._stored import read
 
     stats.measures(month, published=True, figures=False)
     assert len(stats.load(month, "measures_published_anova")) == 8

@@ -9,7 +9,7 @@ import pytest
 import scipy.stats
 
 from behavgenome import InputError, stats
-from behavgenome.stats import components
+from behavgenome.stats._pca import analysis as components
 from benchmarks import individuals
 from tests import helpers
 from tests.stats.helpers import coded, one, pacing, r
@@ -207,7 +207,7 @@ def test_the_network_tells_apart_only_animals_that_differ(identical, tmp_path):
 
 def test_the_network_skips_gaps():
     torch = pytest.importorskip("torch")
-    from behavgenome.stats.network import Network
+    from behavgenome.stats._individuality.network import Network
 
     network, path, gappy = Network(2, 3), torch.rand(1, 6, 2), torch.full((2, 10, 2), torch.nan)
     gappy[0, [1, 2, 4, 5, 6, 8]], gappy[1] = path[0], torch.rand(10, 2)

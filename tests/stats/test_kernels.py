@@ -3,8 +3,8 @@ import polars as pl
 import pytest
 import scipy.stats
 
-from behavgenome.stats import inference, null, units
-from behavgenome.stats.signals import Signal
+from behavgenome.stats._data.signals import Signal
+from behavgenome.stats._inference import block_null, inference
 
 SEEDS = pytest.mark.parametrize("seed", range(8))
 
@@ -36,7 +36,7 @@ def test_nothing_accrues_in_a_long_gap():
 
 def test_near_events_share_a_block():
     def blocks(days):
-        return [block.tolist() for block in null.blocks(np.array(days))]
+        return [block.tolist() for block in block_null.blocks(np.array(days))]
 
     assert blocks([0, 2, 2, 5, 9, 20, 21]) == [[0, 2, 5], [9], [20, 21]]
     assert blocks(range(0, 14, 2)) == [[day] for day in range(0, 14, 2)]
@@ -48,7 +48,7 @@ def test_the_interval_ends_where_the_test_starts_to_reject(seed):
     rng = np.random.default_rng(seed)
     totals, exposure = rng.normal(size=(1001, 1)), rng.random((1001, 1))
     exposure[0] = 3
-    (low,), (high,) = null.plausible(totals, exposure)
+    (low,), (high,) = block_null.plausible(totals, exposure)
 
     def p(effect):
         rest = totals - effect * exposure
@@ -79,9 +79,9 @@ def test_permutation_tests_agree_with_scipy(seed):
         lambda x, y, axis: abs(scipy.stats.ttest_ind(x, y, axis=axis, equal_var=False).statistic),
         alternative="greater",
     )
-    assert units.two_groups(a, b, 1000, 0) == pytest.approx(
+    assert inference.two_groups(a, b, 1000, 0) == pytest.approx(
         (b.mean() - a.mean(), *welch.confidence_interval(), exact.pvalue, 1 / 462)
     )
     flips = scipy.stats.permutation_test((a,), np.mean, permutation_type="samples")
     limits = scipy.stats.ttest_1samp(a, 0).confidence_interval()
-    assert units.paired(a, 1000, 0) == pytest.approx((a.mean(), *limits, flips.pvalue, 1 / 32))
+    assert inference.paired(a, 1000, 0) == pytest.approx((a.mean(), *limits, flips.pvalue, 1 / 32))

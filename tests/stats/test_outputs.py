@@ -13,8 +13,10 @@ from typer.testing import CliRunner
 
 from behavgenome import InputError, report, stats
 from behavgenome.cli.main import app
-from behavgenome.pipeline.analyses import load, quick
-from behavgenome.stats import findings, loading
+from behavgenome.stats import _registry as quick
+from behavgenome.stats import _sentences as findings
+from behavgenome.stats import _stored as load
+from behavgenome.stats._data import loading
 from behavgenome.store.output import Output
 from tests import helpers
 from tests.stats.helpers import coded, hour_long, pacing

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from behavgenome import stats
-from behavgenome.simulate import habits
-from behavgenome.stats import space
+from behavgenome.stats._space_use import analysis as space
+from benchmarks import made_habits
 from tests import helpers
 from tests.stats.helpers import at, one, r
 
@@ -64,7 +64,9 @@ def test_an_unusual_day_is_flagged_explained_and_followed_back_to_baseline():
 
 
 def test_days_of_events_that_move_the_animals_are_found():
-    tests = space.analyse(habits.study(habits.Habits(ratio=2, minutes=720, events=6), 0))["tests"].filter(window="day")
+    tests = space.analyse(made_habits.study(made_habits.Habits(ratio=2, minutes=720, events=6), 0))["tests"].filter(
+        window="day"
+    )
     assert tests["verdict"].to_list() == ["changed"] * 2
     assert all(zones.startswith("perch") for zones in tests["zones"])
     assert (tests["kl"] > 2 * tests["usual_kl"]).all()

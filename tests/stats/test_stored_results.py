@@ -9,7 +9,7 @@ from polars.testing import assert_frame_equal
 
 import behavgenome
 from behavgenome import stats
-from behavgenome.pipeline.analyses import load
+from behavgenome.stats import _stored as load
 from tests.helpers import write
 from tests.stats.helpers import coded, hour_long, pacing
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import behavgenome
-from behavgenome.video import libraries
+from behavgenome.video import _libraries as libraries
 from tests.helpers import write
 
 WATCH = """

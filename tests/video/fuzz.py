@@ -12,11 +12,14 @@ from pathlib import Path
 import numpy as np
 
 import behavgenome
-from behavgenome.core.video_settings import Tracking
-from behavgenome.pipeline.stages.parameters import Parameters
-from behavgenome.pipeline.video.track import track_clip
-from behavgenome.video import dataset, encoding, via, via_labels
-from behavgenome.video.model import Model
+from behavgenome.core.study import Tracking
+from behavgenome.video import _labels as via
+from behavgenome.video import _labels as via_labels
+from behavgenome.video._codec import encode
+from behavgenome.video._track.model import Model
+from behavgenome.video._track.step import track_clip
+from behavgenome.video._train import dataset
+from behavgenome.workflow.nextflow.plan import Parameters
 from tests import helpers
 from tests.fuzz import DATA, WORDS, harm, main
 from tests.helpers import write
@@ -62,14 +65,14 @@ def times(rng):
 def labels(rng):
     names, region = [f"{n}.png" for n in range(12)], via.polygon([1, 9, 9], [1, 1, 9], {"class": "body"})
     for name in names:
-        encoding.save(np.zeros((10, 10, 3), np.uint8), Path(name))
+        encode.save(np.zeros((10, 10, 3), np.uint8), Path(name))
     cells = (json.dumps(part).replace('"', '""') for part in region.values())
     rows = ',{},"' + '","'.join(cells) + '"\n'
     table = "filename,file_attributes,region_shape_attributes,region_attributes\n" + rows.join([*names, ""])
     images = dict(via.entry(name, 1, [region]) for name in names)
     path = rng.choice([write("l.csv", table), write("l.json", json.dumps(via.project(images, ["body"], Path())))])
     harm(rng.choice([path] * 5 + [Path("3.png")]), rng)
-    examples, _ = via_labels.read(path, None, None, False)
+    examples, _ = via_labels._from_via(path, None, None, False)
     dataset.write(Path("set"), dataset.split(examples, 0)[0], dataset.classes(examples), 32)
 
 

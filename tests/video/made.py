@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from behavgenome.core.tables import stack
-from behavgenome.readers import detections
-from behavgenome.simulate.detections import PUBLISHED
+from behavgenome.readers.trackers import native
+from benchmarks.made_detections import PUBLISHED
 
 STEP = 8  # grey levels from one frame of a counting video to the next
 
@@ -36,13 +36,13 @@ def stored(rows, frames=600, fps=10, kinds=PUBLISHED, looked=None, stride=1):
     """Rows and metadata, as `video track` stores them."""
     empty = sorted(set(range(0, frames, stride) if looked is None else looked) - {row["frame"] for row in rows})
     tables = [pl.DataFrame(rows, infer_schema_length=None)] * bool(rows) + [pl.DataFrame({"frame": empty})]
-    table = stack(tables, detections.TRACKED).with_columns(time=pl.col("frame") / fps).sort("frame")
+    table = stack(tables, native.TRACKED).with_columns(time=pl.col("frame") / fps).sort("frame")
     return table, {"frames": frames, "fps": fps, "seconds": frames / fps, "step": stride / fps, "kinds": kinds}
 
 
 def save(name, table, about):
     Path(name).parent.mkdir(parents=True, exist_ok=True)
-    table.write_parquet(name, metadata=detections.metadata(about))
+    table.write_parquet(name, metadata=native.metadata(about))
 
 
 def encode(name, images, fps=10, codec="libx264", **options):

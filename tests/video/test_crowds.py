@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 import behavgenome
-from behavgenome.core.footage import Kind
+from behavgenome.core.footage import DetectorClass
 from tests.video.made import encode
 
 
@@ -16,11 +16,11 @@ def grid(count):
 
 @pytest.mark.parametrize("count", [40, 400])
 def test_each_animal_is_found_among_its_ten_candidates(codecs, count):
-    from behavgenome.video import finding
+    from behavgenome.video._track import detect
 
     rows = [(x + n / 5, y, 38, 38, 0.9 - y / 1e4 - n / 1e5) for x, y in grid(count) for n in range(10)]
-    fit = finding.Fit.of((3200, 3200), 3200, 32)
-    found = finding.things([np.array(rows).T], fit, [Kind("body", "body")], 0.5, ranked=False)
+    fit = detect.Letterbox.of((3200, 3200), 3200, 32)
+    found = detect.things([np.array(rows).T], fit, [DetectorClass("body", "body")], 0.5, ranked=False)
     assert sorted((thing.x, thing.y) for thing in found) == sorted(grid(count))
 
 
@@ -42,8 +42,8 @@ def test_forty_animals_each_get_a_track_and_a_mask(networks, tiny):
 def test_a_network_that_ranks_its_boxes_gives_more_than_its_usual_300(networks, here):
     import torch
 
-    from behavgenome.video import libraries
-    from behavgenome.video.model import Model
+    from behavgenome.video import _libraries as libraries
+    from behavgenome.video._track.model import Model
 
     network = libraries.ultralytics().YOLO("yolo26n.yaml").model
     network.model[-1].end2end = True

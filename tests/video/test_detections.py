@@ -7,7 +7,7 @@ import pytest
 
 import behavgenome
 from behavgenome import InputError
-from behavgenome.simulate import detections as simulated
+from benchmarks import made_detections
 from tests.helpers import records, spans, table, tracks
 from tests.video.made import bare, marked, save, stored
 
@@ -58,7 +58,7 @@ def test_too_few_looks_for_a_bin(here):
 def test_days_on_which_the_headpiece_says_nothing_are_flagged(here):
     for day, animals in {12: [False, False], 13: [False, True], 14: [True, True]}.items():
         for minute in (0, 10, 20):
-            rows, about = simulated.clip(np.random.default_rng([day, minute]), animals)
+            rows, about = made_detections.clip(np.random.default_rng([day, minute]), animals)
             save(f"d/cam_202205{day}_09{minute:02d}00.parquet", rows.drop("truth"), about)
     account = tracks(OURS)
     for track in ("BM/visible", "BC/visible", "BM/recorded"):

@@ -3,20 +3,20 @@ import polars as pl
 import pytest
 
 from behavgenome import InputError
-from behavgenome.behaviour import identity, identity_evidence
-from behavgenome.core.footage import Kind
-from behavgenome.core.video_settings import Identity
-from behavgenome.readers import detections
-from behavgenome.simulate import detections as simulated
+from behavgenome.core.footage import DetectorClass
+from behavgenome.core.study import Identity
+from behavgenome.identity import assign, evidence
+from behavgenome.readers.trackers import native
+from benchmarks import made_detections
 from benchmarks.video_identity import PAIR, score
 from tests.video.made import animal, bare, marked, stored
 
-GROUP = [Kind(name, "body", 0.9, 0.9) for name in "ABC"]
+GROUP = [DetectorClass(name, "body", 0.9, 0.9) for name in "ABC"]
 
 
-def named(rows, roster=None, kinds=simulated.PUBLISHED, **settings):
-    clip = detections.to_clip(*stored(rows, kinds=kinds))
-    identity.identify(clip, roster or {}, Identity(**settings))
+def named(rows, roster=None, kinds=made_detections.PUBLISHED, **settings):
+    clip = native.to_clip(*stored(rows, kinds=kinds))
+    assign.identify(clip, roster or {}, Identity(**settings))
     return clip.rows
 
 
@@ -25,18 +25,18 @@ def by_track(rows):
 
 
 def test_published_error_rates():
-    named, right, _ = score(PAIR, 6, simulated.Faults(), "joint", range(100, 120))
+    named, right, _ = score(PAIR, 6, made_detections.Faults(), "joint", range(100, 120))
     assert named >= 0.9 and right >= 0.95
-    assert score(PAIR, 6, simulated.Faults(), "majority", range(100, 105))[1] < 0.8
+    assert score(PAIR, 6, made_detections.Faults(), "majority", range(100, 105))[1] < 0.8
 
 
 def test_a_group_with_a_class_for_each():
-    named, right, _ = score(4, 6, simulated.Faults(), "joint", range(100, 105))
+    named, right, _ = score(4, 6, made_detections.Faults(), "joint", range(100, 105))
     assert named >= 0.9 and right >= 0.95
 
 
 def test_the_simulated_detector_has_the_published_rates():
-    rows = pl.concat(simulated.clip(np.random.default_rng(seed), PAIR)[0] for seed in range(10))
+    rows = pl.concat(made_detections.clip(np.random.default_rng(seed), PAIR)[0] for seed in range(10))
     bodies = rows.filter(part="body")
     assert bodies["truth"].is_not_null().mean() == pytest.approx(0.905, abs=0.01)
     wearing = bodies.filter(truth=1)
@@ -82,20 +82,20 @@ def test_two_bodies_that_look_alike_are_not_named():
 
 def test_a_part_between_two_bodies_goes_by_their_outlines():
     rows = animal([0], 1, 100) + animal([0], 2, 140) + marked([0], 3, 110)[2:]
-    clip = detections.to_clip(*stored(rows))
-    assert identity_evidence.bearers(clip.rows, clip.footage.parts, "headpiece").tolist() == [False, False]
+    clip = native.to_clip(*stored(rows))
+    assert evidence.bodies_with_part(clip.rows, clip.footage.parts, "headpiece").tolist() == [False, False]
     outlines = pl.Series([[50, 250, 120, 250, 120, 350, 50, 350], [120, 250, 190, 250, 190, 350, 120, 350]])
     bodies = clip.rows.sort("x").with_columns(outline=outlines)
-    assert identity_evidence.bearers(bodies, clip.footage.parts, "headpiece").tolist() == [True, False]
+    assert evidence.bodies_with_part(bodies, clip.footage.parts, "headpiece").tolist() == [True, False]
 
 
 @pytest.mark.parametrize("animals", [PAIR, [True, True], 7])
 @pytest.mark.parametrize("rule", ["joint", "majority"])
 def test_one_animal_is_in_one_place_whatever_the_order_of_rows(animals, rule):
-    rows, about = simulated.clip(np.random.default_rng(1), animals, seconds=120)
+    rows, about = made_detections.clip(np.random.default_rng(1), animals, seconds=120)
     results = []
     for table in (rows, rows.sample(fraction=1, shuffle=True, seed=0)):
-        identity.identify(clip := detections.to_clip(table, about), {}, Identity(identity=rule))
+        assign.identify(clip := native.to_clip(table, about), {}, Identity(identity=rule))
         results.append(clip.rows)
     assert results[0].equals(results[1])
     assert results[0].drop_nulls("animal").select("frame", "animal").is_unique().all()

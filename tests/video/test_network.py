@@ -23,8 +23,8 @@ def model(study, here):
 
 def scene(places, seed=0):
     """Frames of one animal at these places."""
-    from behavgenome.simulate import render
-    from behavgenome.simulate.scene import Course
+    from behavgenome.simulation import render
+    from behavgenome.simulation.scene import Course
 
     view, (x, y) = render.View("left", np.random.default_rng(seed)), np.array(places, float).T
     return (view.picture(render.blots([Course(x, y, np.ones(len(x), bool))], n, "left")) for n in range(len(x)))
@@ -70,7 +70,7 @@ def test_we_find_what_stock_ultralytics_finds(networks, tiny):
     """With stored weights, as training gives others on each machine. A pixel of the network's is 4.8 of the frame's."""
     import cv2
 
-    from behavgenome.video import libraries
+    from behavgenome.video import _libraries as libraries
 
     pictures, weights = np.full((10, 616, 616, 3), 90, np.uint8), "model/model.pt"
     for picture, (x, y) in zip(pictures, np.random.default_rng(0).integers(100, 516, (10, 2)).tolist(), strict=True):
@@ -93,10 +93,10 @@ def test_an_animal_is_found_where_it_was_drawn(model):
 
 
 def test_a_still_animal_is_kept_and_a_creeping_one_is_followed(model, monkeypatch):
-    from behavgenome.video import finding
+    from behavgenome.video._track import detect
 
-    looks, things = [], finding.things
-    monkeypatch.setattr(finding, "things", lambda *given: looks.append(1) or things(*given))
+    looks, things = [], detect.things
+    monkeypatch.setattr(detect, "things", lambda *given: looks.append(1) or things(*given))
     video = encode("a.mp4", scene([(200 + max(n - 60, 0), 700) for n in range(120)]), fps=12, preset="ultrafast")
     behavgenome.video.track(video, "d", model=model)
     found = bodies("d/a.parquet")
@@ -148,7 +148,7 @@ def test_real_flies_with_a_detection_network(networks, data, here):
 
 
 def test_weights_may_lie_in_a_folder_with_an_apostrophe(model):
-    from behavgenome.video.model import load
+    from behavgenome.video._track.model import load
 
     Path("Ann's").mkdir()
     assert load(Path(shutil.copy(model, "Ann's"))).names == load(Path(model)).names

@@ -7,7 +7,7 @@ from pytest import approx
 
 import behavgenome
 from behavgenome import InputError
-from behavgenome.video import frame_times
+from behavgenome.video._codec import frame_times
 from tests.helpers import write
 from tests.video.made import counting, encode, number_in, played
 
@@ -98,10 +98,10 @@ def restamped(name, stamp, rotation=0):
 
 
 def test_frames_that_an_editor_cut_away_stay_away():
-    from behavgenome.video import clips
+    from behavgenome.video._codec import decode
 
     cut = restamped("cut.mp4", lambda n: n - 4)
-    assert clips.probe(cut).whole == 26
+    assert decode.probe(cut).whole == 26
     behavgenome.video.prepare(cut, "out")
     assert [number_in(image) for _, image in played("out/cut.mp4")] == list(range(4, 30))
 
@@ -163,12 +163,12 @@ def test_a_rate_is_never_guessed():
     [("a.mp4", {"bf": "2"}), ("a.mkv", {}), ("a.avi", {"bf": "2"}), ("a.avi", {"codec": "mpeg4"}), ("a.mov", {})],
 )
 def test_frames_are_found_by_number(name, options):
-    from behavgenome.video import clips
+    from behavgenome.video._codec import decode
 
     path = counting(name, fps=2, **options)
-    found = clips.timed(path)
+    found = decode.timed(path)
     assert (len(found.stamps), found.seconds) == (30, approx(15))
-    assert [(n, number_in(image)) for n, image in clips.stills(path, found, [0, 3, 17, 29])] == [
+    assert [(n, number_in(image)) for n, image in decode.stills(path, found, [0, 3, 17, 29])] == [
         (n, n) for n in (0, 3, 17, 29)
     ]
 

@@ -24,12 +24,12 @@ def at(text):
 @pytest.fixture
 def session(monkeypatch):
     """Record from a made-up camera and clock. Each spell is the instants of its frames, until the camera is lost."""
-    from behavgenome.video import cameras, recording
+    from behavgenome.video._record import cameras, recorder
 
     def record(*spells, opens=time(0), closes=time(0), least_free=0):
         waiting, stop, said = list(spells), Event(), []
         monkeypatch.setattr(cameras, "now", lambda: waiting[0][0])
-        monkeypatch.setattr(recording, "_RETRY", 0)
+        monkeypatch.setattr(recorder, "_RETRY", 0)
 
         def camera():
             try:
@@ -38,8 +38,8 @@ def session(monkeypatch):
             finally:
                 waiting or stop.set()
 
-        schedule = recording.Schedule("Europe/London", opens, closes, 600, float("inf"))
-        clips = recording.Recorder(camera, Path(), "cam", schedule, least_free, stop, said.append).run()
+        schedule = recorder.RecordingHours("Europe/London", opens, closes, 600, float("inf"))
+        clips = recorder.Recorder(camera, Path(), "cam", schedule, least_free, stop, said.append).run()
         return {path.name: len(path.read_bytes()) for path in clips}, said
 
     return record
@@ -105,7 +105,7 @@ def test_a_stand_in_for_picamera2(monkeypatch):
     """It has the calls and the stamps of picamera2 0.3.38, whose `close` does not stop the encoder."""
     import av
 
-    from behavgenome.video import cameras
+    from behavgenome.video._record import cameras
 
     with av.open(counting("camera.h264")) as container:
         packets = [(bytes(packet), packet.is_keyframe) for packet in container.demux() if packet.size]

@@ -32,14 +32,14 @@ def number_in(image):
 
 @pytest.mark.parametrize("name", KINDS)
 def test_decoding_starts_at_any_frame(name):
-    from behavgenome.video import clips
+    from behavgenome.video._codec import decode
 
-    found = clips.timed(path := numbered(name, **KINDS[name]))
+    found = decode.timed(path := numbered(name, **KINDS[name]))
     for first in range(0, FRAMES, 7):
-        number, frame = next(clips.decode(path, found, first))
-        assert number == number_in(clips.picture(frame)) == first
+        number, frame = next(decode.decode(path, found, first))
+        assert number == number_in(decode.picture(frame)) == first
     for wanted in ([3, 59, 60, 101, 149], [49, 98, 147], range(0, FRAMES, 11)):
-        assert [(n, number_in(image)) for n, image in clips.stills(path, found, wanted)] == [(n, n) for n in wanted]
+        assert [(n, number_in(image)) for n, image in decode.stills(path, found, wanted)] == [(n, n) for n in wanted]
 
 
 @pytest.mark.parametrize("name", ["a.mts", "a.mpg"])

@@ -9,12 +9,12 @@ from pytest import approx
 
 import behavgenome
 from behavgenome import InputError
-from behavgenome.core.video_settings import Tracking
-from behavgenome.pipeline.video import shelves
-from behavgenome.pipeline.video.track import track_study
-from behavgenome.readers import detections, study_file
-from behavgenome.video import resuming
-from behavgenome.video.model import Model
+from behavgenome.core.study import Tracking
+from behavgenome.readers import study_file
+from behavgenome.readers.trackers import native
+from behavgenome.video._track import resuming, shelves
+from behavgenome.video._track.model import Model
+from behavgenome.video._track.step import track_study
 from tests.helpers import contents, records, total, write
 from tests.nextflow import planned, task
 from tests.test_privacy import leaks
@@ -141,7 +141,7 @@ def test_a_release_that_adds_a_setting_tracks_nothing_again(monkeypatch):
         mirrored: bool = False
 
     video, place, model = Path(OLDEST), Path(f"out/detections/videos/{CLIPS[0]}.parquet"), Model(Path("model/model.pt"))
-    monkeypatch.setattr(detections, "FORMAT_VERSION", 99)
+    monkeypatch.setattr(native, "FORMAT_VERSION", 99)
     assert resuming.done(video, place, model, Later(rate=3)).reused
     assert resuming.done(video, place, model, Later(rate=3, mirrored=True)) is None
     assert resuming.deciding(Later()) == resuming.deciding(Tracking())

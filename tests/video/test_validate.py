@@ -8,7 +8,7 @@ from pytest import approx
 
 import behavgenome
 from behavgenome import InputError
-from behavgenome.video.agreement import interval
+from behavgenome.workflow.validation.agreement import interval
 from tests import helpers
 from tests.helpers import command, table, write
 from tests.video import made

@@ -1,1 +1,0 @@
-"""Pure functions from detections to identities, samples and tracks."""

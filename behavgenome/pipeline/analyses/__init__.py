@@ -1,1 +1,0 @@
-"""Each analysis from end to end: load, analyse, and write tables and figures."""

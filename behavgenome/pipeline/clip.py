@@ -1,0 +1,240 @@
+"""The stage for each tracker file: from its rows to tallies for every day that it touches."""
+
+from collections import Counter
+from functools import reduce
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from behavgenome.core import clock, limits, timeline
+from behavgenome.core.errors import CoarseError, InputError, SettingError, quote
+from behavgenome.core.intervals import ENDLESS, Ints, repeats
+from behavgenome.core.names import key, pick
+from behavgenome.core.study import Recording
+from behavgenome.core.tables import FAILED_CLIP, NO_IDENTITY, Clip, ClipFacts
+from behavgenome.core.timeline import DAY, SECOND, UNDATED, Genome
+from behavgenome.identity import assign, naming
+from behavgenome.pipeline import scores
+from behavgenome.pipeline.jobs import ClipJob, ClipResult, ClipResults
+from behavgenome.readers.clip_names import name_facts, name_start
+from behavgenome.readers.trackers import clips_table, formats
+from behavgenome.sampling import jumps, tallies, timing, zones
+from behavgenome.sampling.tallies import Points
+
+Spans = list[tuple[int, int]]
+OUTSIDE = "outside from and until"
+
+
+class ClipMetadata(NamedTuple):
+    """What the study and the names say of a clip."""
+
+    name: str
+    facts: ClipFacts
+    start: int | None
+    camera: str | None
+    animal: str | None
+
+
+def describe(clip: Clip, job: ClipJob) -> ClipMetadata:
+    recording, name = job.recording, clip.name or job.name
+    facts = clips_table.lookup(job.facts, name)
+    named = name_facts(clip.name or job.long_name, recording.name_pattern)
+    given = clock.moment(recording.start, recording.clock) if recording.start else None
+    start = facts.start or given or clip.start or name_start(named, recording.clock)
+    return ClipMetadata(
+        name, facts, start, recording.camera or facts.camera or named.camera or clip.camera, named.animal or clip.animal
+    )
+
+
+def _cage(job: ClipJob, clip: Clip) -> str:
+    return clip.cage or job.recording.cage or ""
+
+
+def _within(spans: tuple[Ints, Ints], zero: int, period: tuple[int, int]) -> Spans:
+    start, end = np.maximum(spans[0] + zero, period[0]), np.minimum(spans[1] + zero, period[1])
+    return list(zip(start[end > start].tolist(), end[end > start].tolist(), strict=True))
+
+
+def _genome(job: ClipJob, about: ClipMetadata, spans: Spans) -> Genome:
+    """The clip's days, with the one after if it ends at midnight: that day's first speed needs its last bin."""
+    first, last = spans[0][0], spans[-1][1]
+    if first < UNDATED:
+        return Genome(timeline.day_sizes(first, last + job.bin_ms, job.timezone), job.timezone)
+    name = about.name if job.alone or about.name == job.name else f"{job.name}_{about.name}"
+    if about.camera and key(name).endswith(f"_{key(about.camera)}"):
+        name = name[: -len(about.camera) - 1]  # the cameras of one recording share its chromosome
+    return Genome({timeline.undated_name(name, part): DAY for part in range((last - UNDATED) // DAY + 1)}, job.timezone)
+
+
+def _scale(recording: Recording, clip: Clip, camera: str | None) -> tuple[str, float]:
+    scale = recording.px_per_cm
+    if clip.unit == "cm" or not scale:
+        return clip.unit, 1.0
+    return "cm", scale[pick(camera or "", scale, "px_per_cm for the camera")] if isinstance(scale, dict) else scale
+
+
+def _usable(clip: Clip, who: Ints, at: Ints, period: tuple[int, int]) -> tuple[Points, Counter[str]]:
+    points = {"who": who, "at": at}
+    points |= {name: clip.rows[name].to_numpy() for name in ("frame", "x", "y", "z", "area") if name in clip.rows}
+    placed = reduce(np.logical_and, (np.abs(points[axis]) < limits.COORDINATE for axis in "xyz" if axis in points))
+    faults = {
+        OUTSIDE: (at < period[0]) | (at >= period[1]),
+        "no position": ~placed,
+        NO_IDENTITY: who == naming.UNSURE,
+        "track not named in the study": who == naming.UNNAMED,
+    }
+    counts, kept = Counter(clip.set_aside), np.ones(len(at), bool)
+    for reason, wrong in faults.items():
+        counts[reason] += int(np.count_nonzero(kept & wrong))
+        kept &= ~wrong
+    points, clashes = tallies.in_order(points, kept)
+    points, mistakes = jumps.credible(points, clip.unit)
+    return points, counts + Counter(clashes) + mistakes
+
+
+def _located(job: ClipJob, clip: Clip, camera: str | None, points: Points) -> tuple[list[str], Ints]:
+    cage, frame = _cage(job, clip), job.recording.frame_size or clip.frame_size or clip.usual_size
+    maps = [zone_map for zone_map in job.zone_maps if zone_map.serves(cage)]
+    names, where = zones.locate(points, clip.rows.get_column("location", default=None), maps, camera, frame)
+    if {"", key(cage)} & set(job.mapped) and (where < 0).any():
+        at = points["at"][where.argmin()]
+        when = f"on {timeline.local(at, job.timezone):%Y-%m-%d %H:%M}" if at < UNDATED else "with no date"
+        raise SettingError(
+            f"no zone map covers {f'camera {quote(camera)}' if camera else 'this clip'} {when}",
+            "Add a [[zones]] entry for that camera and time; one with no file says that there are no zones",
+        )
+    return names, np.maximum(where, 0)
+
+
+def _check_rate(step: float, bin_ms: int) -> None:
+    if (needed := timing.bin_for(step, bin_ms)) > bin_ms:
+        error = CoarseError(
+            f"rows are {step / SECOND:g} s apart, so bins of {bin_ms} ms would leave the animal unseen between them",
+            f"Set bin_ms = {needed} at the top of the study file",
+        )
+        error.bin_ms = needed
+        raise error
+
+
+def _write_days(table: NDArray, genome: Genome, prefix: Path) -> dict[str, str]:
+    files = {}
+    for chrom, origin in genome.origins.items():
+        if (mine := (table["end"] >= origin) & (table["start"] < origin + genome.sizes[chrom])).any():
+            files[chrom] = f"{prefix.name}.{chrom}"
+            prefix.with_name(files[chrom]).write_bytes((table if mine.all() else table[mine]).tobytes())
+    return files
+
+
+def _extent(table: NDArray) -> tuple[float, ...]:
+    x, y = table["x"] / table["rows"], table["y"] / table["rows"]
+    return (x.min(), y.min(), x.max(), y.max()) if len(table) else ()
+
+
+def _result(job: ClipJob, about: ClipMetadata, clip: Clip, spans: Spans, genome: Genome | None) -> ClipResult:
+    recording = job.recording
+    unit, scale = _scale(recording, clip, about.camera)
+    return ClipResult(
+        file=job.files[0],
+        name=about.name,
+        source=job.source,
+        cage=_cage(job, clip),
+        camera=about.camera,
+        unseen=[about.animal] if about.animal else sorted(set(recording.animals.values())),
+        own_animal=bool(about.animal),
+        start=about.start or 0,
+        spans=spans,
+        days={chrom: (genome.origins[chrom], size) for chrom, size in genome.sizes.items()} if genome else {},
+        listed=any(about.facts),
+        unit=unit,
+        scale=scale,
+        agreement=recording.agreement,
+        preferred=key(about.camera or "") == key(recording.position_camera or "/"),
+    )
+
+
+def _clip(job: ClipJob, clip: Clip, prefix: Path, alone: bool) -> ClipResult | None:
+    about, recording = describe(clip, job), job.recording
+    if about.facts.failed:
+        return failed(job, "marked as failed in the clips table", clip)
+    if clip.footage and clip.footage.failure:
+        return failed(job, clip.footage.failure, clip)
+    contrast = assign.identify(clip, recording.animals, job.identity)
+    timing.fill(clip)
+    times = timing.timing(clip, about.facts, recording, about.start, job.bin_ms)
+    _check_rate(times.step, job.bin_ms)
+    if not times.dated and job.period != (-ENDLESS, ENDLESS):
+        raise SettingError("from and until cannot apply to a clip with no date", "Give its start, or remove them")
+    zero = 0 if times.dated else UNDATED
+    spans = _within(times.spans, zero, job.period)
+    if not spans:
+        return None if len(times.spans[0]) else _result(job, about, clip, spans, None)
+    genome = _genome(job, about, spans)
+    sure = formats.drop_doubtful(recording, clip)  # only now, as doubtful rows too show that the camera ran
+    named = naming.name_rows(clip, recording, about.name, about.animal, alone)
+    limits.check(len(named.animals), limits.ANIMALS, "tracks", "Name the ones that are animals, in a study file")
+    at = times.times[sure] + zero if zero else times.times[sure]
+    points, set_aside = _usable(clip, named.codes, at, job.period)
+    locations, where = _located(job, clip, about.camera, points)
+    table = tallies.tally(points, where, genome, job.bin_ms)
+    again = repeats(table["who"])
+    seen, table["who"] = table["who"][~again].tolist(), np.cumsum(~again) - 1
+    found = {
+        "animals": [named.animals[who] for who in seen],
+        "unseen": [animal for who, animal in enumerate(named.animals) if who not in seen],
+        "start": times.start + zero,
+        "axis": None if times.dated else next(iter(genome.sizes)),
+        "tallies": _write_days(table, genome, prefix),
+        "fps": times.fps,
+        "locations": locations[1:],
+        "checksum": (len(where), float(table["x"].sum() + table["y"].sum())),
+        "set_aside": dict(set_aside),
+        "whole": times.whole,
+        "active": _within(timing.active(times), zero, job.period) if about.camera else [],
+        "may_overlap": "overlaps" in recording.allow,
+        "frame_size": clip.frame_size,
+        "extent": _extent(table) if clip.unit == "px" else (),
+        "numbered": named.numbered,
+        "unnamed": named.unnamed,
+        "stand_ins": named.stand_ins,
+        "keypoints": clip.keypoints,
+        "landmarks": clip.landmarks,
+        "body": clip.body,
+        "scores": list(scores.of_clip(clip, named, at, spans, times.step)),
+        "unread": clip.unread,
+        "notes": [*clip.notes, *(f"{about.name} {note}" for note in times.notes)],
+        "contrast": contrast,
+    }
+    return _result(job, about, clip, spans, genome).model_copy(update=found)
+
+
+def failed(job: ClipJob, reason: str, clip: Clip | None = None) -> ClipResult:
+    """A clip that could not be used. Its time, where that is known, was not recorded."""
+    clip = clip or Clip(pl.DataFrame())
+    try:
+        about = describe(clip, job)
+    except InputError:
+        about = ClipMetadata(job.name, ClipFacts(), None, None, None)
+    spans: Spans = []
+    if about.start and (seconds := about.facts.seconds or job.recording.clip_seconds or clip.usual_seconds):
+        spans = _within((np.array([0]), np.array([round(seconds * SECOND)])), about.start, job.period)
+    genome = _genome(job, about, spans) if spans else None
+    job = job.model_copy(update={"recording": job.recording.model_copy(update={"px_per_cm": None})})
+    rows = {FAILED_CLIP: len(clip.rows) + clip.set_aside.total()}
+    return _result(job, about, clip, spans, genome).model_copy(update={"failure": reason, "set_aside": rows})
+
+
+def run(job: ClipJob, base: Path, prefix: Path) -> ClipResults:
+    """Read the job's files from `base`, and write the tallies to files that start with `prefix`."""
+    if clips_table.lookup(job.facts, job.name).failed:
+        return ClipResults(clips=[failed(job, "marked as failed in the clips table")])
+    paths = [base / file for file in job.files]
+    try:
+        clips = formats.read(job.recording, paths)
+        alone = job.alone and len({clip.name for clip in clips}) == 1
+        results = [_clip(job, clip, prefix.with_suffix(f".{n}"), alone) for n, clip in enumerate(clips)]
+    except InputError as error:
+        raise error.within(paths[0]) from None
+    return ClipResults(clips=[result for result in results if result])

@@ -1,0 +1,183 @@
+"""The stage for each day: from its clips' tallies to samples and coverage.
+
+It knows no husbandry log and nothing of other days, so editing a log or adding a day does not rerun it.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from behavgenome.core import intervals
+from behavgenome.core.errors import InputError, quote
+from behavgenome.core.names import key
+from behavgenome.core.tables import COVERAGE, OTHER, QUALITY, SAMPLES, conform, stack
+from behavgenome.core.timeline import SECOND
+from behavgenome.core.version import FORMAT_VERSION
+from behavgenome.pipeline.jobs import ClipResult, DayJob, DayResult
+from behavgenome.sampling import coverage as covering
+from behavgenome.sampling import samples as sampling
+from behavgenome.sampling.tallies import TALLY
+
+_BRIEF = 5 * SECOND
+_POSITION = pl.col("x", "y").sum() / pl.col("rows").sum()
+
+
+def _agree(lost: pl.DataFrame, kept: pl.DataFrame) -> bool:
+    """Whether both show the same movements, as two exports of the same hours do."""
+    both = lost.group_by("start").agg(_POSITION).join(kept.group_by("start").agg(_POSITION), "start")
+    ours, theirs = both["x", "y"].to_numpy(), both["x_right", "y_right"].to_numpy()
+    return len(both) > 1 and bool(np.linalg.norm(ours - theirs, axis=1).mean() < 0.05 * ours.std(axis=0).max())
+
+
+def _check_overlaps(
+    clips: Sequence[ClipResult], tallies: pl.DataFrame, lost: np.ndarray, coverage: pl.DataFrame
+) -> None:
+    """Stop where a clip loses a tenth of its time to another that shows the animal elsewhere.
+
+    `lost` marks the tallies of time that went to another clip. In both tables, `rank` is a place in `clips`.
+    """
+    losses = tallies.filter(lost).group_by("rank", "animal", "cage", "camera").agg(pl.min("start"), pl.max("end"))
+    for rank, animal, cage, camera, since, until in losses.sort("start", "rank", "animal").rows():
+        clip = clips[rank]
+        length = sum(end - start for start, end in clip.spans)
+        most = min(length / 2, max(length / 10, _BRIEF))
+        if until - since <= most or clip.may_overlap:
+            continue
+        view = (pl.col("animal") == animal) & (pl.col("cage") == cage) & pl.col("camera").eq_missing(camera)
+        claimed = intervals.clip(intervals.spans(*zip(*clip.spans, strict=True)), intervals.spans([since], [until]))
+        taken = intervals.clip(coverage.filter(view, pl.col("rank") != rank), claimed)
+        if intervals.length(taken) <= most:
+            continue
+        other = clips[taken.sort("start")["rank"][0]]
+        own, theirs = tallies.filter(lost, view, rank=rank), tallies.filter(~lost, view)
+        if not clip.is_copy_of(other) and not _agree(own, theirs):
+            raise InputError(
+                f"{intervals.length(taken) / SECOND:g} s of this clip's {length / SECOND:g} s are also in "
+                f"{quote(other.file)}, which shows {quote(animal)} doing something else",
+                "If they follow one another, correct fps. If they show different animals or cameras, say so with "
+                '{animal} or {camera} in name_pattern. To let the later clip win, add allow = ["overlaps"] under '
+                "[[recordings]] (--allow overlaps)",
+                clip.file,
+            )
+
+
+OVERLAPPED = "clip overlaps or repeats another"
+_SETTINGS = {
+    **dict.fromkeys(["source", "cage", "camera", "unit", "agreement"], pl.String),
+    **{"scale": pl.Float64, "preferred": pl.Boolean, "fps": pl.Float64},
+}
+
+
+def jobs(clips: Sequence[ClipResult], spelling: dict[str, dict[str, str]]) -> list[DayJob]:
+    """A job for each day that a clip covers. It also gets the clips that end just before the day."""
+    feeding: dict[str, list[ClipResult]] = defaultdict(list)
+    covered = set()
+    for clip in clips:
+        for chrom, (origin, length) in clip.days.items():
+            feeding[chrom].append(clip)
+            if any(start < origin + length and origin < end for start, end in clip.spans):
+                covered.add(chrom)
+    return [DayJob(chrom=chrom, clips=feeding[chrom], spelling=spelling) for chrom in sorted(covered)]
+
+
+def _ranked(clips: Sequence[ClipResult]) -> list[ClipResult]:
+    """The clips in rising precedence. A later start wins, since starts are measured and lengths nominal."""
+    ranked = sorted(sorted(clips, key=lambda c: c.file, reverse=True), key=lambda c: (not c.failure, c.start))
+    seen: dict[tuple[object, ...], ClipResult] = {}
+    for clip in (clip for clip in ranked if not clip.failure):
+        for animal in clip.animals:
+            twin = seen.setdefault((clip.cage, clip.camera, key(animal), clip.spans[0][0]), clip)
+            if not clip.is_copy_of(twin):
+                raise InputError(
+                    f"starts at the same time as {quote(twin.file)}, with other detections of {quote(animal)}",
+                    "Leave one out, or tell them apart by start, cage, or {camera} or {animal} in name_pattern",
+                    clip.file,
+                )
+    return ranked
+
+
+def _respelt(table: pl.DataFrame, job: DayJob) -> pl.DataFrame:
+    return table.with_columns(table[name].replace(to) for name, to in job.spelling.items() if to and name in table)
+
+
+def _coverage(job: DayJob, clips: Sequence[ClipResult], settings: pl.DataFrame) -> pl.DataFrame:
+    rows = [
+        (rank, start, end, start - clip.start, animal, animal in clip.animals)
+        for rank, clip in enumerate(clips)
+        for start, end in clip.spans
+        for animal in clip.present or [None]  # type: ignore[list-item]
+    ]
+    schema = {**dict.fromkeys(["rank", "start", "end", "clip_ms"], pl.Int64), "animal": pl.String, "seen": pl.Boolean}
+    spans = _respelt(pl.DataFrame(rows, schema=schema, orient="row"), job)
+    status = pl.Series([covering.FAILED if clip.failure else covering.RECORDED for clip in clips])
+    # A clip that saw an animal wins over one that did not, which lets each animal have a file of its own.
+    precedence = pl.col("rank") + pl.col("seen") * len(clips)
+    return spans.hstack(settings[spans["rank"]]).with_columns(
+        status=status.gather(spans["rank"]), precedence=precedence
+    )
+
+
+def _tallies(job: DayJob, clips: Sequence[ClipResult], folder: Path, settings: pl.DataFrame) -> pl.DataFrame:
+    """The clips' tallies with their settings. `who`, `where` and `view` number the names in their order."""
+    parts = [(folder / c.tallies[job.chrom]).read_bytes() if job.chrom in c.tallies else b"" for c in clips]
+    tallies = np.frombuffer(b"".join(parts), TALLY)  # joining arrays of records is many times slower
+    rank = np.repeat(np.arange(len(clips)), [len(part) // TALLY.itemsize for part in parts])
+    table = pl.DataFrame({name: np.ascontiguousarray(tallies[name]) for name in TALLY.names or ()})
+    for column, code, lists in (
+        ("animal", "who", [clip.animals for clip in clips]),
+        ("location", "where", [[OTHER, *clip.locations] for clip in clips]),
+    ):
+        names = _respelt(pl.DataFrame({column: [name for own in lists for name in own]}, {column: pl.String}), job)
+        place = np.cumsum([0, *map(len, lists)])[rank] + tallies[code]
+        table = table.with_columns(names.with_columns(pl.col(column).rank("dense").alias(code))[place])
+    views = settings.with_columns(view=pl.struct("cage", "camera").rank("dense"))
+    return table.hstack(views.drop("fps")[rank]).with_columns(rank=rank)
+
+
+def _overlapped(tallies: pl.DataFrame, coverage: pl.DataFrame) -> np.ndarray:
+    """Which tallies are of time that their clip lost to another."""
+    lost = np.ones(len(tallies), bool)
+    views = coverage.sort("start").partition_by("animal", "cage", "camera", as_dict=True)
+    for view, rows in tallies.with_row_index().partition_by("animal", "cage", "camera", as_dict=True).items():
+        if (spans := views.get(view)) is not None:
+            holder = intervals.containing(rows["first"].to_numpy(), intervals.bounds(spans))
+            lost[rows["index"].to_numpy()] = np.append(spans["rank"], -1)[holder] != rows["rank"].to_numpy()
+    return lost
+
+
+def run(job: DayJob, folder: Path, prefix: Path) -> DayResult:
+    """Read the tallies from `folder`, and write the day's tables to files that start with `prefix`."""
+    clips = _ranked(job.clips)
+    origin, length = clips[0].days[job.chrom]
+    settings = pl.DataFrame({name: [getattr(clip, name) for clip in clips] for name in _SETTINGS}, _SETTINGS)
+    settings = _respelt(settings, job).with_columns(clip=pl.Series([clip.name for clip in clips]))
+    claimed = _coverage(job, clips, settings)
+    coverage = covering.without_overlaps(claimed)
+    tallies = _tallies(job, clips, folder, settings)
+    lost = np.zeros(len(tallies), bool) if coverage is claimed else _overlapped(tallies, coverage)
+    if lost.any():
+        _check_overlaps(clips, tallies, lost, coverage)
+    samples, refused = sampling.combine(tallies.filter(~lost) if lost.any() else tallies, covering.recorded(coverage))
+
+    def own(table: pl.DataFrame) -> pl.DataFrame:
+        """The day's rows, less the bin before midnight, in the day's coordinates."""
+        rows = table.filter(pl.col("start") >= origin)
+        return rows.with_columns(pl.col("start", "end") - origin, chrom=pl.lit(job.chrom))
+
+    aside = stack((own(t) for t in (tallies.filter(lost).with_columns(reason=pl.lit(OVERLAPPED)), refused)), QUALITY)
+    tables = {
+        "samples": conform(own(samples).with_columns(pl.col("location").fill_null(OTHER)), SAMPLES),
+        "coverage": conform(own(covering.clip(coverage, intervals.spans([origin], [origin + length]))), COVERAGE),
+        "quality": aside.group_by(pl.exclude("rows")).agg(pl.col("rows").sum()),
+    }
+    for name, table in tables.items():
+        table.write_parquet(prefix.with_suffix(f".{name}"), metadata={"behavgenome": str(FORMAT_VERSION)})
+    return DayResult(**{name: f"{prefix.name}.{name}" for name in tables})
+
+
+def located(day: DayResult, folder: Path) -> DayResult:
+    """The result with the whole paths of its files, which lie in `folder`."""
+    return DayResult(**{name: str(folder / file) for name, file in day})

@@ -1,0 +1,225 @@
+"""The study-wide stage: the genome, the intervals, and the coverage with time away and excluded marked."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from behavgenome.core import intervals, limits, timeline
+from behavgenome.core.errors import InputError, counted, quote
+from behavgenome.core.intervals import ENDLESS
+from behavgenome.core.names import key, pick
+from behavgenome.core.study import Study
+from behavgenome.core.tables import COVERAGE, INTERVALS, QUALITY, ROWS, USED, conform, refuse, split, stack
+from behavgenome.core.timeline import DAY, Genome, day_of
+from behavgenome.pipeline.jobs import ClipResult
+from behavgenome.pipeline.merge import absences, animals, bouts, logs, relevance, unread
+from behavgenome.pipeline.merge.coded_sources import Source
+from behavgenome.pipeline.merge.logs import LOG, Logs
+from behavgenome.sampling import coverage as covering
+from behavgenome.sampling import events as eventing
+from behavgenome.sampling import windows
+
+
+class StudyTables(NamedTuple):
+    """What the study's tables say, before it is put on one timeline."""
+
+    base: Path
+    logs: Logs
+    sources: Sequence[Source]
+    clips: Sequence[ClipResult]
+    samples: Mapping[str, Path]  # by chromosome
+
+
+def _too_long(first: int, last: int, middle: int, rows: pl.DataFrame, timezone: str) -> InputError:
+    far = first if middle - first > last - middle else last
+    found = rows.filter((pl.col("start") == far) | (pl.col("end") - 1 == far)).drop_nulls("origin")
+    problem = (
+        f"a date in {timeline.local(min(far, 2**47), timezone):%Y} makes the study longer than {limits.DAYS:,} days"
+    )
+    return InputError(problem, "Correct the date", *(found["origin", "row"].row(0) if len(found) else ()))
+
+
+def _genome(coverage: pl.DataFrame, tables: Sequence[pl.DataFrame], timezone: str) -> Genome:
+    """Every day from the first to the last with a recording or a row, and the recordings with no date."""
+    ends = dict(coverage.group_by("chrom").agg(pl.col("end").max()).iter_rows())
+    sizes = {chrom: DAY if f"{chrom}_002" in ends else end for chrom, end in ends.items() if not day_of(chrom)}
+    rows = stack((table.select(pl.col("^(axis|start|end|origin|row)$")) for table in tables), ROWS)
+    axes = rows.drop_nulls("axis").group_by("axis").agg(pl.col("end").max())
+    limits.check(len(sizes) + len(axes), limits.UNDATED, "recordings with no date", "Give them dates")
+    for axis, end in axes.iter_rows():
+        if end > limits.CLIP_DAYS * DAY:
+            raise InputError(f"{quote(axis)} runs for more than {limits.CLIP_DAYS} days", "Check the unit of its times")
+        sizes |= {c: max(size, sizes.get(c, 0)) for c, size in timeline.undated_sizes(axis, end).items()}
+    days = [timeline.instant_of(day, timezone) for chrom in ends if (day := day_of(chrom))]
+    rows = rows.filter(pl.col("axis").is_null())
+    moments = pl.concat([pl.Series("start", days, pl.Int64), rows["start"], (rows["end"] - 1).rename("start")])
+    if len(moments):
+        first, last = int(moments.to_numpy().min()), int(moments.to_numpy().max())
+        if last - first > limits.DAYS * DAY:
+            raise _too_long(first, last, int(np.median(days or moments)), rows, timezone)
+        sizes |= timeline.day_sizes(first, last, timezone)
+    return Genome(sizes, timezone)
+
+
+def _stays(study: Study, coverage: pl.DataFrame, homes: Mapping[str, str | None]) -> pl.DataFrame:
+    """When each animal lived in each cage. `homes` serves for those that no camera recorded."""
+    periods = {source: recording.period(study.timezone) for source, recording in study.sources.items()}
+    recorded = covering.stays(coverage.drop_nulls("animal"), periods)
+    known = {key(animal) for animal in recorded["animal"]}
+    listed = [
+        (animal, recording.cage, *periods[source])
+        for source, recording in study.sources.items()
+        for animal in {a for a in recording.animals.values() if key(a) not in known}
+    ]
+    known |= {key(animal) for animal, *_ in listed}
+    others = [(animal, cage, -ENDLESS, ENDLESS) for animal, cage in homes.items() if key(animal) not in known]
+    empty = [(None, cage, 0, 0) for cage in coverage["cage"].unique()]
+    return pl.concat([recorded, pl.DataFrame([*listed, *others, *empty], schema=recorded.schema, orient="row")])
+
+
+def _excluded(study: Study, stays: pl.DataFrame) -> Iterator[tuple[pl.Expr, pl.DataFrame]]:
+    for part in study.exclude:
+        picks = pl.lit(True)
+        if part.cage:
+            picks &= pl.col("cage") == pick(part.cage, stays["cage"].drop_nulls(), "cage to exclude named")
+        if part.animals:
+            names = [pick(a, stays["animal"].drop_nulls(), "animal to exclude named") for a in part.animals]
+            picks &= pl.col("animal").is_in(names)
+        start, end = part.period(study.timezone)
+        yield picks, intervals.spans([start], [end])
+
+
+def _away(events: pl.DataFrame) -> Iterator[tuple[pl.Expr, pl.DataFrame]]:
+    away = events.filter("away")
+    problem = "takes the animal out of its cage, but has no end"
+    refuse(away.filter(kind="point"), lambda row: f"{quote(row['label'])} {problem}", "Fill in when it came back")
+    for animal, spans in split(away.drop_nulls("animal"), "animal").items():
+        yield pl.col("animal") == animal, spans
+
+
+def _check_cages(coverage: pl.DataFrame) -> None:
+    if clash := covering.in_two_cages(coverage):
+        raise InputError(
+            f"{quote(clash['animal'])} is recorded in the cages {quote(clash['other'])} and {quote(clash['cage'])} "
+            f"at once, from the clip {quote(clash['clip'])} on",
+            "Give these [[recordings]] one cage, other animal names, or a from and until that say when it moved",
+        )
+
+
+def _names(study: Study, placed: pl.DataFrame, sources: Sequence[Source]) -> dict[str, list[str]]:
+    """The animals that were recorded or observed or that the study puts in a cage, and the cages."""
+    named = [
+        *placed["animal"].unique(),
+        *(animal for recording in study.recordings for animal in recording.animals.values()),
+        *(animal for source in sources for animal in source.sessions["animal"].unique()),
+    ]
+    cages = [*placed["cage"].unique(), *(source.settings.cage for source in sources)]
+    cages += (cage for source in sources for cage in source.coded.rows["cage"].unique())
+    return {
+        role: list({key(name): name for name in sorted(filter(None, names))}.values())
+        for role, names in (("animal", named), ("cage", cages))
+    }
+
+
+def _unread(study: Study, logged: StudyTables, ours: dict[str, list[str]]) -> list[str]:
+    """Stop on a column that names animals or cages and was not read. Returns the notes on the other columns."""
+    sessions = logs.session_tables(logged.sources, logged.base, study.timezone)
+    listed = logged.logs.factors
+    rosters = (name for source in logged.sources for pair in source.settings.animals.items() for name in pair)
+    homes = (level for own in listed.values() for name, level in own.items() if key(name) == "cage")
+    cages = sorted({*ours["cage"], *homes})
+    columns = [
+        *unread.of_logs([*logged.logs.unread, *sessions.unread], ours | {"cage": cages}),
+        *unread.of_clips(logged.clips),
+        *(column for source in logged.sources for column in unread.of_source(source)),
+    ]
+    known = {"animal": [*ours["animal"], *listed, *rosters, *study.ignored], "cage": cages}
+    cancelled = relevance.set_aside(sessions.rows.filter("cancelled"), "the sessions", relevance.NOT_DONE)
+    return [*unread.account_for(study, columns, known), *cancelled]
+
+
+def _events(
+    study: Study, log: pl.DataFrame, watched: pl.DataFrame, stays: pl.DataFrame, ignored: Collection[str]
+) -> tuple[pl.DataFrame, list[str]]:
+    """A row for each event that bears on the study and each of its animals, and notes on the other rows."""
+    near, notes = relevance.events(log, watched, study.analysis)
+    events, foreign = eventing.assign(near, stays, ignored)
+    if foreign:
+        notes.append(f"The log has {counted(foreign, 'event')} of ignored animals or cages.")
+    if len(log) and events.is_empty():
+        notes.append("No row of the log is an event of this study. Check its dates and names, and date_order.")
+    return events, notes
+
+
+def _require_rows(source: Source, counts: pl.DataFrame) -> None:
+    """Sessions in which nothing happened are a result. Rows that were all set aside would pass for such sessions."""
+    fates = {reason: rows for reason, rows in counts["reason", "rows"].iter_rows() if rows}
+    if fates and USED not in fates:
+        why = "; ".join(f"{reason}: {rows:,}" for reason, rows in fates.items())
+        raise InputError(
+            f"none of its rows can be used ({why})",
+            "Check its mapping, and observed, from, until and gaps under its [[behaviours]], or take that entry out",
+            source.name,
+        )
+
+
+def _numbered(parts: Sequence[pl.DataFrame], genome: Genome) -> pl.DataFrame:
+    """The intervals table. Each part comes in a fixed order, and its ids carry on from those of the one before."""
+    placed, first = [], 0
+    for part in (part for part in parts if len(part)):
+        part = windows.with_whole(part.with_columns(pl.col("id").cast(pl.Int64) + first))
+        placed.append(windows.shared_out(genome.place(part)))
+        first = part.select(pl.col("id").max()).item() + 1
+    return stack(placed, INTERVALS)
+
+
+def merge(
+    study: Study, coverages: Sequence[pl.DataFrame], logged: StudyTables, notes: list[str]
+) -> dict[str, pl.DataFrame]:
+    """The tables `genome`, `coverage`, `intervals` and `animals`, and the sources' rows of `quality`."""
+    placed = stack(coverages, COVERAGE)
+    tables = [table for source in logged.sources for table in (source.sessions, source.coded.rows)]
+    if placed.is_empty() and not any(map(len, tables)):
+        for source in logged.sources:
+            _require_rows(source, pl.DataFrame(list(source.coded.set_aside.items()), ["reason", "rows"], orient="row"))
+        raise InputError("no clip has any recorded time", "Check files, from and until under [[recordings]]")
+    ours, zone = _names(study, placed, logged.sources), study.timezone
+    notes += _unread(study, logged, ours)
+    factors, others, remarks = animals.members(logged.logs.animals, ours["animal"], logged.sources, study.ignored)
+    ignored, filmed = [*study.ignored, *others], _genome(placed, [], zone).to_line(placed)
+    stays = _stays(study, filmed, {animal: own.get("cage") for animal, own in factors.items()})
+    watched = relevance.watched_time(filmed, logged.sources, zone)
+    logged_events, aside = _events(study, logged.logs.events, watched, stays, ignored)
+    events, cut = relevance.cut(logged_events, watched, study.analysis, zone)
+    notes += [*remarks, *aside, *cut]
+    genome = _genome(placed, [events, *tables], zone)
+
+    observed = [bouts.observed(source, genome, stays) for source in logged.sources]
+    coverage = pl.concat([genome.to_line(placed), *observed], how="diagonal_relaxed")
+    excluded = list(_excluded(study, stays))
+    for number, (part, (picks, _)) in enumerate(zip(study.exclude, excluded, strict=True), 1):
+        notes += relevance.idle_exclusion(number, part, coverage.filter(picks), zone)
+    notes += (note for source in logged.sources for note in relevance.idle_gaps(source, zone))
+    coverage = covering.mark(coverage, excluded, covering.EXCLUDED)
+    coverage = covering.mark(coverage, _away(events), covering.AWAY)
+    _check_cages(coverage)
+    absences.check(logged_events, coverage.drop_nulls("clip"), logged.samples, genome)
+
+    kept = [bouts.kept(source, genome, coverage) for source in logged.sources]
+    for source, (_, counts) in zip(logged.sources, kept, strict=True):
+        _require_rows(source, counts)
+    phases, idle = relevance.phases(logged.logs.phases, watched)
+    notes += idle
+    phases = stack([phases, *map(bouts.phases, logged.sources)], LOG)
+    phases = eventing.assign(phases, stays, ignored)[0].with_columns(value=pl.lit(None, pl.Float64))
+    parts = [events.with_columns(category=pl.lit("event")), *(rows for rows, _ in kept)]
+    return {
+        "genome": pl.DataFrame({"chrom": list(genome.sizes), "length": list(genome.sizes.values())}),
+        "coverage": conform(genome.place(coverage), COVERAGE).sort(pl.all()),
+        "intervals": _numbered([*parts, phases.with_columns(category=pl.lit("phase"))], genome),
+        "animals": animals.table(factors, stays),
+        "quality": stack((counts for _, counts in kept), QUALITY),
+    }

@@ -1,0 +1,1 @@
+"""Files of coded behaviour and sensor readings. `formats` lists them."""

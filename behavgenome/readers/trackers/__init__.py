@@ -1,0 +1,1 @@
+"""Trackers' files. `formats` lists them."""

@@ -1,0 +1,109 @@
+"""How much was watched, how much was seen, and what was set aside."""
+
+import polars as pl
+from matplotlib.figure import Figure
+
+from behavgenome.core.names import natural
+from behavgenome.core.tables import FAILED_CLIP, USED, split
+from behavgenome.core.timeline import HOUR
+from behavgenome.sampling.coverage import EXCLUDED, FAILED, OBSERVED, RECORDED
+from behavgenome.sampling.samples import DISAGREE, ONE_SIDED
+from behavgenome.stats import _style as style
+from behavgenome.stats._data.observations import day_texts
+from behavgenome.stats._style import distinct, styled
+from behavgenome.store.output import Output
+
+
+def _dated(table: pl.DataFrame) -> pl.DataFrame:
+    return table.with_columns(day_texts(table["chrom"]).str.strip_prefix("r_"))
+
+
+def _in_order(table: pl.DataFrame, column: str) -> pl.DataFrame:
+    return table.sort(pl.col(column).cast(pl.Enum(sorted(set(table[column]), key=natural))), maintain_order=True)
+
+
+def watchers(output: Output) -> pl.DataFrame:
+    """Hours by day and status, for each camera and each source that has none."""
+    camera = pl.concat_str("cage", "camera", separator=", ", ignore_nulls=True)
+    name = pl.when(pl.col("clip").is_null() | (camera == "")).then("source").otherwise(camera)
+    # Each animal has its own rows, so a row adds only what lies beyond the earlier ones.
+    fresh = pl.col("end") - pl.max_horizontal("start", pl.col("end").cum_max().shift())
+    rows = _dated(output.table("coverage")).sort("start").group_by(name.alias("name"), "day", "status")
+    return rows.agg(value=fresh.clip(0).sum() / HOUR).sort("day", "status")
+
+
+def _rows(output: Output, *by: pl.Expr | str) -> pl.DataFrame:
+    """Of the rows that were known to be an animal's, the shares lost between cameras."""
+    rows = output.table("quality").filter(pl.col("reason").is_in([USED, DISAGREE, ONE_SIDED]))
+    shares = {
+        name: pl.col("rows").filter(pl.col("reason") == reason).sum() / pl.col("rows").sum()
+        for name, reason in (("disagree", DISAGREE), ("one_sided", ONE_SIDED))
+    }
+    # With one camera, or where any camera will do, agreement is not checked, which is not the same as perfect.
+    checked = rows.drop_nulls(["animal", "chrom"]).filter((pl.col("reason") != USED).any().over("source"))
+    return _dated(checked).group_by(*by).agg(**shares)
+
+
+def daily(output: Output, watchers: pl.DataFrame) -> pl.DataFrame:
+    """A row for each `panel`, `name` and `day`, with its `value` and `unit`."""
+    covered = watchers.filter(pl.col("status").is_in([RECORDED, OBSERVED]))
+    visible = _dated(output.table("days")).select(
+        "day", name="animal", value=pl.col("visible_ms") / pl.col("recorded_ms")
+    )
+    lost = _rows(output, pl.col("animal").alias("name"), "day").with_columns(
+        value=pl.sum_horizontal("disagree", "one_sided")
+    )
+    panels = {
+        ("Hours recorded or observed", "h"): covered,
+        ("In view, of the recorded time", "share"): visible,
+        ("Rows on which the cameras did not agree", "share"): lost,
+    }
+    return pl.concat(
+        _in_order(table, "name").select("name", "day", "value", panel=pl.lit(panel), unit=pl.lit(unit))
+        for (panel, unit), table in panels.items()
+    )
+
+
+def cameras(watchers: pl.DataFrame) -> pl.DataFrame:
+    """Each camera's or source's hours by status."""
+    days = pl.col("day").filter(pl.col("status").is_in([RECORDED, OBSERVED])).n_unique()
+    hours = {s: pl.col("value").filter(pl.col("status") == s).sum() for s in (RECORDED, OBSERVED, FAILED, EXCLUDED)}
+    return _in_order(watchers.group_by("name").agg(days=days, **hours), "name")
+
+
+def animals(output: Output) -> pl.DataFrame:
+    """Each filmed animal's time, and its rows lost between cameras."""
+    totals = output.totals.select("animal", hours="recorded_h", visible="visible_share")
+    return _in_order(totals.join(_rows(output, "animal"), "animal", "left"), "animal")
+
+
+def failed_clips(output: Output) -> list[str]:
+    return output.table("quality").filter(reason=FAILED_CLIP)["clip"].unique().sort().to_list()
+
+
+def fates(output: Output) -> pl.DataFrame:
+    """What became of the rows that were read."""
+    counts = output.table("quality").group_by("reason").agg(pl.col("rows").sum()).filter(pl.col("rows") > 0)
+    shares = counts.with_columns(share=pl.col("rows") / pl.col("rows").sum())
+    return shares.sort(pl.col("reason") != USED, -pl.col("rows"), "reason")
+
+
+_MOST_NAMES = 24
+
+
+@styled
+def by_day(table: pl.DataFrame) -> Figure:
+    """A row for each camera or animal, and a column for each day."""
+    parts, dates = split(table, "panel"), style.calendar(table["day"])
+    heights = [0.5 + 0.16 * min(rows["name"].n_unique(), _MOST_NAMES) for rows in parts.values()]
+    size = (9, 0.55 + sum(heights) / len(heights))
+    figure, axes = style.panels(len(parts), "Each day's data. Grey: none", 1, size, height_ratios=heights)
+    for panel, (title, rows) in zip(axes, parts.items(), strict=True):
+        names, unit = distinct(rows["name"]), rows["unit"][0]
+        cells = style.grid(rows, ("name", names), ("day", dates), "value")
+        image = style.heat(panel, cells, vmin=0, vmax=1 if unit == "share" else None)
+        style.value_axis(figure.colorbar(image, ax=panel, aspect=6, pad=0.02).ax.yaxis, unit)
+        style.name_axis(panel.yaxis, names, _MOST_NAMES)
+        style.name_axis(panel.xaxis, dates, 6)
+        panel.set_title(title)
+    return figure

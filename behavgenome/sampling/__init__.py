@@ -1,0 +1,1 @@
+"""From positions and rows to samples, coverage and tracks."""

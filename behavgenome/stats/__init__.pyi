@@ -1,0 +1,10 @@
+from ._compare.analysis import compare as compare
+from ._individuality.analysis import individuality as individuality
+from ._measures.analysis import measures as measures
+from ._overlap.analysis import overlap as overlap
+from ._pca.analysis import pca as pca
+from ._personality.analysis import personality as personality
+from ._profile.analysis import profile as profile
+from ._space_use.analysis import space_use as space_use
+from ._states.analysis import states as states
+from ._stored import load as load

@@ -1,0 +1,1 @@
+"""`stats compare`: its numbers, sentences and figures."""

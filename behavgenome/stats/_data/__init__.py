@@ -1,0 +1,1 @@
+"""From an output folder to each animal's measures."""

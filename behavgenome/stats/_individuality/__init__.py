@@ -1,0 +1,1 @@
+"""`stats individuality`: its numbers, sentences and figures."""

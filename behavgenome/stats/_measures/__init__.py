@@ -1,0 +1,1 @@
+"""`stats measures`: its numbers, sentences and figures."""

@@ -1,0 +1,1 @@
+"""`stats overlap`: its numbers, sentences and figures."""

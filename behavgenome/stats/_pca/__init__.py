@@ -1,0 +1,1 @@
+"""`stats pca`: its numbers, sentences and figures."""

@@ -1,0 +1,1 @@
+"""`stats personality`: its numbers, sentences and figures."""

@@ -1,0 +1,1 @@
+"""`stats profile`: its numbers, sentences and figures."""

@@ -1,0 +1,115 @@
+"""An analysis's tables, figures and tracks, and their place in the output folder."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from behavgenome.core import clock
+from behavgenome.core.errors import InputError, listing, quote
+from behavgenome.core.tables import to_pandas
+from behavgenome.core.timeline import DAY
+from behavgenome.formats import tsv
+from behavgenome.stats._data.observations import TooLittle
+from behavgenome.stats._sentences import printable
+from behavgenome.store.build import Build, building, changed_note
+from behavgenome.store.output import Location
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+_DECIMALS = 6
+
+
+@dataclass
+class Result:
+    """The first table is the main one. `tracks` write their file to the path that they are given."""
+
+    name: str
+    tables: dict[str, pl.DataFrame]
+    lines: list[str]
+    figures: dict[str, Callable[[], Any]] = field(default_factory=dict)
+    tracks: dict[str, Callable[[Path], object]] = field(default_factory=dict)
+
+    def draw(self, name: str, plot: str, *tables: pl.DataFrame) -> None:
+        """Plan a figure by a function of `view.plots`, such as `space.shares`, unless its first table is empty."""
+        if len(tables[0]):
+            self.figures[name] = partial(_figure, plot, *tables)
+
+    @contextmanager
+    def optional(self, part: str) -> Iterator[None]:
+        """A part that the study is too small for becomes a line, and the rest is written all the same."""
+        try:
+            yield
+        except TooLittle as lack:
+            self.lines.append(f"Skipped {part}: {lack}")
+
+    @property
+    def part(self) -> str:
+        """Its files replace those that were added under this name before."""
+        return f"stats/{self.name}"
+
+    def write(self, build: Build, figures: bool = True) -> None:
+        """Each table is stored with its types, and exported as TSV for people."""
+        for name, table in self.tables.items():
+            # The last digits of a sum depend on the number of threads, and a file's bytes must not.
+            rounded = table.with_columns(pl.col(pl.Float64).fill_nan(None).round(_DECIMALS))
+            rounded.rechunk().write_parquet(build.path(f"stats/{name}.parquet"))
+            build.path(f"stats/{name}.tsv").write_text(tsv.render(table, decimals=_DECIMALS), encoding="utf-8")
+        for path, write in self.tracks.items():
+            write(build.path(path))
+        for name, draw in self.figures.items() if figures else ():
+            write_figure(build, name, draw())
+
+    def _places(self, out: Path, figures: bool) -> Iterator[str]:
+        yield f"Tables in {out / 'stats'}: {listing(f'{name}.tsv' for name in self.tables)}"
+        if figures and self.figures:
+            yield f"Figures in {out / 'figures'}, as PNG and SVG: {listing(self.figures, 12)}"
+        if self.tracks:
+            yield f"Tracks in {out}: {listing(self.tracks, 6)}"
+
+    def deliver(self, out: Location | None, figures: bool) -> "pd.DataFrame":
+        """Write to `out`, if there is one, and return the main table with the summary in its `attrs`."""
+        lines = self.lines
+        if out is not None:
+            with building(Path(out)) as build:
+                self.write(build, figures)
+                lines = [*lines, "", *self._places(build.out, figures), *changed_note(build.add(self.part))]
+        frame = to_pandas(next(iter(self.tables.values())))
+        frame.attrs["summary"] = "\n".join(map(printable, lines))
+        return frame
+
+
+def write_figure(build: Build, name: str, figure: Any) -> None:
+    """As SVG and PNG, under figures/."""
+    from behavgenome.stats._style import save
+
+    for kind in ("svg", "png"):
+        save(figure, build.path(f"figures/{name}.{kind}"), kind)
+
+
+def _figure(plot: str, *tables: pl.DataFrame) -> Any:
+    from importlib import import_module
+
+    module, _, function = plot.partition(".")
+    home = {
+        "effects": "overlap",
+        "groups": "compare",
+        "space": "space_use",
+        "profiles": "profile",
+        "individuals": "personality",
+    }
+    return getattr(import_module(f"behavgenome.stats._{home[module]}.plots"), function)(*tables)
+
+
+def length(value: str | float, name: str) -> int:
+    """Milliseconds of a length such as "10min", or of a number of seconds."""
+    ms = clock.duration(value, None) if isinstance(value, str) else clock.duration(value)
+    if ms > 366 * DAY or (name == "bin" and not ms):
+        raise InputError(f"{name} is {quote(value)}", "Use a length from 1ms to 366d")
+    return ms

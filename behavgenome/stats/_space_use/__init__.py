@@ -1,0 +1,1 @@
+"""`stats space-use`: its numbers, sentences and figures."""

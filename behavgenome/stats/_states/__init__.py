@@ -1,0 +1,1 @@
+"""`stats states`: its numbers, sentences and figures."""

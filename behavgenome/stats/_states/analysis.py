@@ -1,0 +1,169 @@
+"""`states`: time cut into hidden states."""
+
+import logging
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from behavgenome.core import installation, intervals
+from behavgenome.core.errors import counted, listing
+from behavgenome.core.intervals import Ints
+from behavgenome.core.limits import check_range
+from behavgenome.core.tables import split
+from behavgenome.core.threads import Progress, silent
+from behavgenome.core.timeline import SECOND
+from behavgenome.core.tracks import Track
+from behavgenome.formats import bed
+from behavgenome.stats import _sentences as findings
+from behavgenome.stats._data import loading
+from behavgenome.stats._data.observations import Animal, Names, Observations, TooLittle
+from behavgenome.stats._data.signals import Floats, divide
+from behavgenome.stats._inference import inference
+from behavgenome.stats._result import Result, length
+from behavgenome.store.output import Location, Output
+
+_STARTS = 4
+_BINS_A_STATE = 10
+_TRAINING_RUNS, _TRAINING_BINS = 1000, 100_000  # a fit needs no more; every bin is decoded all the same
+_FLOOR = 0.02  # of a measure's variance, or a state would collapse onto one repeated value such as 0
+
+
+class States(NamedTuple):
+    segments: pl.DataFrame  # on the line
+    emissions: pl.DataFrame
+    transitions: pl.DataFrame
+
+
+def usual_measures(study: Observations) -> list[str]:
+    tracked = [*study.optional("speed"), *study.optional("tag:")]
+    coded = [name for kind in ("behaviour:", "scans:", "level:") for name in study.optional(kind)]
+    return tracked or coded or study.choose_measures()
+
+
+def _binned(study: Observations, animal: Animal, names: Sequence[str], width: int) -> tuple[pl.DataFrame, Floats]:
+    """The bins in which every measure was observed."""
+    bins = study.bins(animal.watched, width)
+    values = np.column_stack([divide(*measure.usual(bins)) for measure in animal.having(names)])
+    known = np.isfinite(values).all(axis=1)
+    return intervals.spans(bins.start[known], bins.end[known]).with_columns(animal=pl.lit(animal.name)), values[known]
+
+
+def _fit(values: Floats, first: Ints, lengths: Ints, count: int, rng: np.random.Generator) -> Any:
+    """The best of a few starts."""
+    from hmmlearn.hmm import GaussianHMM
+
+    class Model(GaussianHMM):
+        """Plain probabilities fit far faster than their logarithms, but an outlier's must not round to 0."""
+
+        def _compute_likelihood(self, rows: Floats) -> Floats:
+            return np.exp(np.maximum(self._compute_log_likelihood(rows), -400))
+
+    logging.getLogger("hmmlearn").setLevel(logging.ERROR)  # it reports every small dip that the floor causes
+    chosen = rng.permutation(len(lengths))
+    chosen = chosen[np.argsort(lengths[chosen] == 1, kind="stable")][:_TRAINING_RUNS]
+    sizes = np.minimum(lengths[chosen], max(_TRAINING_BINS // len(chosen), 100))
+    training = values[intervals.expand_ranges(first[chosen] + rng.integers(0, lengths[chosen] - sizes + 1), sizes)[1]]
+    if len(np.unique(training, axis=0)) < count:
+        raise TooLittle(f"the measures take fewer than {count} different values", "Ask for fewer states")
+    models = [
+        Model(
+            count,
+            covars_prior=_FLOOR * len(training) / count,
+            transmat_prior=1.01,
+            startprob_prior=1.01,
+            means_weight=0.01,
+            implementation="scaling",
+            n_iter=100,
+            tol=1e-4 * len(training),
+            random_state=int(start),
+        ).fit(training, sizes)
+        for start in rng.integers(2**31, size=_STARTS)
+    ]
+    return max(models, key=lambda model: model.monitor_.history[-1])
+
+
+def segment(
+    study: Observations, animals: Sequence[Animal], names: Sequence[str], count: int, width: int, seed: int
+) -> States:
+    """States are numbered by their mean of the first measure. Each gap starts a new sequence."""
+    check_range(2, 20, states=count)
+    parts = [_binned(study, animal, names, width) for animal in animals if len(animal.having(names)) == len(names)]
+    if (size := sum(len(values) for _, values in parts)) < count * _BINS_A_STATE:
+        problem = f"there is a value of {listing(names)} in only {counted(size, 'bin')}"
+        raise TooLittle(problem, "Use shorter bins, fewer states or other measures")
+    bins, values = pl.concat(table for table, _ in parts), np.concatenate([values for _, values in parts])
+    varies = np.ptp(values, axis=0) > 1e-9
+    if not varies.any():
+        raise TooLittle(f"there is no variation in {listing(names)}", "Choose other measures")
+    scaled = (values - values.mean(axis=0))[:, varies] / values.std(axis=0)[varies]
+    goes_on = pl.col("start").eq_missing(pl.col("end").shift()) & pl.col("animal").eq_missing(pl.col("animal").shift())
+    first = np.flatnonzero(~bins.select(goes_on).to_series().to_numpy())
+    lengths = np.diff(first, append=len(bins))
+    model = _fit(scaled, first, lengths, count, inference.generator(seed, "states"))
+    order = np.argsort(model.means_[:, 0], kind="stable")
+    state = np.argsort(order)[model.predict(scaled, lengths)]
+    labels = pl.Series([f"state_{number + 1}" for number in range(count)])
+
+    units = {m.name: m.unit for animal in animals for m in animal.having(names)}
+    emissions = [
+        (labels[int(n)], name, units[name], (state == n).mean(), own.mean(), own.std())
+        for n in np.unique(state)
+        for name, own in zip(names, values[state == n].T, strict=True)
+    ]
+    origin, target = np.indices((count, count)).reshape(2, -1)
+    chances = {"probability": model.transmat_[order[origin], order[target]], "bin_s": width / SECOND}
+    runs = [
+        intervals.runs(own, "label").with_columns(animal=pl.lit(own["animal"][0]))
+        for own in bins.with_columns(label=labels.gather(state)).partition_by("animal")
+    ]
+    return States(
+        pl.concat(runs),
+        pl.DataFrame(emissions, ["state", "measure", "unit", "share_of_bins", "mean", "sd"], orient="row"),
+        pl.DataFrame({"from": labels.gather(origin), "to": labels.gather(target), **chances}),
+    )
+
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def states(
+    out: Location,
+    *,
+    measures: Names = None,
+    animals: Names = None,
+    states: int = 3,
+    bin: str | float = "30s",
+    seed: int = 0,
+    figures: bool = True,
+    progress: Progress = silent,
+) -> "pd.DataFrame":
+    """Cut time into hidden states by some measures, and write each animal's as the track `states.bed`.
+
+    Returns the segments. The tables `states_emissions` and `states_transitions` describe the states.
+    """
+    installation.require("states", ["hmmlearn"], compiler="C++")
+    width = length(bin, "bin")
+    study = loading.load(
+        Output.open(out), measures=measures or "speed", animals=animals, grain=width, progress=progress
+    )
+    names = study.choose_measures(measures) if measures else usual_measures(study)
+    found = segment(study, study.choose_animals(animals), names, states, width, seed)
+    segments = study.genome.place(found.segments)
+    lines = [
+        f"{state} ({rows['share_of_bins'][0]:.0%} of the bins): "
+        + listing(
+            (f"{name} {findings.number(mean, unit)}" for name, mean, unit in rows["measure", "mean", "unit"].rows()), 8
+        )
+        for state, rows in split(found.emissions, "state").items()
+    ]
+    tables = {"states": segments, "states_emissions": found.emissions, "states_transitions": found.transitions}
+    result = Result("states", tables, lines)
+    result.draw("states", "profiles.states", found.emissions, found.transitions)
+    result.tracks = {
+        Track((a,), "states").path: partial(bed.write, rows) for a, rows in split(segments, "animal").items()
+    }
+    return result.deliver(out, figures)

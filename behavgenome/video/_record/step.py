@@ -1,0 +1,63 @@
+"""From a camera to clips."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from threading import Event
+
+from pydantic import TypeAdapter
+
+from behavgenome.core import clock
+from behavgenome.core.errors import InputError
+from behavgenome.core.limits import check_range
+from behavgenome.core.names import file_name
+from behavgenome.core.settings import TimeOfDay, check_timezone
+from behavgenome.core.timeline import SECOND
+from behavgenome.store.output import Location
+from behavgenome.video import _libraries as libraries
+
+
+def record(
+    source: str | int,
+    out: Location,
+    *,
+    name: str = "camera",
+    since: str = "00:00",
+    until: str = "00:00",
+    clip: str | float = "10min",
+    stop_after: str | float | None = None,
+    size: tuple[int, int] | None = None,
+    fps: float | None = None,
+    min_free: float = 2.0,
+    timezone: str | None = None,
+    stop: Event | None = None,
+    say: Callable[[str], object] = lambda text: None,
+) -> list[Path]:
+    """Record clips into the folder `out`, each day from `since` to `until`, and return them.
+
+    `source` is "pi", or what OpenCV opens: a camera's number, a device or a stream's address. It goes on until
+    `stop` is set or `stop_after` has passed, and raises an error once less than `min_free` GB is left.
+    """
+    libraries.require(libraries.CODECS)
+    from tzlocal import get_localzone_name
+
+    from behavgenome.video._record import cameras, recorder
+
+    if source == cameras.PI and find_spec("picamera2") is None:
+        remedy = "Install python3-picamera2 with apt, and make the environment with --system-site-packages"
+        raise InputError("a Raspberry Pi camera needs picamera2, which this Python lacks", remedy)
+    seconds = round(clock.duration(clip) / SECOND)
+    check_range(1, 86_400, clip=seconds)
+    check_range(0.5, 1000, fps=fps)
+    check_range(0, min_free=min_free)
+    opens, closes = map(TypeAdapter(TimeOfDay).validate_python, (since, until))
+    end = math.inf if stop_after is None else cameras.now() + clock.duration(stop_after)
+    schedule = recorder.RecordingHours(check_timezone(timezone or get_localzone_name()), opens, closes, seconds, end)
+    (folder := Path(out)).mkdir(parents=True, exist_ok=True)
+    camera, stop = partial(cameras.shots, str(source), size, fps), stop or Event()
+    made = recorder.Recorder(camera, folder, file_name(name), schedule, min_free * 1e9, stop, say).run()
+    if not made and not stop.is_set():
+        raise InputError("nothing was recorded", "Check the camera, and that the time is between --from and --until")
+    return made

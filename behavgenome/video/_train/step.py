@@ -1,0 +1,146 @@
+"""From labels to a model."""
+
+import shlex
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from behavgenome.core.errors import InputError, counted, listing
+from behavgenome.core.limits import check_range
+from behavgenome.core.tables import to_pandas
+from behavgenome.core.threads import Progress, silent
+from behavgenome.formats import tsv
+from behavgenome.store.build import WORK, building
+from behavgenome.store.output import Location
+from behavgenome.video import _libraries as libraries
+from behavgenome.video._files import require_empty
+from behavgenome.video._inputs import Locations, frame_range, paths, settings
+from behavgenome.video._text import aligned
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from behavgenome.video._labels import Example
+
+_POOR = 0.5
+
+
+@dataclass(frozen=True, repr=False)
+class Trained:
+    """A new model. Printing it gives the text that the command line shows."""
+
+    model: Path
+    frames: dict[str, int]  # in train, val and test
+    background: int  # those among them that show no animal
+    unlabelled: int  # images that were left out
+    split_by: str
+    _scores: pl.DataFrame
+
+    @property
+    def scores(self) -> "pd.DataFrame":
+        """Each class's `precision`, `recall` and `ap50` on the test frames: of boxes and, with `mask_`, of masks."""
+        return to_pandas(self._scores)
+
+    def __repr__(self) -> str:
+        train, val, test = self.frames.values()
+        lines = [
+            f"Trained on {counted(train, 'frame')}, chose the best epoch on {val:,} and tested on {test:,}.",
+            f"They were split by {self.split_by}. Background, with no animal: {self.background:,}.",
+            "",
+            *aligned(self._scores),
+            "",
+        ]
+        if self.unlabelled:
+            left_out = f"{counted(self.unlabelled, 'image')} with no region and no mark as empty"
+            lines.append(f"Note: left out as not labelled yet: {left_out}. If none shows an animal, add --background.")
+        if poor := self._scores.filter(pl.col("recall").fill_null(0) < _POOR)["class"].to_list():
+            lines.append(f"Note: it is not shown to find {listing(poor)} well. Label more frames, or add epochs.")
+        command = shlex.join(["--model", str(self.model), "-o", "detections"])
+        return "\n".join([*lines, f"Next: behavgenome video track VIDEO... {command}"])
+
+
+def _chosen(examples: list["Example"], frames: range, most: int) -> list["Example"]:
+    """A tracker's poses cover every frame, and neighbouring frames teach the same thing."""
+    examples = [example for example in examples if example.frame in frames]
+    posed = [example for example in examples if example.in_video]
+    evenly = np.unique(np.linspace(0, len(posed) - 1, min(most, len(posed))).round().astype(int))
+    return [example for example in examples if not example.in_video] + [posed[index] for index in evenly]
+
+
+def train(
+    labels: Locations,
+    out: Location,
+    *,
+    images: Location | None = None,
+    attribute: str | None = None,
+    background: bool = False,
+    video: Locations = (),
+    by_track: bool = False,
+    keypoints: Sequence[str] = (),
+    frames: str | range | None = None,
+    most: int = 1000,
+    weights: Location | None = None,
+    network: str = "yolov8n-seg",
+    size: int = 640,
+    epochs: int = 100,
+    batch: int = 8,
+    confidence: float = 0.5,
+    device: str = "auto",
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Trained:
+    """Train on VIA polygons or SLEAP poses, and write `out`/model.pt.
+
+    VIA's `images` lie beside its file unless named, and `attribute` holds each region's class. An image with no
+    region is left out, unless it is marked as empty or `background` says that all are. SLEAP's poses need their
+    `video`; up to `most` frames are used, and `by_track` makes each track a class. `frames`, such as "0-799", keeps
+    the rest unseen. Training starts from `weights`, or else from scratch with the design `network`.
+    """
+    libraries.require(libraries.NETWORKS)
+    from behavgenome.video import _labels as pose_labels
+    from behavgenome.video import _labels as via_labels
+    from behavgenome.video._train import dataset, yolo
+
+    check_range(1, 10_000, epochs=epochs)
+    check_range(1, 1024, batch=batch)
+    check_range(1, most=most)
+    check_range(0, seed=seed)
+    device = settings(size=size, confidence=confidence, device=device).device
+    plan = yolo.Plan(Path(weights) if weights else None, network, -(-size // 32) * 32, epochs, batch, device, seed)
+    examples, unlabelled = [], 0
+    for path in paths(labels):
+        try:
+            if pose_labels.is_sleap(path):
+                examples += pose_labels._from_poses(path, paths(video), by_track, keypoints)
+            else:
+                own, others = via_labels._from_via(path, Path(images) if images else None, attribute, background)
+                examples, unlabelled = examples + own, unlabelled + others
+        except InputError as error:
+            raise error.within(path) from None
+    examples = _chosen(examples, frame_range(frames), most)
+    splits, how = dataset.split(examples, seed)
+    names = dataset.classes(examples)
+    require_empty(Path(out), "model")
+    model = yolo.start(plan)
+    with building(Path(out), "training.json") as build:
+        runs = Path(out) / WORK / "runs"  # if training is cut short, its last weights stay here
+        data = dataset.write(build.aside / "dataset", splits, names, plan.size)
+        ticks = iter(progress(range(epochs), "Training"))
+        next(ticks)
+        best = yolo.fit(model, plan, data, runs, lambda: next(ticks, None))
+        list(ticks)
+        scores = yolo.score(best, plan, data, runs, names, confidence)
+        yolo.store(best, scores, confidence, build.path("model.pt"))
+        build.path("scores.tsv").write_text(tsv.render(scores), encoding="utf-8")
+        for cache in data.parent.rglob("*.cache"):
+            cache.unlink()
+        began = {"weights": weights and str(weights), "network": None if weights else network}
+        build.commit({"settings": plan._asdict() | began | {"confidence": confidence, "split_by": how}})
+        shutil.rmtree(runs)
+    counts = {name: len(own) for name, own in splits.items()}
+    return Trained(Path(out) / "model.pt", counts, sum(not e.shapes for e in examples), unlabelled, how, scores)

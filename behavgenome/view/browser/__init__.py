@@ -1,1 +1,0 @@
-"""The tracks in igv.js, in clock time."""

@@ -1,1 +1,0 @@
-"""Figures. Each function takes the tables of one analysis, and returns a matplotlib Figure."""

@@ -1,0 +1,1 @@
+"""The browser: a server for one output folder, and its page."""

@@ -1,0 +1,1 @@
+"""Pergola's command line, on our readers and writers."""

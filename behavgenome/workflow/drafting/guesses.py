@@ -1,0 +1,94 @@
+"""What `init` and `convert` both have to tell from the files: a frame rate, and whether each file is another animal."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from behavgenome.core.errors import InputError
+from behavgenome.core.study import Recording
+from behavgenome.core.tables import Clip
+from behavgenome.identity.naming import number_of
+from behavgenome.readers.clip_names import STAMP, clip_name
+from behavgenome.readers.trackers import cbc, formats
+from behavgenome.sampling.timing import DRIFT
+from behavgenome.workflow.drafting.survey import undated
+
+GENERIC = re.compile(r"(ind|idv|individual|animal|mouse|rat|monkey|subject)[-_ ]?\d*", re.IGNORECASE)
+_TRIED = 12
+_SLOWEST = 1.0  # frames a second; fewer frames than this gives are a clip cut short, not a slow camera
+Group = tuple[Path, list[Path]]  # the path that names a clip, and its files
+Seen = tuple[Path, Clip]
+
+
+class Rate(NamedTuple):
+    fps: float
+    doubt: str | None = None
+
+
+def sample(groups: Sequence[Group]) -> list[Group]:
+    """A few of a recording's clips, from all over it. They come in pairs, as neighbours may be two cameras."""
+    step = 2 * max(1, math.ceil(len(groups) / _TRIED))
+    return [group for at in range(0, len(groups), step) for group in groups[at : at + 2]]
+
+
+def readable(recording: Recording, groups: Iterable[Group], base: Path) -> Iterator[Seen]:
+    """The clips of those files that can be read. The run names the others."""
+    for path, files in groups:
+        with suppress(InputError):
+            yield from [(path, clip) for clip in formats.read(recording, [base / file for file in files])]
+
+
+def cbc_rate(clips: Iterable[Seen], seconds: float) -> Rate | None:
+    """The rate that the last frames of cbc clips show, or None if they need none. It reads no more than it must.
+
+    A clip has rows only while an animal is seen, so one that ends early may be a slow camera or a hidden animal.
+    """
+    shown: dict[str, float] = {}
+    for path, clip in clips:
+        if "frame" not in clip.rows:
+            return None
+        rate = (clip.rows["frame"].to_numpy().max(initial=-1) + 1) / seconds
+        if 1 / DRIFT <= rate / cbc.USUAL_FPS <= DRIFT:
+            return Rate(cbc.USUAL_FPS)
+        start = stamp[0] if (stamp := STAMP.search(path.name)) else path.name  # two cameras can lose it together
+        shown[start] = max(rate, shown.get(start, 0))
+    if not shown:
+        return None
+    highest, second, *_ = *sorted(shown.values(), reverse=True), 0
+    fps = float(f"{highest:.3g}")
+    if highest >= _SLOWEST and second >= 0.99 * highest:
+        return Rate(fps)
+    doubt = (
+        f"the frames reach {round(highest * seconds):,} in clips of {seconds:g} s, which is {fps:g} a second "
+        f"unless the animals were out of view at the end; such cameras usually run at {cbc.USUAL_FPS:g}"
+    )
+    return Rate(fps if highest >= _SLOWEST else cbc.USUAL_FPS, doubt)
+
+
+def is_nameless(clip: Clip) -> bool:
+    """Whether a clip holds one animal, and nothing in it says which."""
+    if clip.animal or clip.footage or clip.labels == "identities":
+        return False
+    if clip.individuals:
+        label, *others = clip.individuals
+        return not others and bool(GENERIC.fullmatch(label) or number_of(label))
+    return not any(clip.rows[column].count() for column in ("track", "animal") if column in clip.rows)
+
+
+def subjects(paths: Iterable[Path]) -> list[str]:
+    """These clips' distinct names, less their dates. One animal's clips usually differ in nothing else."""
+    return sorted({undated(path.with_name(clip_name(path))) for path in paths})
+
+
+def animal_pattern(paths: Sequence[Path]) -> str | None:
+    """A `name_pattern` that names an animal after each file or else its folder, unless it would lose their starts."""
+    names = [clip_name(path) for path in paths]
+    if any(map(STAMP.search, names)):
+        return None
+    if len(set(names)) == len(names):
+        return "{animal}"
+    in_own_folders = len(set(names)) == 1 and len({path.parent.name for path in paths} - {""}) == len(paths)
+    return f"{{animal}}/{names[0]}" if in_own_folders and not re.search("[%*{]", names[0]) else None

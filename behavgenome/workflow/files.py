@@ -1,0 +1,235 @@
+"""Tracks straight from tracker files, through a study that is built from flags."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from behavgenome.core import intervals, timeline
+from behavgenome.core.errors import CoarseError, InputError, listing
+from behavgenome.core.settings import check_timezone
+from behavgenome.core.study import Behaviours, Recording
+from behavgenome.core.tables import to_pandas
+from behavgenome.core.threads import Progress, silent
+from behavgenome.core.timeline import SECOND, Genome
+from behavgenome.pipeline import plan
+from behavgenome.pipeline.account import NO_TIMEZONE, Account
+from behavgenome.pipeline.merge.coded_sources import read_files
+from behavgenome.readers import study_file
+from behavgenome.readers.clip_names import clip_name
+from behavgenome.readers.coded import formats, genome_files
+from behavgenome.readers.tabular import mapping as mappings
+from behavgenome.readers.trackers import cbc
+from behavgenome.readers.trackers import formats as trackers
+from behavgenome.store.output import STUDY, Location, Output
+from behavgenome.store.track_files import Extras
+from behavgenome.workflow.drafting import guesses, survey
+from behavgenome.workflow.drafting.survey import BEHAVIOUR
+from behavgenome.workflow.study import make
+
+
+def as_paths(paths: Location | Iterable[Location] | None) -> list[str]:
+    return [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths or [])]
+
+
+def given(**settings: Any) -> dict[str, Any]:
+    """The settings that were not left out."""
+    return {name: value for name, value in settings.items() if value is not None}
+
+
+def make_with_fitting_bins(
+    content: Mapping[str, Any], base: Path, out: Path, *, notes: Sequence[str] = (), **options: Any
+) -> Account:
+    """`make`, with longer bins if the rows are too far apart for the usual ones."""
+    wider: dict[str, int] = {}
+    while True:
+        said = [f"Rows are far apart, so bins are {ms / 1000:g} s long." for ms in wider.values()]
+        try:
+            return make(study_file.check({**content, **wider}), base, out, notes=[*notes, *said], **options)
+        except CoarseError as error:
+            wider = {"bin_ms": error.bin_ms}
+
+
+def _kind(file: Path, format: str | None, mapping: str | None) -> tuple[str, str | None]:
+    """A tracker's format, or `BEHAVIOUR`, and the file's mapping."""
+    if format:
+        return format, mapping
+    if mapping and "x" not in mappings.read(mapping).columns:
+        return BEHAVIOUR, mapping
+    if mapping:
+        return "ethovision" if trackers.recognise(file) == "ethovision" else "table", mapping
+    if found := survey.identify(file):
+        return found
+    raise InputError(
+        "this is not the output of a known tracker or coding program",
+        "Positions need the columns time or frame, animal, x and y. For any other table, give --mapping, "
+        "or let behavgenome init propose one",
+        file,
+    )
+
+
+def _files(patterns: Sequence[str]) -> list[Path]:
+    """A folder stands for the files in it that could be data, and for the idtracker.ai sessions in it."""
+    files = plan.expand([pattern for pattern in patterns if not Path(pattern).is_dir()], Path())
+    for folder in (Path(pattern) for pattern in patterns if Path(pattern).is_dir()):
+        files_only = (file for file in folder.iterdir() if not file.is_dir())
+        own = [
+            file for file in files_only if survey.is_data(file.name) or file.suffix == ".log"
+        ]  # as loggers name theirs
+        if not (inside := [*own, *survey.session_files(folder)]):
+            raise InputError("the folder holds no files of data", "Name the folder that does", folder)
+        files += inside
+    return sorted(set(files))
+
+
+def _by_kind(files: Sequence[Path], format: str | None, mapping: str | None) -> tuple[dict[Any, list[Path]], list[str]]:
+    """The files of each kind, less those that repeat another, and notes."""
+    kind, skipped = survey.once_a_series(lambda file: _kind(file, format, mapping)), survey.unwanted(files)
+    if len(skipped) == len(files):
+        skipped = {}  # so that their reader says why they will not do
+    kinds = {file: found for file in files if file not in skipped and (found := kind(file))}
+    skipped |= survey.twins({file: name for file, (name, _) in kinds.items()})
+    groups = defaultdict(list)
+    for file in (file for file in kinds if file not in skipped):
+        groups[kinds[file]].append(file)
+    reasons = [f"{file.name} ({why})" for file, why in sorted(skipped.items())]
+    return groups, [f"These files were left out: {listing(reasons, 3)}."] if reasons else []
+
+
+def _own_animals(paths: Sequence[Path], timed: bool) -> tuple[dict[str, Any], list[str]]:
+    """The setting that keeps apart files of one nameless animal each, and notes.
+
+    Files whose rows are `timed` by the clock may as well be one animal's days.
+    """
+    some = listing(map(clip_name, paths), 3)
+    if timed or not (pattern := guesses.animal_pattern(paths)):
+        raise InputError(
+            f"nothing in {some} says which animal it is, so they could be one animal or several",
+            "If they are one, name it: --animals NAME. If not, say where the file's name gives the animal: "
+            "--name-pattern '{animal}', or '{animal}_%Y%m%d_%H%M%S' if it gives the start too",
+        )
+    note = f"{some} name no animal, so each is taken for another. If they are one, give --animals NAME."
+    return {"name_pattern": pattern}, [note]
+
+
+def _behaviours(files: Sequence[Path], entry: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    entry = {"file": list(map(str, files)), **entry}
+    if "mapping" not in entry or entry.keys() & {"animals", "name_pattern"} or len(guesses.subjects(files)) < 2:
+        return entry, []
+    if "animal" in (columns := mappings.read(entry["mapping"]).columns) or any(map(formats.recognise, files)):
+        return entry, []
+    naming, notes = _own_animals(files, timed="start_date" in columns)
+    return entry | naming, notes
+
+
+def _recording(kind: Any, files: Sequence[Path], entry: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    entry = {"files": list(map(str, files)), "format": kind, "keep_unnamed": "animals" not in entry, **entry}
+    text = given(mapping=entry.get("mapping") and mappings.text(entry["mapping"], Path()))
+    recording = study_file.check_section(Recording, entry | text)
+    groups = trackers.gather(kind, files, Path())
+    clips = guesses.readable(recording, guesses.sample(list(groups.items())), Path())  # read only if they are needed
+    if kind == "cbc":
+        rate = None if recording.fps else guesses.cbc_rate(clips, recording.clip_seconds or cbc.CLIP_SECONDS)
+        if rate and rate.doubt and not recording.clips:
+            raise InputError(rate.doubt, "Give the camera's rate with --fps", files[0])
+        if rate and not rate.doubt:
+            return entry | {"fps": rate.fps}, [f"No fps was given. The clips' last frames show {rate.fps:g} a second."]
+    elif not (recording.animals or recording.name_pattern) and len(guesses.subjects(groups)) > 1:
+        first = next((clip for _, clip in clips if len(clip.rows)), None)
+        if first and guesses.is_nameless(first):
+            naming, notes = _own_animals(list(groups), timed="instant" in first.rows)
+            return entry | naming, notes
+    return entry, []
+
+
+def convert(
+    files: Location | Iterable[Location],
+    out: Location,
+    *,
+    format: str | None = None,
+    mapping: Location | None = None,
+    timezone: str | None = None,
+    events: Location | None = None,
+    zones: Location | None = None,
+    bgzip: bool = False,
+    gff: bool = False,
+    progress: Progress = silent,
+    **settings: Any,
+) -> Account:
+    """Turn tracker files or tables of behaviour into tracks in the folder `out`, with no study file.
+
+    `events` is a husbandry log and `zones` a zone map. Other keywords, such as `fps` and `start`, are those of a
+    study's [[recordings]] or [[behaviours]].
+    """
+    if events and not timezone:
+        problem = "a log's clock times cannot be lined up with the recording without a time zone"
+        raise InputError(problem, "Give the lab's, as in --timezone Europe/London")
+    groups, notes = _by_kind(_files(as_paths(files)), format, next(iter(as_paths(mapping)), None))
+    zone, shared = check_timezone(timezone or "UTC"), given(**settings)
+    sections = [Behaviours if kind == BEHAVIOUR else Recording for kind, _ in groups]
+    content: dict[str, Any] = {"name": Path(out).resolve().name or "study", "timezone": zone}
+    for ((kind, own), members), section in zip(groups.items(), sections, strict=True):
+        # A setting that no section has stays in, to be reported.
+        others = {name for other in sections for name in other.model_fields} - section.model_fields.keys()
+        entry = given(mapping=own) | {name: value for name, value in shared.items() if name not in others}
+        entry, said = _behaviours(members, entry) if kind == BEHAVIOUR else _recording(kind, members, entry)
+        content.setdefault("behaviours" if kind == BEHAVIOUR else "recordings", []).append(entry)
+        notes += said
+    content["events"] = [given(file=file, date_order=shared.get("date_order")) for file in as_paths(events)]
+    content["zones"] = [{"file": file} for file in as_paths(zones)]
+    if not timezone:
+        notes.append(NO_TIMEZONE)
+    extras = Extras(bgzip, gff)
+    return make_with_fitting_bins(content, Path(), Path(out), notes=notes, extras=extras, progress=progress, guess=True)
+
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def _timezone(path: Path, stated: str | None) -> str:
+    """A track in an output folder is in its study's time zone."""
+    if stated:
+        return check_timezone(stated)
+    for folder in path.resolve().parents[:3]:
+        if (folder / STUDY).is_file():
+            return Output(folder).timezone
+    raise InputError("the time zone of its clock times is not known", "Give one, as in --timezone Europe/London", path)
+
+
+def rows(file: Location, timezone: str | None, mapping: Location | None = None, **settings: Any) -> pl.DataFrame:
+    path, zone = Path(file), _timezone(Path(file), timezone)
+    if mapping is None and not genome_files.is_track(path):
+        _, mapping = survey.identify(path) or (None, None)
+    entry = given(file=str(path), mapping=mapping and os.fspath(mapping), **settings)
+    table = read_files(study_file.check_section(Behaviours, entry), Path(), zone)[2].rows
+    table = table.sort("axis", "start", "end", maintain_order=True)
+    dated, (start, end) = table["axis"].is_null(), intervals.bounds(table)
+    chrom = pl.Series([timeline.undated_name(axis) for axis in table["axis"].drop_nulls()], dtype=pl.String)
+    offset = start.copy()
+    if count := int(dated.sum()):  # these rows come first
+        days = Genome(timeline.day_sizes(start[0], start[count - 1], zone), zone)
+        placed = days.place(intervals.spans(start[:count], start[:count] + 1))
+        chrom, offset[:count] = pl.concat([placed["chrom"], chrom.rename("chrom")]), placed["start"]
+    length = np.where(table["kind"].is_in(["point", "scan"]), 0, end - start)
+    text = timeline.clock_text(np.concatenate([start, start + length]), zone)
+    times = {"time": text[: len(table)].set(~dated, None), "until": text[len(table) :].set(~dated, None)}
+    about = (
+        column for column in table["animal", "label", "kind", "value", "recipient", "note", "phase"] if column.count()
+    )
+    place = {"chrom": chrom, "start": offset, "end": offset + end - start}
+    return pl.DataFrame({**place, **times, "seconds": length / SECOND}).hstack(list(about))
+
+
+def read(
+    file: Location, *, timezone: str | None = None, mapping: Location | None = None, **settings: Any
+) -> "pd.DataFrame":
+    """The rows of a BED, bedGraph, bigWig or GFF file, or of a table of behaviour, with `time` and `until`.
+
+    A row is on the day of its start, and is not split at midnight. Other keywords are those of [[behaviours]].
+    """
+    return to_pandas(rows(file, timezone, mapping, **settings))

@@ -1,0 +1,154 @@
+"""The jobs and results that pass between tasks."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel
+
+from behavgenome.core.study import Study, Tracking
+from behavgenome.pipeline.jobs import ClipJob, ClipResult, DayJob, Record
+from behavgenome.sampling.zones import ZoneMap
+from behavgenome.store.track_files import Extras
+
+OUT = Path("out")
+RESULT = "result.json"  # in OUT
+TASKS = Path("tasks.json")  # what Nextflow is to start next
+
+
+class Task(Record):
+    def text(self) -> str:
+        """Nextflow hashes it to see whether the task has been done. A mapping fills in the settings left unset."""
+        return json.dumps(self.model_dump(mode="json", by_alias=True, exclude_unset=True))
+
+
+class PrepareTask(Task):
+    names: list[str]  # of the video, and of its frame times if it has them
+    seconds: float | None
+    fps: float | None
+    split: bool
+
+
+class TrackTask(Task):
+    """Like `run`, it is not repeated for another version of ours: that could cost months."""
+
+    names: list[str]
+    settings: Tracking
+    device: str
+    stored: list[int] = []  # those of `names` that have detections from before
+
+
+class CodedTask(Task):
+    code: str  # a digest of our source, so that -resume keeps nothing that another version made
+
+
+class ClipsTask(CodedTask):
+    """The clips of one recording and day. A process for each would spend most of its time starting."""
+
+    first: ClipJob
+    mapping: str | None  # its text, which may be longer than a setting
+    others: list[dict[str, Any]]  # how each clip's job differs from the first
+
+    @classmethod
+    def of(cls, code: str, jobs: Sequence[ClipJob]) -> Self:
+        first = jobs[0]
+        others = [job.model_dump(mode="json", include={n for n, v in job if v != getattr(first, n)}) for job in jobs]
+        bare = first.model_copy(update={"recording": first.recording.model_copy(update={"mapping": None})})
+        return cls(code=code, first=bare, mapping=first.recording.mapping, others=others)
+
+    @property
+    def jobs(self) -> list[ClipJob]:
+        recording = self.first.recording.model_copy(update={"mapping": self.mapping})
+        jobs = (ClipJob.model_validate(dict(self.first) | own) for own in self.others)
+        return [job.model_copy(update={"recording": recording}) for job in jobs]
+
+
+class Fault(Record):
+    problem: str
+    remedy: str
+    file: str
+    row: int | None
+
+
+class Read(Record):
+    """For each job of a `Clips`, its clips."""
+
+    clips: list[list[ClipResult]]
+    faults: list[Fault]
+
+
+class ScheduleTask(CodedTask):
+    study: Study
+    maps: list[ZoneMap]
+    batches: list[str]  # the ids of the study's `Clips`, as they are staged
+    order: list[int]  # for each job in the plan's order, its batch
+    keep_going: bool
+
+
+class DayTask(CodedTask):
+    day: DayJob
+
+
+class Settled(Record):
+    """A study's clips, and what the user should know of them."""
+
+    clips: list[ClipResult]
+    notes: list[str]
+
+
+class MergeTask(CodedTask):
+    study: Study
+    base: str
+    out: str
+    files: list[str]  # the study's tables, from `base`, as they are staged
+    videos: list[str]
+    found: list[str]
+    notes: list[str] = []  # from planning
+    inputs: dict[str, Any]  # for provenance.json
+    extras: Extras
+
+
+class AnalyseTask(CodedTask):
+    share: tuple[int, int | None]
+
+
+class IntersectTask(CodedTask):
+    tracks: list[str] | None
+
+
+class PublishTask(Task):
+    out: str
+    detections: list[list[tuple[str, str]]]  # for each staged result of tracking: its video, and each file's place
+
+
+class Found(Record):
+    lines: list[str]
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def staged(kind: str) -> list[Path]:
+    """The inputs of one kind, in the order in which they were listed."""
+    return sorted(Path().glob(f"{kind}[0-9]*"), key=lambda path: int(path.name.removeprefix(kind)))
+
+
+def named(names: Iterable[str], files: Iterable[Path], folder: Path) -> list[Path]:
+    """Links to staged files under their own names, by which readers go. It takes a file for each name."""
+    folder.mkdir(parents=True)
+    links = [folder / Path(name).name for name in names]
+    for link, file in zip(links, files, strict=False):
+        link.symlink_to(file.absolute())
+    return links
+
+
+def save(result: BaseModel) -> None:
+    OUT.mkdir(exist_ok=True)
+    (OUT / RESULT).write_text(result.model_dump_json(), encoding="utf-8")
+
+
+def announce(**tasks: object) -> None:
+    TASKS.write_text(json.dumps(tasks), encoding="ascii")

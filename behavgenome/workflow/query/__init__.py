@@ -1,0 +1,1 @@
+"""Questions to an output folder: its tables, its moments and its intersections."""
