@@ -6,6 +6,8 @@ from pathlib import Path
 
 import behavgenome
 
+TESTS = Path(__file__).parent
+ROOT = TESTS.parent
 HOUR = 3_600_000
 NINE = 9 * HOUR
 CBC_HEADER = ",frame_number,track_id,animal_id,seg_class,track_conf,poly_area,location,x,y,file_name"

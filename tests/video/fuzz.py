@@ -25,7 +25,7 @@ from tests.fuzz import DATA, WORDS, harm, main
 from tests.helpers import write
 from tests.nextflow import planned
 from tests.video.made import counting
-from tests.video.test_validate import HEADER, LABELLED, PREDICTED
+from tests.workflow.test_validate import HEADER, LABELLED, PREDICTED
 
 CLIP = "cam_20220512_090000"
 TIMES = "frame,time\n" + "".join(f"{n},2022-05-12T09:00:0{n // 10}.{n % 10}00Z\n" for n in range(30))

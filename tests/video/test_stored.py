@@ -16,8 +16,8 @@ from behavgenome.video._track import resuming, shelves
 from behavgenome.video._track.model import Model
 from behavgenome.video._track.step import track_study
 from tests.helpers import contents, records, total, write
+from tests.integration.test_privacy import leaks
 from tests.nextflow import planned, task
-from tests.test_privacy import leaks
 from tests.video.made import encode, played
 
 pytestmark = pytest.mark.usefixtures("tiny")

@@ -1,16 +1,15 @@
 """BORIS observations on every clock, with recipients and second coders."""
 
 import json
-from pathlib import Path
 
 import pytest
 
 import behavgenome
 from behavgenome import InputError
-from tests.helpers import HOUR, command, records, table, total, write
+from tests.helpers import HOUR, TESTS, command, records, table, total, write
 
 pytestmark = pytest.mark.usefixtures("here")
-WRITTEN = Path(__file__).parent / "cases/boris"
+WRITTEN = TESTS / "cases/boris"
 TEN = 1714644000  # 2024-05-02 10:00 UTC
 HEADER = "Observation id,Observation date,Observation type,Source,Media duration (s),Subject,Behavior,Modifier #1,"
 HEADER += "Behavior type,Start (s),Stop (s)"

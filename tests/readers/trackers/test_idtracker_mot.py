@@ -11,10 +11,10 @@ import behavgenome
 from behavgenome.core.study import Recording
 from behavgenome.readers import idtracker_session
 from behavgenome.readers.trackers import formats
-from tests.helpers import spans, table, total, tracks, write
+from tests.helpers import TESTS, spans, table, total, tracks, write
 
 pytestmark = pytest.mark.usefixtures("here")
-SESSIONS = Path(__file__).parent / "cases/idtracker"
+SESSIONS = TESTS / "cases/idtracker"
 PAIR = "session_pair_20220512_090000/trajectories"
 
 

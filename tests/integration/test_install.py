@@ -15,6 +15,7 @@ import pytest
 
 import behavgenome
 from behavgenome.readers.tabular import mapping
+from tests.helpers import ROOT, TESTS
 
 pytestmark = pytest.mark.usefixtures("here")
 COMMAND = Path(sys.executable).with_name("behavgenome")
@@ -28,13 +29,13 @@ def test_the_demo_needs_no_other_program():
 
 
 def test_the_mappings_in_the_docs_are_found_by_name():
-    page = (Path(__file__).parents[1] / "docs/behaviour.md").read_text()
+    page = (ROOT / "docs/behaviour.md").read_text()
     names = re.findall(r"`(\w+)`", page.partition("are called by name:")[2].partition("\n\n")[0])
     assert len(names) >= 8 and all("start" in mapping.read(name).columns for name in names)
 
 
 def test_the_browser_finds_its_scripts_and_styles():
-    behavgenome.tracks(Path(__file__).parent / "format1/study.toml", "out")
+    behavgenome.tracks(TESTS / "format1/study.toml", "out")
     with behavgenome.view("out") as viewer:
         wanted, found = [""], set()
         while wanted:
@@ -70,7 +71,7 @@ def test_a_missing_extra_is_named_with_its_libraries(line, extra, libraries):
 
 
 def test_a_python_that_cannot_read_a_bigwig_points_to_the_bedgraph():
-    shutil.copy(Path(__file__).parent / "format1/out/tracks/BM/speed.bw", ".")
+    shutil.copy(TESTS / "format1/out/tracks/BM/speed.bw", ".")
     assert "Use the bedGraph" in advice("convert speed.bw -o out", hidden=["pybigtools"])
 
 

@@ -19,9 +19,8 @@ from behavgenome.cli.main import app
 from behavgenome.core import questionnaire, study
 from behavgenome.readers import study_file
 from benchmarks.tracker_files import deeplabcut_hdf5
-from tests.helpers import contents, table, total, write
+from tests.helpers import ROOT, contents, table, total, write
 
-ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 pytestmark = pytest.mark.usefixtures("here")
 

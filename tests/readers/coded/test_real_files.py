@@ -17,7 +17,7 @@ from behavgenome import InputError
 from behavgenome.core.study import Recording
 from behavgenome.readers.trackers import formats
 from tests.helpers import records, total, write
-from tests.test_real_trackers import facts
+from tests.readers.trackers.test_real_files import facts
 
 pytestmark = pytest.mark.usefixtures("here")
 

@@ -12,13 +12,13 @@ import pytest
 from pytest import approx
 
 import behavgenome
-from tests.helpers import NINE, contents, records, total
+from tests.helpers import NINE, TESTS, contents, records, total
 
 
 @pytest.fixture(autouse=True)
 def stored(here):
     """BM is on the perch for a minute, half of it in cleaning, and eats 3 g. BC is on the floor for ten seconds."""
-    shutil.copytree(Path(__file__).parent / "format1", here, copy_function=shutil.copyfile, dirs_exist_ok=True)
+    shutil.copytree(TESTS / "format1", here, copy_function=shutil.copyfile, dirs_exist_ok=True)
 
 
 def test_the_output_folder_opens_whole():

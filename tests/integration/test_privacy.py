@@ -19,7 +19,7 @@ from behavgenome.core.study import Exclude, Study
 from behavgenome.readers import study_file
 from behavgenome.store import video_paths
 from behavgenome.store.output import Output
-from tests.helpers import cbc, contents, still, table, write
+from tests.helpers import TESTS, cbc, contents, still, table, write
 from tests.nextflow import assert_as_run, engine
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -204,7 +204,7 @@ def test_convert_on_absolute_paths(here):
 
 
 def test_the_report_of_a_version_1_folder_leaks_nothing():
-    shutil.copytree(Path(__file__).parent / "format1/out", "out")
+    shutil.copytree(TESTS / "format1/out", "out")
     private = {"ignored": [f"{MARK}mark"], "animals": f"/{MARK}mark/a.csv", "video": {"model": f"/{MARK}mark/m.pt"}}
     private["exclude"] = [{"from": "2022-05-11", "until": "2022-05-11", "reason": f"{MARK}mark"}]
     write("out/tables/study.json", json.dumps(json.loads(Path("out/tables/study.json").read_text()) | private))

@@ -13,10 +13,8 @@ import pytest
 
 import behavgenome
 from behavgenome.formats import bigwig
-from tests.helpers import cbc, records, still, table, tracks
+from tests.helpers import ROOT, cbc, records, still, table, tracks
 from tests.igv import open_session
-
-ROOT = Path(__file__).parents[1]
 
 
 def test_bedtools_takes_every_track_as_sorted(demo, need):

@@ -10,10 +10,10 @@ from behavgenome.core.names import are_names
 from behavgenome.core.study import Recording
 from behavgenome.readers.clip_names import clip_name
 from behavgenome.readers.trackers import formats
-from tests.helpers import table, write
+from tests.helpers import TESTS, table, write
 
 pytestmark = pytest.mark.usefixtures("here")
-CASES = Path(__file__).parent / "cases/deeplabcut"
+CASES = TESTS / "cases/deeplabcut"
 VERSION_3 = "vDLC_Resnet50_demoMay2shuffle1_snapshot_200"
 
 
