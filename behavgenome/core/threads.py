@@ -23,6 +23,13 @@ _NAME = "behavgenome"
 _MOST = 8  # each holds a file or a day in memory
 
 
+def cores() -> int:
+    """How many cores this process may use. A Slurm job gets its allocation, even where nothing confines it to that."""
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    allocated = os.environ.get("SLURM_CPUS_PER_TASK") or os.environ.get("SLURM_CPUS_ON_NODE", "")
+    return max(1, min(usable, int(allocated))) if allocated.isdecimal() else usable
+
+
 def each(
     do: Callable[[Job], Result],
     jobs: Sequence[Job],
@@ -34,7 +41,7 @@ def each(
     if len(jobs) <= 1 or current_thread().name.startswith(_NAME):  # the cores are then in use already
         yield from map(do, progress(jobs, description))
         return
-    pool = ThreadPoolExecutor(min(per_core * (os.cpu_count() or 1), _MOST), _NAME)
+    pool = ThreadPoolExecutor(min(per_core * cores(), _MOST), _NAME)
     try:
         for _, result in zip(progress(jobs, description), pool.map(do, jobs), strict=True):
             yield result
