@@ -1,10 +1,10 @@
-import os
 import shutil
 from pathlib import Path
 
 import pytest
 
 import behavgenome
+from tests.helpers import lacking
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -13,7 +13,7 @@ DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 def data():
     """The folder of real public files beside the checkout."""
     if not DATA.is_dir():
-        pytest.skip("the real files are not in ../shared/data")
+        lacking("the real files are not in ../shared/data")
     return DATA
 
 
@@ -24,7 +24,7 @@ def need():
     def check(*programs):
         for program in programs:
             if not shutil.which(program):
-                (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+                lacking(f"{program} is not installed")
 
     return check
 

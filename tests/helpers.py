@@ -1,8 +1,11 @@
 """Small inputs, written into the working folder, and outputs read back without the product's help."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
+
+import pytest
 
 import behavgenome
 
@@ -12,6 +15,11 @@ HOUR = 3_600_000
 NINE = 9 * HOUR
 CBC_HEADER = ",frame_number,track_id,animal_id,seg_class,track_conf,poly_area,location,x,y,file_name"
 CBC = 'format = "cbc"\nfiles = "p/*.csv"\nfps = 10\nanimals = { 1 = "BM", 2 = "BC" }\n'
+
+
+def lacking(reason):
+    """Skip a test on a user's machine, and fail it in CI."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
 def write(name, text, encoding="utf-8"):

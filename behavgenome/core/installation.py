@@ -1,4 +1,4 @@
-"""The optional parts of the installation."""
+"""What is installed beside the code: optional libraries, and folders of mappings and Nextflow scripts."""
 
 import shlex
 import sys
@@ -9,19 +9,22 @@ from pathlib import Path
 
 from behavgenome.core.errors import InputError, listing
 
+_PACKAGE = Path(__file__).parents[1]
+
 
 def require(extra: str, modules: Iterable[str], compiler: str = "") -> None:
-    """The command names the libraries and this Python, so it works from any folder and however we were installed."""
+    """Stop unless `modules` can be imported.
+
+    The command in the message names the libraries and this Python, so it works from any folder and however we were installed.
+    """
     if missing := [name for name in modules if not (sys.modules.get(name) or find_spec(name))]:
         declared = (line.partition(";") for line in requires("behavgenome") or [])
         wanted = [library for library, _, marker in declared if extra in marker]
         command = shlex.join([sys.executable, "-m", "pip", "install", *wanted])
         remedy = f"Add the {extra} extra with\n  {command}\nand try again"
-        remedy += f". That may need a {compiler} compiler; on Python 3.13 it does not" * bool(compiler)
+        if compiler:
+            remedy += f". That may need a {compiler} compiler; on Python 3.13 it does not"
         raise InputError(f"this needs {listing(missing)}, which this Python lacks", remedy)
-
-
-_PACKAGE = Path(__file__).parents[1]
 
 
 def shipped(name: str) -> Path:

@@ -41,7 +41,10 @@ def distinct(values: Ints) -> Ints:
 
 
 def expand_ranges(first: Ints, count: Ints) -> tuple[Ints, Ints]:
-    """Each index repeated `count` times, beside the numbers first, first + 1, ... of each."""
+    """Many ranges at once: for each of their numbers, the range that it belongs to, and the number.
+
+    With first = [10, 50] and count = [2, 3], that is [0, 0, 1, 1, 1] and [10, 11, 50, 51, 52].
+    """
     limits.check(int(count.sum()), limits.ROWS, "pieces of time", "Check the ends of the rows, and the window")
     owner = np.repeat(np.arange(len(count)), count)
     return owner, np.arange(len(owner)) - np.repeat(np.cumsum(count) - count - first, count)

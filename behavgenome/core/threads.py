@@ -7,20 +7,20 @@ from threading import current_thread
 from typing import Protocol, TypeVar
 
 Item = TypeVar("Item")
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+_NAME = "behavgenome"
+_MOST_THREADS = 8  # each holds a file or a day in memory
 
 
 class Progress(Protocol):
+    """How long work reports on itself. The library shows nothing; the command line passes a progress bar."""
+
     def __call__(self, items: Sequence[Item], description: str, /) -> Iterable[Item]: ...
 
 
 def silent(items: Sequence[Item], description: str) -> Iterable[Item]:
     return items
-
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
-_NAME = "behavgenome"
-_MOST = 8  # each holds a file or a day in memory
 
 
 def cores() -> int:
@@ -41,7 +41,7 @@ def each(
     if len(jobs) <= 1 or current_thread().name.startswith(_NAME):  # the cores are then in use already
         yield from map(do, progress(jobs, description))
         return
-    pool = ThreadPoolExecutor(min(per_core * cores(), _MOST), _NAME)
+    pool = ThreadPoolExecutor(min(per_core * cores(), _MOST_THREADS), _NAME)
     try:
         for _, result in zip(progress(jobs, description), pool.map(do, jobs), strict=True):
             yield result
