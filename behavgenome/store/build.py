@@ -6,7 +6,6 @@ the new ones, and says that the folder is not complete.
 """
 
 import fcntl
-import hashlib
 import json
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
@@ -20,18 +19,18 @@ from behavgenome.core import threads
 from behavgenome.core.errors import InputError, listing
 from behavgenome.core.version import FORMAT_VERSION
 from behavgenome.store.cache import WORK, Cache
+from behavgenome.store.files import aside, digest, in_the_way
 from behavgenome.store.record import PROVENANCE, read_provenance
 
 _STORED = ("tables/", "samples/")
 
 
 def changed_note(kept: Sequence[str]) -> list[str]:
-    return [f"Outputs that were changed by hand are kept as {listing(kept)}."] * bool(kept)
+    return [f"Outputs that were changed by hand are kept as {listing(kept)}."] if kept else []
 
 
 def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return digest(path, length=None)
 
 
 class Build:
@@ -80,7 +79,7 @@ class Build:
     def _new(self) -> dict[str, list[str]]:
         names = self.written()
         digests = threads.each(_digest, [self.aside / name for name in names])
-        return {name: [digest] for name, digest in zip(names, digests, strict=True)}
+        return {name: [own] for name, own in zip(names, digests, strict=True)}
 
     def _swap(self, new: dict[str, list[str]], staying: set[str], about: dict[str, Any]) -> list[str]:
         old = {name: digests for name, digests in self.previous["files"].items() if self._is_inside(name)}
@@ -109,8 +108,7 @@ class Build:
         path = self.out / name
         blocked = [parent for parent in path.parents if parent.is_file()]
         if blocked or not self._is_inside(name) or (name not in old and (path.exists() or path.is_symlink())):
-            problem = "is in the way of an output, and behavgenome did not write it"
-            raise InputError(problem, "Move it, or choose another output folder", blocked[0] if blocked else path)
+            raise in_the_way(blocked[0] if blocked else path)
 
     def _was_changed(self, name: str, digests: list[str]) -> bool:
         path = self.out / name
@@ -129,10 +127,9 @@ class Build:
                 (self.out / parent).rmdir()
 
     def _record(self, content: dict[str, Any]) -> None:
-        path = self.out / WORK / self.record
         content = {"format_version": FORMAT_VERSION, **content}
-        path.write_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
-        path.replace(self.out / self.record)
+        with aside(self.out / self.record, self.out / WORK) as draft:
+            draft.write_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
 
 
 @contextmanager

@@ -12,6 +12,8 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel, ConfigDict
 
+from behavgenome.store.files import aside
+
 WORK = ".behavgenome"  # in an output folder, for what is no result
 
 
@@ -84,12 +86,13 @@ class Cache:
         """The result of `stage`, which gets a prefix for its files. `job` must spell out all else that it reads."""
         self._used.add(name := fingerprint(job, inputs))
         record = self.folder / f"{name}.json"
-        with suppress(FileNotFoundError, ValueError):  # never made, or cut short by a killed run
+        with suppress(FileNotFoundError, ValueError):  # never made, or damaged
             stamps, _, text = record.read_bytes().partition(b"\n")
             if reuse and self._stamps(result := kind.model_validate_json(text)) == stamps:
                 return result
         result = stage(self.folder / name)
-        record.write_bytes(self._stamps(result) + b"\n" + result.model_dump_json().encode())
+        with aside(record) as draft:
+            draft.write_bytes(self._stamps(result) + b"\n" + result.model_dump_json().encode())
         return result
 
     def prune(self) -> None:
