@@ -1,10 +1,8 @@
-"""Video files as files: telling one from another, and writing one whole or not at all."""
+"""Video files as files: telling one from another."""
 
 import hashlib
 import os
-import secrets
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -38,29 +36,6 @@ def fingerprint(path: Path) -> str:
 def prepared_from(sources: Iterable[Path], seconds: float | None, fps: float | None) -> list[Any]:
     """All that a prepared video depends on: its clip, any frame times, and what was said of its pace."""
     return [*map(fingerprint, sources), seconds, fps]
-
-
-def digest(path: Path) -> str:
-    """From all of a file."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
-
-
-@contextmanager
-def aside(path: Path) -> Iterator[Path]:
-    """A hidden name to write to, which becomes `path` once the file is whole."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{secrets.token_hex(4)}.{path.name}")  # machines that share a folder may share a pid
-    try:
-        yield draft
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def in_the_way(path: Path) -> InputError:
-    problem = "is in the way of an output, and behavgenome did not write it"
-    return InputError(problem, "Move it, or choose another output folder", path)
 
 
 def require_empty(folder: Path, what: str) -> None:

@@ -10,8 +10,9 @@ from typing import Any
 import av
 import cv2
 
+from behavgenome.store.files import aside, in_the_way
 from behavgenome.video._codec.decode import OURS, Image, notes_of, opened
-from behavgenome.video._files import DamagedError, aside, in_the_way
+from behavgenome.video._files import DamagedError
 
 TICK = Fraction(1, 90_000)
 

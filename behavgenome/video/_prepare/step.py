@@ -18,11 +18,12 @@ from behavgenome.core.tables import stack, to_pandas
 from behavgenome.core.threads import Progress, silent
 from behavgenome.formats import tsv
 from behavgenome.sampling.timing import DRIFT
+from behavgenome.store.files import aside, in_the_way
 from behavgenome.store.output import Location
 from behavgenome.video import _inputs as inputs
 from behavgenome.video import _libraries as libraries
 from behavgenome.video._codec import frame_times
-from behavgenome.video._files import DamagedError, aside, camera_of, in_the_way
+from behavgenome.video._files import DamagedError, camera_of
 from behavgenome.video._inputs import Locations
 from behavgenome.video._text import noted
 

@@ -13,8 +13,8 @@ from behavgenome.core.footage import BODY, HEAD, HEADPIECE, DetectorClass
 from behavgenome.core.names import key
 from behavgenome.core.study import Tracking
 from behavgenome.readers.files import RECOPY
+from behavgenome.store.files import digest
 from behavgenome.video import _libraries as libraries
-from behavgenome.video._files import digest
 from behavgenome.video._track import network
 from behavgenome.video._track.network import Network
 

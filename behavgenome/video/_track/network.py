@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from behavgenome.store.files import aside
 from behavgenome.video import _libraries as libraries
-from behavgenome.video._files import aside
 
 Outputs = list[NDArray[np.float32]]  # candidates, and with masks their prototypes; each has a row for each image
 MOST_THINGS = 6000  # in a frame, from a network that ranks its boxes: three parts of each animal that a study may have

@@ -16,7 +16,8 @@ import polars as pl
 from behavgenome.core.errors import InputError
 from behavgenome.core.study import Tracking
 from behavgenome.readers.trackers import native
-from behavgenome.video._files import aside, camera_of, digest, fingerprint, in_the_way
+from behavgenome.store.files import aside, digest, in_the_way
+from behavgenome.video._files import camera_of, fingerprint
 from behavgenome.video._track.model import Model
 
 About = Mapping[str, Any]  # what a detections file says of itself

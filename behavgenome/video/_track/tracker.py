@@ -21,10 +21,11 @@ from behavgenome.core.footage import BODY, DetectorClass
 from behavgenome.core.study import Tracking
 from behavgenome.readers.files import RECOPY
 from behavgenome.readers.trackers import native
+from behavgenome.store.files import digest
 from behavgenome.video import _libraries as libraries
 from behavgenome.video._codec import decode
 from behavgenome.video._codec.decode import Image, Probe
-from behavgenome.video._files import DamagedError, camera_of, digest
+from behavgenome.video._files import DamagedError, camera_of
 from behavgenome.video._track import detect, resuming
 from behavgenome.video._track.detect import FAINT, Detection, Letterbox
 from behavgenome.video._track.model import Model
