@@ -23,6 +23,8 @@ from behavgenome.stats._space_use import analysis as space_use
 from behavgenome.store.build import building, changed_note
 from behavgenome.store.output import Location, Output
 
+GROUPS = ("events", "animals")
+
 
 def _compare(study: Observations) -> Result:
     tests, values, course = comparisons.compare(study)
