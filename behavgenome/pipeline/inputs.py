@@ -13,8 +13,8 @@ from behavgenome.core.errors import InputError
 from behavgenome.core.privacy import shown_path, stated_settings
 from behavgenome.core.study import Study, Table
 from behavgenome.core.version import VERSION
-from behavgenome.pipeline import plan
 from behavgenome.readers.coded import formats
+from behavgenome.readers.files import find_file_names, find_files
 from behavgenome.readers.tabular import mapping as mappings
 from behavgenome.store.track_files import Extras
 
@@ -27,11 +27,11 @@ def _existing(names: Iterable[object], base: Path) -> list[str]:
 def _merged(study: Study, base: Path) -> Iterator[object]:
     named: list[Table] = [*study.events, *study.phases, *study.behaviours]
     for table in named:
-        yield from (*plan.expand(table.file, base), table.mapping)
+        yield from (*find_files(table.file, base), table.mapping)
     for source in study.behaviours:
         mapping = mappings.read(source.mapping, base) if source.mapping else None
         yield formats.with_defaults(source, mapping).observed
-        for file in plan.expand(source.file, base):
+        for file in find_files(source.file, base):
             yield from (p if file.is_absolute() else p.relative_to(base) for p in formats.companions(base / file))
     yield from (recording.clips for recording in study.recordings)
     yield from (*(ratings.file for ratings in study.ratings), study.animals)
@@ -52,12 +52,12 @@ def videos(study: Study, base: Path) -> list[str]:
     found: set[Path] = set()
     for pattern in (pattern for recording in study.recordings for pattern in recording.videos):
         with suppress(InputError):  # merging notes that they are missing
-            found.update(plan.expand([pattern], base))
+            found.update(find_files([pattern], base))
     return sorted(map(str, found))
 
 
 def everything(study: Study, base: Path) -> list[str]:
-    clips = (name for recording in study.recordings for name in plan.names(recording.files, base))
+    clips = (name for recording in study.recordings for name in find_file_names(recording.files, base))
     return [*others(study, base), *clips, *videos(study, base)]
 
 

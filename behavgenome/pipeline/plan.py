@@ -1,13 +1,10 @@
 """The plan: the only stage that looks for files. It gives each clip a job."""
 
-# ruff: noqa: PTH111, PTH112, PTH113, PTH118, PTH207
-import glob
-import os
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
-from behavgenome.core.errors import InputError, quote
+from behavgenome.core.errors import InputError
 from behavgenome.core.intervals import ENDLESS
 from behavgenome.core.names import key, pick
 from behavgenome.core.study import Identity, Recording, Study, Zones
@@ -15,36 +12,11 @@ from behavgenome.core.timeline import SECOND
 from behavgenome.pipeline.jobs import ClipJob
 from behavgenome.readers import idtracker_session
 from behavgenome.readers.clip_names import clip_name, name_facts, name_start
+from behavgenome.readers.files import find_files
 from behavgenome.readers.tabular import mapping as mappings
 from behavgenome.readers.trackers import clips_table, formats, repeated_hour
 from behavgenome.sampling.timing import DRIFT
 from behavgenome.sampling.zones import ZoneMap
-
-
-def _matches(pattern: str, root: str) -> list[str]:
-    whole = os.path.join(root, pattern := os.path.expanduser(pattern))
-    if os.path.isfile(whole):
-        return [pattern]
-    pattern = os.path.join(glob.escape(pattern), "*") if os.path.isdir(whole) else pattern
-    found = glob.glob(pattern, root_dir=root, recursive=True)
-    return [name for name in found if "/~$" not in f"/{name}" and not os.path.isdir(os.path.join(root, name))]
-
-
-def names(patterns: Sequence[str], base: Path) -> list[str]:
-    """The files that patterns match, from `base`, each once. A folder stands for the files in it.
-
-    They are text here, as a long study has many thousands and a `Path` is slow to make.
-    """
-    root, found = str(base.absolute()), dict[str, str]()
-    for pattern in patterns:
-        if not (files := _matches(pattern, root)):
-            raise InputError(f"no file matches {quote(pattern)}", f"Paths start from {quote(base)}; correct this one")
-        found |= {os.path.normpath(os.path.join(root, name)): name.removeprefix("./") for name in files}
-    return sorted(found.values(), key=lambda name: name.split("/"))
-
-
-def expand(patterns: Sequence[str], base: Path) -> list[Path]:
-    return list(map(Path, names(patterns, base)))
 
 
 def _zone_map(zones: Zones, base: Path, timezone: str) -> ZoneMap:
@@ -94,7 +66,7 @@ def _jobs(
     study: Study, source: str, recording: Recording, base: Path, maps: Sequence[ZoneMap], coming: Collection[str]
 ) -> Iterator[ClipJob]:
     waiting = any(file in coming for file in recording.files)
-    files = sorted(map(Path, recording.files)) if waiting else expand(recording.files, base)
+    files = sorted(map(Path, recording.files)) if waiting else find_files(recording.files, base)
     mapping = mappings.text(recording.mapping, base) if recording.mapping else None
     spare = idtracker_session.spare_files(files)
     first = next(file for file in files if file not in spare)

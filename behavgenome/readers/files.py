@@ -1,20 +1,47 @@
-"""Users' files as bytes and text."""
+"""Users' files: finding them, and their content as bytes and as text."""
 
+# ruff: noqa: PTH111, PTH112, PTH113, PTH118, PTH207
+import glob
 import gzip
 import os
 import stat
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from behavgenome.core import limits
-from behavgenome.core.errors import InputError
+from behavgenome.core.errors import InputError, quote
 
 GZIP, ZIP, OLD_EXCEL, HDF5 = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x89HDF"
 RECOPY = "Copy or export it again"
 _SPLIT = "Split it into several files"
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]  # the last takes the five bytes that Windows-1252 lacks
+
+
+def _matches(pattern: str, root: str) -> list[str]:
+    whole = os.path.join(root, pattern := os.path.expanduser(pattern))
+    if os.path.isfile(whole):
+        return [pattern]
+    pattern = os.path.join(glob.escape(pattern), "*") if os.path.isdir(whole) else pattern
+    found = glob.glob(pattern, root_dir=root, recursive=True)
+    return [name for name in found if "/~$" not in f"/{name}" and not os.path.isdir(os.path.join(root, name))]
+
+
+def find_file_names(patterns: Sequence[str], base: Path) -> list[str]:
+    """`find_files` as text, since a long study has many thousands of files and a `Path` is slow to make."""
+    root, found = str(base.absolute()), dict[str, str]()
+    for pattern in patterns:
+        if not (files := _matches(pattern, root)):
+            raise InputError(f"no file matches {quote(pattern)}", f"Paths start from {quote(base)}; correct this one")
+        found |= {os.path.normpath(os.path.join(root, name)): name.removeprefix("./") for name in files}
+    return sorted(found.values(), key=lambda name: name.split("/"))
+
+
+def find_files(patterns: Sequence[str], base: Path) -> list[Path]:
+    """The files that patterns match, named from `base`, each once. A folder stands for the files in it."""
+    return list(map(Path, find_file_names(patterns, base)))
 
 
 def read_bytes(path: Path, size: int = -1) -> bytes:
@@ -50,25 +77,31 @@ def _unpacked(path: Path) -> bytes:
     return b"".join(chunks)
 
 
-def read_text(path: Path) -> bytes:
-    """The file as UTF-8, with lines that end in a line feed."""
+def _read_utf8(path: Path) -> bytes:
+    """The one place where a user's bytes are decoded. The lines of the result end in a line feed."""
     data = read_bytes(path)
-    data = _unpacked(path) if data.startswith(GZIP) else data
-    if not data.isascii():
+    if data.startswith(GZIP):
+        data = _unpacked(path)
+    if not data.isascii():  # ASCII is UTF-8 already, and such files can hold gigabytes
         from charset_normalizer import from_bytes
 
-        found = from_bytes(data, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252", "latin_1"])
-        # Other text is almost never valid UTF-8, yet rare Chinese characters score worse than their mojibake.
-        match = next((one for one in found if "utf_8" in one.could_be_from_charset), found.best())
-        data = str(match or "\0").encode()
+        # With no sample to judge, it takes the first encoding that fits. Judged by their looks, rare Chinese
+        # characters in UTF-8 lose to the same bytes in Windows-1252.
+        found = from_bytes(data, steps=1, chunk_size=0, preemptive_behaviour=False, cp_isolation=_ENCODINGS)
+        data = str(found.best() or "\0").encode()
     if b"\0" in data[:4096]:
         raise InputError("this is not a text file", "Check that it is the file you meant", path)
     return data if b"\n" in data else data.replace(b"\r", b"\n")
 
 
+def read_text(path: Path) -> str:
+    """The text of a file in UTF-8, UTF-16 or Windows-1252, which may be gzipped."""
+    return _read_utf8(path).decode()
+
+
 def read_lines(path: Path) -> bytes:
-    """`read_text`, for a format that has a line for each row."""
-    data, half = read_text(path), limits.LINE_BYTES // 2
+    """The same text as UTF-8 bytes, which polars parses, for a format that has a line for each row."""
+    data, half = _read_utf8(path), limits.LINE_BYTES // 2
     for at in (at for at in range(0, len(data) - half, half) if data.find(b"\n", at, at + half) < 0):
         begin = data.rfind(b"\n", 0, at) + 1
         if len(data) - begin > limits.LINE_BYTES and data.find(b"\n", begin, begin + limits.LINE_BYTES + 1) < 0:
@@ -79,11 +112,16 @@ def read_lines(path: Path) -> bytes:
     return data
 
 
-def read_top(path: Path) -> bytes | None:
-    """The first lines of a long file of plain text, which are the same in any encoding."""
+def read_first_lines(path: Path) -> tuple[bytes, bool]:
+    """Enough of `read_lines` to hold any header, and whether that is all of it.
+
+    Lines of ASCII come through decoding unchanged, so a long file that begins with them need not be read to its end.
+    """
     *lines, rest = read_bytes(path, 2**18).split(b"\n", 2 * limits.HEADER_ROWS)
     top = b"\n".join([*lines, b""])
-    return top if len(lines) > limits.HEADER_ROWS and rest and top.isascii() and b"\0" not in top else None
+    if len(lines) > limits.HEADER_ROWS and rest and top.isascii() and b"\0" not in top:
+        return top, False
+    return read_lines(path), True
 
 
 @contextmanager

@@ -23,7 +23,7 @@ def located(study: str | PathLike[str]) -> Path:
 
 def read(path: Path) -> Study:
     try:
-        content = tomllib.loads(read_text(path).decode())
+        content = tomllib.loads(read_text(path))
     except RecursionError:
         raise InputError("is nested too deeply for a study file", "Check that it is the file you meant", path) from None
     except tomllib.TOMLDecodeError as error:

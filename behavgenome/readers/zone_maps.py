@@ -41,7 +41,7 @@ def regions(path: Path) -> list[Region]:
 def _regions(path: Path) -> list[Region]:
     text = read_text(path)
     with understood(path, "a VIA or GeoJSON zone map"):
-        if not text.lstrip().startswith((b"{", b"[")):
+        if not text.lstrip().startswith(("{", "[")):
             return list(_via_table(path))
         content = json.loads(text)
         if isinstance(content, list) or content.get("type") in ("FeatureCollection", "Feature"):

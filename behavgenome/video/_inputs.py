@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from behavgenome.core.errors import InputError, listing, quote
 from behavgenome.core.names import key
 from behavgenome.core.study import Video
-from behavgenome.pipeline import plan
+from behavgenome.readers.files import find_files
 from behavgenome.store.clip_times import is_video
 from behavgenome.store.output import Location
 
@@ -26,7 +26,7 @@ def videos(given: Locations, base: Path = Path()) -> list[Path]:
     """The videos that files, folders and patterns name, from `base`. Other files in a folder are passed over."""
     patterns = [str(path) for path in paths(given)]
     named = set(map(Path, patterns))
-    found = [path for path in plan.expand(patterns, base) if is_video(path) or path in named]
+    found = [path for path in find_files(patterns, base) if is_video(path) or path in named]
     if not found:
         raise InputError(
             f"there is no video in {listing(patterns, 3)}",

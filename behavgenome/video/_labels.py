@@ -98,7 +98,7 @@ def _listed(path: Path) -> dict[str, bool]:
     """Every image, with regions or not, and whether it is marked as empty."""
     text = read_text(path)
     with understood(path, "VIA labels"):
-        if text.lstrip().startswith((b"{", b"[")):
+        if text.lstrip().startswith(("{", "[")):
             content = json.loads(text)
             images = content.get("_via_img_metadata", content).values()
             return {image["filename"].strip(): _is_empty(image.get("file_attributes") or {}) for image in images}

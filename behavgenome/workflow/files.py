@@ -16,12 +16,12 @@ from behavgenome.core.study import Behaviours, Recording
 from behavgenome.core.tables import to_pandas
 from behavgenome.core.threads import Progress, silent
 from behavgenome.core.timeline import SECOND, Genome
-from behavgenome.pipeline import plan
 from behavgenome.pipeline.account import NO_TIMEZONE, Account
 from behavgenome.pipeline.merge.coded_sources import read_files
 from behavgenome.readers import study_file
 from behavgenome.readers.clip_names import clip_name
 from behavgenome.readers.coded import formats, genome_files
+from behavgenome.readers.files import find_files
 from behavgenome.readers.tabular import mapping as mappings
 from behavgenome.readers.trackers import cbc
 from behavgenome.readers.trackers import formats as trackers
@@ -74,7 +74,7 @@ def _kind(file: Path, format: str | None, mapping: str | None) -> tuple[str, str
 
 def _files(patterns: Sequence[str]) -> list[Path]:
     """A folder stands for the files in it that could be data, and for the idtracker.ai sessions in it."""
-    files = plan.expand([pattern for pattern in patterns if not Path(pattern).is_dir()], Path())
+    files = find_files([pattern for pattern in patterns if not Path(pattern).is_dir()], Path())
     for folder in (Path(pattern) for pattern in patterns if Path(pattern).is_dir()):
         files_only = (file for file in folder.iterdir() if not file.is_dir())
         own = [

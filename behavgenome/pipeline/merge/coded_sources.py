@@ -22,6 +22,7 @@ from behavgenome.pipeline import plan
 from behavgenome.readers import husbandry
 from behavgenome.readers.clip_names import clip_name
 from behavgenome.readers.coded import formats
+from behavgenome.readers.files import find_files
 from behavgenome.readers.tabular import mapping as mappings
 from behavgenome.sampling import events, observation
 from behavgenome.sampling.events import labelled, split_names
@@ -40,7 +41,7 @@ def read_files(
 ) -> tuple[Behaviours, list[Path], Coded]:
     """An entry's settings with its mapping's defaults, its files, and their rows."""
     mapping = mappings.read(settings.mapping, base) if settings.mapping else None
-    settings, files = formats.with_defaults(settings, mapping), plan.expand(settings.file, base)
+    settings, files = formats.with_defaults(settings, mapping), find_files(settings.file, base)
     long_names = [PurePosixPath(file.parent / clip_name(file)) for file in files]
     names = plan.short_names(long_names)
     if pattern := settings.name_pattern:  # it may read folders, but a name with no date becomes a chromosome's

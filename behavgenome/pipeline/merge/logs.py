@@ -10,11 +10,11 @@ from behavgenome.core.errors import InputError, nearest, quote
 from behavgenome.core.names import key
 from behavgenome.core.study import Events, Phase, Study, Table
 from behavgenome.core.tables import Unread, conform, one_spelling, stack
-from behavgenome.pipeline import plan
 from behavgenome.pipeline.merge.coded_sources import Source
 from behavgenome.readers import animals_table, husbandry, statuses
 from behavgenome.readers.animals_table import Listed
 from behavgenome.readers.coded import formats, mapped
+from behavgenome.readers.files import find_files
 from behavgenome.readers.husbandry import JUDGED, Log
 from behavgenome.readers.statuses import VERDICTS, Words
 from behavgenome.readers.tabular import mapping as mappings
@@ -55,7 +55,7 @@ def _files(settings: Table, base: Path, timezone: str, words: Words) -> Iterator
     mapping = mappings.read(settings.mapping, base) if settings.mapping else None
     settings = formats.with_defaults(settings, mapping)
     zone = settings.timezone or timezone
-    for file in plan.expand(settings.file, base):
+    for file in find_files(settings.file, base):
         path = base / file
         log = _mapped(path, mapping, settings, zone, words) if mapping else husbandry.log(path, settings, zone, words)
         if log.rows["axis"].is_not_null().any():

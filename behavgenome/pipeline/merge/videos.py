@@ -8,9 +8,9 @@ import polars as pl
 from behavgenome.core.errors import InputError, counted, listing
 from behavgenome.core.names import key
 from behavgenome.core.study import Study
-from behavgenome.pipeline import plan
 from behavgenome.pipeline.jobs import ClipResult
 from behavgenome.readers.clip_names import clip_name
+from behavgenome.readers.files import find_files
 from behavgenome.store import video_paths
 from behavgenome.store.clip_times import is_video
 
@@ -22,7 +22,7 @@ def _by_name(patterns: Sequence[str], base: Path, notes: list[str]) -> dict[str,
     files: list[Path] = []
     for pattern in patterns:
         try:
-            files += filter(is_video, plan.expand([pattern], base))
+            files += filter(is_video, find_files([pattern], base))
         except InputError:  # videos often live on a drive that is not plugged in, and no result needs them
             notes.append(f"The browser will have no videos from {listing([pattern])}, as no file matches that.")
     found: dict[str, Path] = {}

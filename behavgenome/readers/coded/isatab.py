@@ -32,7 +32,7 @@ def _beside(investigation: Path, name: str) -> Path:
 
 
 def _listed(investigation: Path, field: str) -> list[Path]:
-    rows = (line.split("\t") for line in read_text(investigation).decode().splitlines())
+    rows = (line.split("\t") for line in read_text(investigation).splitlines())
     names = (cell.strip('" ') for row in rows if row[0].strip('" ').lower() == field for cell in row[1:])
     return [_beside(investigation, name) for name in names if name]
 

@@ -123,10 +123,10 @@ def _path(name: str, base: Path) -> Path:
 def read(name: str, base: Path = Path()) -> Mapping:
     """The mapping in a file, or the ready-made one of that name."""
     path = _path(name, base)
-    return parse(read_text(path).decode(), str(path) if path == base / name else f"the mapping {path.stem}")
+    return parse(read_text(path), str(path) if path == base / name else f"the mapping {path.stem}")
 
 
 def text(name: str, base: Path) -> str:
     """A mapping's lines, checked."""
     read(name, base)
-    return read_text(_path(name, base)).decode()
+    return read_text(_path(name, base))

@@ -225,7 +225,7 @@ class Sheet:
         last = self.body[max(self.body.rfind(b"\n") + 1, self.offset) :]
         if last.strip() and last.count(self.separator.encode()) < len(self.header) - 1:
             row = self.first_row + self.body.count(b"\n", self.offset)
-            problem = f"the file is cut off after {quote(last[-60:].decode(errors='replace'))}"
+            problem = f"the file is cut off after {quote(last.decode()[-60:])}"
             raise InputError(problem, f"{RECOPY}, or delete that last row", self.origin, row)
 
     def _grid(self, columns: set[int] | None, numeric: set[int]) -> pl.DataFrame:

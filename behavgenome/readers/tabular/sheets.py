@@ -15,7 +15,14 @@ import polars as pl
 from behavgenome.core import limits
 from behavgenome.core.errors import InputError, listing, quote
 from behavgenome.core.names import pick
-from behavgenome.readers.files import OLD_EXCEL, ZIP, most_unpacked, read_bytes, read_lines, read_top, understood
+from behavgenome.readers.files import (
+    OLD_EXCEL,
+    ZIP,
+    most_unpacked,
+    read_bytes,
+    read_first_lines,
+    understood,
+)
 from behavgenome.readers.tabular.sheet import UNITS, Sheet, heading, text_rows
 
 _EXTENT = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,7})"')
@@ -104,8 +111,8 @@ def _units(row: Sequence[str]) -> dict[int, str]:
 
 
 def _in_text(path: Path, accept: Callable[[list[str]], bool], headed: bool, separators: str) -> list[Sheet]:
-    top = read_top(path)
-    data, rest = (top, path) if top else (read_lines(path), None)
+    data, is_whole = read_first_lines(path)
+    rest = None if is_whole else path
     for separator in separators:
         above: list[list[str]] = []
         rows, start = text_rows(data, separator), 0

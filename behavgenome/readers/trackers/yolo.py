@@ -47,7 +47,7 @@ def gather(paths: Iterable[Path]) -> dict[Path, list[Path]]:
 
 
 def lines(path: Path) -> list[list[float]]:
-    text = read_text(path).decode() if path.stat().st_size else ""
+    text = read_text(path) if path.stat().st_size else ""
     found = []
     for number, line in enumerate(text.splitlines(), 1):
         if not (words := line.split()):

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from behavgenome.core.errors import InputError
 from behavgenome.core.study import Recording, Study
-from behavgenome.pipeline import plan
+from behavgenome.readers.files import find_file_names
 from behavgenome.readers.trackers import native
 from behavgenome.video import _inputs as inputs
 from behavgenome.video._files import CAMERAS, fingerprint
@@ -57,7 +57,7 @@ def _downward(parts: Sequence[str]) -> list[str]:
 
 def _matching(pattern: str, folder: Path) -> list[Path]:
     with suppress(InputError):
-        return [folder / name for name in plan.names([pattern], folder)]
+        return [folder / name for name in find_file_names([pattern], folder)]
     return []
 
 

@@ -43,7 +43,7 @@ _NAMED = {
 def read_colours(path: Path) -> Colours:
     """Lines of a data type and a colour: a name, or red,green,blue."""
     colours = {}
-    for number, line in enumerate(read_text(path).decode().splitlines(), 1):
+    for number, line in enumerate(read_text(path).splitlines(), 1):
         if line.strip() and not line.startswith("#"):
             label, name = [*line.strip().rsplit(None, 1), ""][:2]
             numbers = re.fullmatch(r"(\d{1,3}),(\d{1,3}),(\d{1,3})", name)

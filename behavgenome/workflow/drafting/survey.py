@@ -11,11 +11,10 @@ from pathlib import Path
 
 from behavgenome.core import questionnaire
 from behavgenome.core.errors import InputError
-from behavgenome.pipeline import plan
 from behavgenome.readers import animals_table, husbandry, idtracker_session
 from behavgenome.readers.clip_names import STAMP, clip_name
 from behavgenome.readers.coded import formats, isatab, proposing
-from behavgenome.readers.files import read_text
+from behavgenome.readers.files import find_files, read_text
 from behavgenome.readers.tabular import sheets
 from behavgenome.readers.trackers import clips_table
 from behavgenome.readers.trackers import formats as trackers
@@ -47,7 +46,7 @@ class Series:
 
     def patterns(self, base: Path) -> list[str]:
         """One pattern if it matches just these files, or else their names."""
-        if len(self.files) > 1 and plan.expand([self.pattern], base) == self.files:
+        if len(self.files) > 1 and find_files([self.pattern], base) == self.files:
             return [self.pattern]
         return [file.as_posix() for file in self.files]
 
@@ -101,9 +100,7 @@ def _kind(path: Path) -> Kind:
 
     if path.suffix.lower() in (".json", ".geojson"):
         return (
-            ("zones", None)
-            if re.search(rb'"(regions|geometry)"', read_text(path)) and zone_maps.regions(path)
-            else None
+            ("zones", None) if re.search(r'"(regions|geometry)"', read_text(path)) and zone_maps.regions(path) else None
         )
     if found := identify(path):
         return found

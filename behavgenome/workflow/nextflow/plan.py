@@ -19,6 +19,7 @@ from behavgenome.pipeline.jobs import ClipJob
 from behavgenome.pipeline.merge import assembly, coded_sources, relevance
 from behavgenome.readers import study_file
 from behavgenome.readers.clip_names import name_facts, name_start
+from behavgenome.readers.files import find_files
 from behavgenome.readers.trackers import clips_table
 from behavgenome.store import cache
 from behavgenome.store.record import read_provenance
@@ -120,7 +121,7 @@ def read(given: Mapping[str, Any]) -> Parameters:
 def _files(names: list[str], launch: Path) -> list[Path]:
     parts = [part for name in names for part in ([name] if (launch / name).exists() else name.split(","))]
     patterns = [f"{part}/study.toml" if (launch / part).is_dir() else part for part in map(str.strip, parts)]
-    return [launch / file for file in plan.expand(patterns, launch)]
+    return [launch / file for file in find_files(patterns, launch)]
 
 
 def studies(parameters: Parameters, launch: Path) -> list[tuple[Path, Study, Path]]:
