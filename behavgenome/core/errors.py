@@ -69,3 +69,8 @@ def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | Non
 def counted(number: int, noun: str) -> str:
     """'1 clip', '1,200 clips'."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def noted(notes: Iterable[str]) -> list[str]:
+    """The lines in which a terminal shows notes."""
+    return [f"Note: {note}" for note in notes]
