@@ -4,7 +4,7 @@ MOTA is from Bernardin and Stiefelhagen (2008), IDF1 from Ristani et al. (2016),
 """
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -13,29 +13,14 @@ from scipy.optimize import linear_sum_assignment
 
 from behavgenome.core.errors import InputError
 from behavgenome.core.intervals import Ints, expand_ranges
-from behavgenome.core.tables import to_pandas
-from behavgenome.workflow.validation.scored import Scored
-
-if TYPE_CHECKING:
-    import pandas as pd
+from behavgenome.workflow.validation.results import TrackScores
 
 Floats = NDArray[np.float64]
-_MATCH = 0.5
+_MATCH = 0.5  # the least similarity at which two detections match
 _LEVELS = np.arange(1, 20) / 20  # of similarity, over which HOTA is averaged
 _TINY = 1e-9
 _PAIRS_AT_ONCE = 2**21
 _MOST_TRACK_PAIRS = 2 * 10**7  # two tables of them are held
-
-
-class TrackScores(Scored):
-    @property
-    def scores(self) -> "pd.Series":
-        """MOTA, IDF1, HOTA, its two halves DetA and AssA, and the counts behind MOTA."""
-        return to_pandas(self.tables["scores"]).iloc[0]
-
-    def _lines(self) -> list[str]:
-        row = self.tables["scores"].row(0, named=True)
-        return [f"{name:<9}{value:>10{'.4f' if isinstance(value, float) else ','}}" for name, value in row.items()]
 
 
 class _Pairs(NamedTuple):
@@ -92,17 +77,19 @@ def _best(a: Ints, b: Ints, worth: Floats) -> Ints:
 
 
 def _rivalled(pairs: _Pairs) -> NDArray[np.bool_]:
+    """Whether each pair shares a detection with another pair."""
     return (np.bincount(pairs.true_row)[pairs.true_row] > 1) | (np.bincount(pairs.row)[pairs.row] > 1)
 
 
-def _clear(pairs: _Pairs, true_tracks: int) -> tuple[int, int]:
+def _matches_and_switches(pairs: _Pairs, true_tracks: int) -> tuple[int, int]:
     """Matches and switches. A true track keeps its last partner for as long as they match."""
     partner, since = np.full(true_tracks, -1), np.zeros(true_tracks)
     rivalled, matches, switches = _rivalled(pairs), 0, 0
     for frame in pairs.frames():
         who, track = pairs.true_track[frame], pairs.track[frame]
         if rivalled[frame].any():
-            kept = (partner[who] == track) * (1e6 + 1e3 * (since[who] + 1) / (frame.stop + 1))
+            # The weights rank: keeping a partner, then how lately it was seen, then any match, then similarity.
+            kept = np.where(partner[who] == track, 1e6 + 1e3 * (since[who] + 1) / (frame.stop + 1), 0)
             chosen = _best(pairs.true_row[frame], pairs.row[frame], kept + 10 + pairs.similarity[frame])
             who, track = who[chosen], track[chosen]
         matches += len(who)
@@ -143,7 +130,7 @@ def _hota(pairs: _Pairs, true_sizes: Ints, sizes: Ints) -> Sequence[float]:
     return [float(np.sqrt(np.prod(halves, axis=1)).mean()), *np.mean(halves, axis=0).tolist()]
 
 
-def compare(found: pl.DataFrame, true: pl.DataFrame, distance: float | None, notes: list[str]) -> TrackScores:
+def compare(found: pl.DataFrame, true: pl.DataFrame, distance: float | None) -> TrackScores:
     """Tables have `frame`, `id`, `x`, `y` and, with no `distance`, `width` and `height`."""
     found, true = (t.sort("frame").with_columns(pl.col("id").rank("dense").cast(pl.Int64) - 1) for t in (found, true))
     sizes, true_sizes = (np.bincount(table["id"].to_numpy(), minlength=1) for table in (found, true))
@@ -151,11 +138,11 @@ def compare(found: pl.DataFrame, true: pl.DataFrame, distance: float | None, not
         raise InputError(f"there are {len(sizes):,} and {len(true_sizes):,} tracks", "Score a part, with --frames")
     pairs = _pairs(true, found, distance)
     close = pairs.where(pairs.similarity >= _MATCH - _TINY)
-    matches, switches = _clear(close, len(true_sizes))
+    matches, switches = _matches_and_switches(close, len(true_sizes))
     counts = {"labelled": len(true), "missed": len(true) - matches, "false": len(found) - matches, "switches": switches}
     scores = {
         "MOTA": 1 - (counts["missed"] + counts["false"] + switches) / len(true),
         "IDF1": 2 * _identity_matches(close, len(sizes)) / (len(true) + len(found)),
         **dict(zip(("HOTA", "DetA", "AssA"), _hota(pairs, true_sizes, sizes), strict=True)),
     }
-    return TrackScores({"scores": pl.DataFrame([scores | counts])}, notes)
+    return TrackScores({"scores": pl.DataFrame([scores | counts])}, [])
