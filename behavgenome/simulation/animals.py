@@ -1,4 +1,7 @@
-"""What made-up animals truly do. Times are milliseconds from the start of the day's recording."""
+"""What made-up animals truly do all day, and the `cbc` files that a faulty tracker would write about it.
+
+Times are milliseconds from the start of the day's recording.
+"""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -14,9 +17,11 @@ from behavgenome.core.timeline import HOUR, SECOND
 from behavgenome.simulation.cage import CAMERAS, MARGIN, ZONES
 
 REFUGE = "top_balcony"  # where animals go during cleaning
-_STAY = 40 * SECOND
+_STAY = 40 * SECOND  # in one zone, on average
 _CLIMB = 1500  # out of view between two zones
-_STRIDE = 2 * SECOND
+_STRIDE = 2 * SECOND  # between chances to move within a zone
+_MISSED_FRAMES, _MISSED_SECONDS, _UNSURE_TRACKS = 0.03, 0.03, 0.04  # the tracker's faults, as shares
+_PARTS = {1: 1.0, 2: 0.75, 3: 0.6}  # how often the body, the head and the headpiece are found
 
 
 class Character(NamedTuple):
@@ -31,7 +36,7 @@ class Day(NamedTuple):
     start: Ints
     end: Ints
     zone: Ints
-    knots: Ints
+    knots: Ints  # the times of the path's corners
     x: NDArray[np.float64]
     y: NDArray[np.float64]
 
@@ -51,7 +56,7 @@ def _zones(liking: NDArray[np.float64], raised: NDArray[np.bool_], effect: float
     """A zone for each stay. Where `raised`, the refuge's share is 1 + `effect` times its usual one."""
     refuge = list(ZONES).index(REFUGE)
     elsewhere = np.where(np.arange(len(liking)) == refuge, 0, liking)
-    there = rng.random(len(raised)) < liking[refuge] * (1 + effect * raised)
+    there = rng.random(len(raised)) < liking[refuge] * np.where(raised, 1 + effect, 1)
     return np.where(there, refuge, rng.choice(len(liking), len(raised), p=elsewhere / elsewhere.sum()))
 
 
@@ -76,11 +81,8 @@ def live(who: Character, first_hour: float, length: int, cleaning: Sequence[int]
     return Day(start, end, zone, knots, x, y)
 
 
-_MISSED_FRAMES, _MISSED_SECONDS, _UNSURE_TRACKS = 0.03, 0.03, 0.04
-_PARTS = {1: 1.0, 2: 0.75, 3: 0.6}  # how often the body, the head and the headpiece are found
-
-
-def _rows(day: Day, number: int, times: Ints, shift: int, rng: Generator) -> Iterator[pl.DataFrame]:
+def _tracker_rows(day: Day, number: int, times: Ints, shift: int, rng: Generator) -> Iterator[pl.DataFrame]:
+    """The tracker's rows for each part of animal `number`, as a camera that is `shift` pixels aside sees it."""
     stay = containing(times, (day.start, day.end))
     second = (times - times[0]) // 1000
     hidden = (rng.random(len(times)) < _MISSED_FRAMES) | (rng.random(second[-1] + 1) < _MISSED_SECONDS)[second]
@@ -109,7 +111,7 @@ def _rows(day: Day, number: int, times: Ints, shift: int, rng: Generator) -> Ite
 
 def write_clip(path: Path, camera: str, times: Ints, animals: Sequence[Day], rng: Generator) -> None:
     """`times` are those of the clip's frames."""
-    parts = [rows for n, day in enumerate(animals, 1) for rows in _rows(day, n, times, CAMERAS[camera], rng)]
+    parts = [rows for n, day in enumerate(animals, 1) for rows in _tracker_rows(day, n, times, CAMERAS[camera], rng)]
     if not parts:
         path.write_text(",file_name\n")
         return

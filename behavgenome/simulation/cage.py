@@ -3,7 +3,7 @@
 import json
 
 from behavgenome.store.build import Build
-from behavgenome.video import _labels as via
+from behavgenome.video import _via as via
 
 # Left, top, right and bottom on the left camera's 822 by 1232 frame.
 ZONES = {

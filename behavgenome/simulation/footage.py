@@ -17,10 +17,9 @@ from behavgenome.core.threads import Progress
 from behavgenome.simulation import render, scene
 from behavgenome.simulation.cage import CAMERAS, ZONES, outline, write_maps
 from behavgenome.simulation.scene import FRAME, Course
-from behavgenome.simulation.study import TIMEZONE, days_left, names
+from behavgenome.simulation.study import TIMEZONE, animal_names, days_left
 from behavgenome.store.build import Build
-from behavgenome.video import _labels as labels
-from behavgenome.video import _labels as via
+from behavgenome.video import _via as via
 from behavgenome.video._codec import encode
 
 _STAY = 4.0  # seconds; short, so that a short clip shows a lot
@@ -35,7 +34,7 @@ model = "model/model.pt"
 
 [[recordings]]
 videos = "videos/*.mp4"
-animals = {{ 1 = "{names(1)[0]}", 2 = "{names(1)[1]}" }}  # 2 wears the headpiece
+animals = {{ 1 = "{animal_names(1)[0]}", 2 = "{animal_names(1)[1]}" }}  # 2 wears the headpiece
 moving_speed = 50
 
 [[events]]
@@ -44,7 +43,7 @@ file = "husbandry.csv"
 
 
 @dataclass(frozen=True)
-class Design:
+class VideoDesign:
     days: int
     clips: int
     seconds: int
@@ -74,7 +73,7 @@ def _locations(course: Course) -> list[str | None]:
     return list(found)
 
 
-def _clip(build: Build, design: Design, number: int, start: datetime, camera: str) -> pl.DataFrame:
+def _render_clip(build: Build, design: VideoDesign, number: int, start: datetime, camera: str) -> pl.DataFrame:
     """Render one camera's clip, and return the truth about one frame in each second."""
     rng = np.random.default_rng([design.seed, 1, number])
     frames = max(round(design.fps * design.seconds * rng.uniform(0.985, 1.015)), 2)
@@ -88,14 +87,14 @@ def _clip(build: Build, design: Design, number: int, start: datetime, camera: st
         encoder.finish()
     truth = [
         (_name(start, camera), frame, animal, places[frame])
-        for animal, places in zip(names(1), map(_locations, courses), strict=True)
+        for animal, places in zip(animal_names(1), map(_locations, courses), strict=True)
         for frame in np.unique(chosen).tolist()
     ]
     schema = {"clip": pl.String, "frame": pl.Int64, "animal": pl.String, "location": pl.String}
     return pl.DataFrame(truth, schema, orient="row").sort("frame", maintain_order=True)
 
 
-def _training(build: Build, design: Design, number: int) -> dict[str, Any]:
+def _training_frames(build: Build, design: VideoDesign, number: int) -> dict[str, Any]:
     """Frames of one clip from the day before the study, as entries of a VIA export."""
     rng = np.random.default_rng([design.seed, 2, number])
     count = len(range(number, _LABELLED, _TRAINING_CLIPS))
@@ -104,21 +103,23 @@ def _training(build: Build, design: Design, number: int) -> dict[str, Any]:
     start = datetime.combine(design.start - timedelta(1), time(9)) + timedelta(minutes=10 * number)
     view, entries = render.View(camera, rng), dict[str, Any]()
     for index, frame in enumerate(frames):
-        animals, name = render.blots(courses, index, camera), labels.image_name(_name(start, camera), frame)
+        animals, name = render.blots(courses, index, camera), via.image_name(_name(start, camera), frame)
         encode.save(view.picture(animals), path := build.path(f"training/{name}"))
         regions = [via.polygon(x, y, {"class": part}) for part, (x, y) in view.outlines(animals)]
         entries.update([via.entry(name, path.stat().st_size, regions, empty=not regions)])
     return entries
 
 
-def write(build: Build, design: Design, progress: Progress) -> Path:
+def write(design: VideoDesign, build: Build, progress: Progress) -> Path:
     """Write the study, and return its study file."""
     days = [datetime.combine(design.start + timedelta(day), time(9)) for day in range(design.days)]
     starts = [day + timedelta(seconds=design.seconds * clip) for day in days for clip in range(design.clips)]
     views = [(number, start, camera) for number, start in enumerate(starts) for camera in CAMERAS]
-    truth = list(threads.each(lambda view: _clip(build, design, *view), views, progress, "Rendering"))
+    truth = list(threads.each(lambda view: _render_clip(build, design, *view), views, progress, "Rendering"))
     pl.concat(truth[:: len(CAMERAS)]).write_csv(build.path("truth/labelled.csv"))
-    entries = {name: entry for n in range(_TRAINING_CLIPS) for name, entry in _training(build, design, n).items()}
+    entries = {
+        name: entry for n in range(_TRAINING_CLIPS) for name, entry in _training_frames(build, design, n).items()
+    }
     build.path("training/labels.json").write_text(json.dumps(entries))
     log = [f"{day + timedelta(seconds=2)},{day + timedelta(seconds=8)},cleaning\n" for day in days]
     build.path("husbandry.csv").write_text("".join(["start,end,event\n", *log]))

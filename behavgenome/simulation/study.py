@@ -46,7 +46,7 @@ tags = {{ elevated = ["*_balcony", "top_hose"], front = ["front_*"] }}
 
 
 def days_left(start: date) -> int:
-    """Until the years end that a study may name."""
+    """From `start` to the end of the last year that a study may name."""
     return (date(limits.YEARS.stop, 1, 1) - start).days
 
 
@@ -74,7 +74,7 @@ class Design:
         return min(max(600 - self.clips // 2 * 10, 330), 1440 - self.clips * 10)
 
 
-def names(cage: int) -> tuple[str, str]:
+def animal_names(cage: int) -> tuple[str, str]:
     return ("BM", "BC") if cage == 1 else (f"BM{cage}", f"BC{cage}")
 
 
@@ -83,7 +83,7 @@ def _events(number: int, length: int, cage: int, rng: Generator) -> Iterator[tup
     for label, happens, minutes, animal in (
         ("cleaning", number % 2 == 0, 45, None),
         ("new toy", number % 5 == 1, 20, None),
-        ("health check", number % 7 == 3, 10, names(cage)[0]),
+        ("health check", number % 7 == 3, 10, animal_names(cage)[0]),
     ):
         if happens:
             lasts = min(minutes, length // MINUTE // 2)
@@ -109,7 +109,7 @@ class _Writer:
         lives = [
             animals.live(who, design.first_minute * MINUTE / HOUR, length, cleaning, design.effect, rng) for who in pair
         ]
-        for name, life in zip(names(cage), lives, strict=True):
+        for name, life in zip(animal_names(cage), lives, strict=True):
             stays = {
                 "start": first + life.start,
                 "end": first + life.end,
@@ -135,7 +135,7 @@ def _study_file(design: Design) -> str:
     head = (
         f'# Simulated data.\nname = "simulated"\ntimezone = "{TIMEZONE}"\nlights = {{ on = "07:00", off = "19:00" }}\n'
     )
-    recordings = (_RECORDING.format(*names(n), cage=n, fps=design.fps) for n in range(1, design.cages + 1))
+    recordings = (_RECORDING.format(*animal_names(n), cage=n, fps=design.fps) for n in range(1, design.cages + 1))
     zones = (_ZONES.format(camera=camera) for camera in CAMERAS)
     return "".join([head, *recordings, '\n[[events]]\nfile = "husbandry.csv"\n', *zones])
 
@@ -147,7 +147,7 @@ def _check_room(folder: Path, design: Design) -> None:
         raise InputError(problem, "Lower --days, --cages, --clips or --fps", folder)
 
 
-def write(build: Build, design: Design, progress: Progress) -> Path:
+def write(design: Design, build: Build, progress: Progress) -> Path:
     """Write the study, and return its study file."""
     _check_room(build.out, design)
     writer, pairs = _Writer(build, design), {}
@@ -164,7 +164,7 @@ def write(build: Build, design: Design, progress: Progress) -> Path:
     characters = {
         name: {"in_view": who.boldness, "activity": who.activity, "liking": dict(zip(ZONES, who.liking, strict=True))}
         for cage, pair in pairs.items()
-        for name, who in zip(names(cage), pair, strict=True)
+        for name, who in zip(animal_names(cage), pair, strict=True)
     }
     effects = {"cleaning": {"zone": animals.REFUGE, "ratio": 1 + design.effect}}
     build.path("truth/truth.json").write_text(json.dumps({"effects": effects, "animals": characters}, indent=1))

@@ -1,4 +1,4 @@
-"""Video files as files: telling one from another."""
+"""What a video file's name and bytes say about it, with no decoding."""
 
 import hashlib
 import os
@@ -8,8 +8,8 @@ from typing import Any
 
 from behavgenome.core.errors import InputError
 
-CAMERAS = ("left", "right")  # the halves of one frame
-_ENDS = 2**16
+CAMERAS = ("left", "right")  # two cameras may be recorded as the halves of one frame
+_ENDS = 2**16  # bytes at each end of a file that go into its fingerprint
 
 
 class DamagedError(InputError):
@@ -39,6 +39,6 @@ def prepared_from(sources: Iterable[Path], seconds: float | None, fps: float | N
 
 
 def require_empty(folder: Path, what: str) -> None:
-    """For outputs that cost someone hours."""
+    """For folders whose content costs someone hours, and so is never replaced."""
     if folder.is_dir() and any(not path.name.startswith(".") for path in folder.iterdir()):
         raise InputError("is not empty", f"Choose a new folder, so that no {what} is lost", folder)

@@ -35,21 +35,22 @@ def videos(given: Locations, base: Path = Path()) -> list[Path]:
     return found
 
 
-def distinct(files: Sequence[Path], suffix: str) -> list[Path]:
+def output_names(files: Sequence[Path], suffix: str) -> list[Path]:
     """A name for each file's output. Folders are kept only where names alone would clash."""
     names = [Path(file.stem + suffix) for file in files]
     if len({key(str(name)) for name in names}) < len(names):
         root = os.path.commonpath([file.resolve().parent for file in files])
         names = [file.resolve().relative_to(root).with_suffix(suffix) for file in files]
-    return unclashing(files, names)
+    refuse_clashes(files, names)
+    return names
 
 
-def unclashing(files: Sequence[Path], names: list[Path]) -> list[Path]:
+def refuse_clashes(files: Sequence[Path], names: Sequence[Path]) -> None:
+    """Stop if two files would have one output, as a.h264 and a.mp4 would."""
     first: dict[Path, Path] = {}
     for file, name in zip(files, names, strict=True):
         if (twin := first.setdefault(name, file)) != file:
             raise InputError(f"is the same clip as {quote(twin)}", "Leave one out, with a pattern such as *.mp4", file)
-    return names
 
 
 def settings(given: Video | None = None, **options: Any) -> Video:

@@ -1,4 +1,7 @@
-"""The video extra's libraries, loaded so that none of them reaches for the network."""
+"""The video extra's libraries, loaded so that none of them reaches for the network.
+
+No `step.py` imports one of them, or a module that does, before its function has called `require`.
+"""
 
 import atexit
 import gc
@@ -11,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from behavgenome.core import installation
+from behavgenome.core.threads import cores
 
 CODECS = ("av", "cv2")
 NETWORKS = (*CODECS, "ultralytics", "lap", "openvino")
@@ -30,6 +34,7 @@ def _thaw() -> None:
 
 
 def require(names: tuple[str, ...]) -> None:
+    """Stop, and say what to install, unless the `CODECS` or the `NETWORKS` are there."""
     installation.require("camera" if names == CODECS else "video", names)
 
 
@@ -39,10 +44,11 @@ def cache_folder() -> Path:
 
 
 def ultralytics(module: str = "") -> Any:
+    """The package, or one of its modules. It reads its settings from the environment when first imported."""
     os.environ.update(_OFFLINE)
     os.environ.setdefault("OMP_NUM_THREADS", str(cores()))  # it would choose 1
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # spinning threads crawl on a machine that is shared
-    return import_module(f"ultralytics{module and '.'}{module}")
+    return import_module(f"ultralytics.{module}" if module else "ultralytics")
 
 
 def openvino() -> Any:
@@ -63,8 +69,3 @@ def offline_training() -> Iterator[None]:
         patch("ultralytics.utils.checks.check_pip_update_available"),
     ):
         yield
-
-
-def cores() -> int:
-    """Those that this process may use, which on a cluster are fewer than the machine has."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,6 +1,7 @@
 """Made-up studies: one of any size, and a small one that is run at once."""
 
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 from behavgenome.core import clock, timeline
@@ -8,22 +9,10 @@ from behavgenome.core.errors import InputError
 from behavgenome.core.threads import Progress, silent
 from behavgenome.pipeline.account import Account
 from behavgenome.simulation import study
-from behavgenome.simulation.study import RECORD
 from behavgenome.store.build import building
 from behavgenome.store.output import Location
 from behavgenome.video import _libraries as libraries
 from behavgenome.workflow.study import run
-
-
-def _simulate_video(
-    folder: Path, days: int, clips: int, seconds: int, fps: float, seed: int, start: date, progress: Progress
-) -> Path:
-    libraries.require(libraries.CODECS)
-    from behavgenome.simulation import footage
-
-    design = footage.Design(days, clips, seconds, fps, seed, start)
-    with building(folder, RECORD) as build:
-        return footage.write(build, design, progress)
 
 
 def simulate(
@@ -48,15 +37,20 @@ def simulate(
     With `video`, it renders one cage's clips of `seconds` (1 day of 4 unless stated), and frames to train on.
     """
     first = timeline.local(clock.moment(str(start), study.TIMEZONE), study.TIMEZONE).date()
-    usual = (1, 4) if video else (3, 12)
-    days, clips = usual[0] if days is None else days, usual[1] if clips is None else clips
-    if video and (cages, effect) != (1, 1):
-        raise InputError("rendered clips are of one cage, with no effect to set", "Leave out --cages and --effect")
+    usual_days, usual_clips = (1, 4) if video else (3, 12)
+    days = usual_days if days is None else days
+    clips = usual_clips if clips is None else clips
     if video:
-        return _simulate_video(Path(folder), days, clips, seconds, fps, seed, first, progress)
-    design = study.Design(days, cages, clips, fps, effect, seed, first)
+        if (cages, effect) != (1, 1):
+            raise InputError("rendered clips are of one cage, with no effect to set", "Leave out --cages and --effect")
+        libraries.require(libraries.CODECS)
+        from behavgenome.simulation import footage
+
+        write = partial(footage.write, footage.VideoDesign(days, clips, seconds, fps, seed, first))
+    else:
+        write = partial(study.write, study.Design(days, cages, clips, fps, effect, seed, first))
     with building(Path(folder), study.RECORD) as build:
-        return study.write(build, design, progress)
+        return write(build, progress)
 
 
 def demo(folder: Location = "behavgenome-demo", *, progress: Progress = silent) -> Account:

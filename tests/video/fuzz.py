@@ -13,12 +13,12 @@ import numpy as np
 
 import behavgenome
 from behavgenome.core.study import Tracking
-from behavgenome.video import _labels as via
-from behavgenome.video import _labels as via_labels
+from behavgenome.video import _via as via
 from behavgenome.video._codec import encode
 from behavgenome.video._track.model import Model
 from behavgenome.video._track.step import track_clip
 from behavgenome.video._train import dataset
+from behavgenome.video._train.labels import from_via
 from behavgenome.workflow.nextflow.plan import Parameters
 from tests import helpers
 from tests.fuzz import DATA, WORDS, harm, main
@@ -72,7 +72,7 @@ def labels(rng):
     images = dict(via.entry(name, 1, [region]) for name in names)
     path = rng.choice([write("l.csv", table), write("l.json", json.dumps(via.project(images, ["body"], Path())))])
     harm(rng.choice([path] * 5 + [Path("3.png")]), rng)
-    examples, _ = via_labels._from_via(path, None, None, False)
+    examples, _ = from_via(path, None, None, False)
     dataset.write(Path("set"), dataset.split(examples, 0)[0], dataset.classes(examples), 32)
 
 

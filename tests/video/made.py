@@ -35,7 +35,8 @@ def bare(frames, track, x, **rest):
 def stored(rows, frames=600, fps=10, kinds=PUBLISHED, looked=None, stride=1):
     """Rows and metadata, as `video track` stores them."""
     empty = sorted(set(range(0, frames, stride) if looked is None else looked) - {row["frame"] for row in rows})
-    tables = [pl.DataFrame(rows, infer_schema_length=None)] * bool(rows) + [pl.DataFrame({"frame": empty})]
+    tables = [pl.DataFrame(rows, infer_schema_length=None)] if rows else []
+    tables.append(pl.DataFrame({"frame": empty}))
     table = stack(tables, native.TRACKED).with_columns(time=pl.col("frame") / fps).sort("frame")
     return table, {"frames": frames, "fps": fps, "seconds": frames / fps, "step": stride / fps, "kinds": kinds}
 

@@ -20,7 +20,7 @@ def test_each_animal_is_found_among_its_ten_candidates(codecs, count):
 
     rows = [(x + n / 5, y, 38, 38, 0.9 - y / 1e4 - n / 1e5) for x, y in grid(count) for n in range(10)]
     fit = detect.Letterbox.of((3200, 3200), 3200, 32)
-    found = detect.things([np.array(rows).T], fit, [DetectorClass("body", "body")], 0.5, ranked=False)
+    found = detect.detections([np.array(rows).T], fit, [DetectorClass("body", "body")], 0.5, ranked=False)
     assert sorted((thing.x, thing.y) for thing in found) == sorted(grid(count))
 
 

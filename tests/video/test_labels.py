@@ -7,6 +7,7 @@ import pytest
 
 import behavgenome
 from behavgenome import InputError
+from behavgenome.video._train.labels import from_sleap, from_via
 from tests.helpers import write
 
 pytestmark = pytest.mark.usefixtures("networks", "here")
@@ -25,10 +26,9 @@ def via(names, regions=lambda name: [(BOX, {"class": "Body"})]):
 
 
 def split(path):
-    from behavgenome.video import _labels as via_labels
     from behavgenome.video._train import dataset
 
-    return dataset.split(via_labels._from_via(path, None, None, True)[0], 0)
+    return dataset.split(from_via(path, None, None, True)[0], 0)
 
 
 def test_a_recordings_frames_and_cameras_stay_together():
@@ -41,7 +41,9 @@ def test_a_recordings_frames_and_cameras_stay_together():
 def test_one_clip_is_split_by_stretch_with_its_background():
     from behavgenome.video._train import dataset
 
-    splits, _ = split(via([f"{n}.png" for n in range(20)], lambda name: [(BOX, {"class": "Body"})] * (name != "0.png")))
+    splits, _ = split(
+        via([f"{n}.png" for n in range(20)], lambda name: [] if name == "0.png" else [(BOX, {"class": "Body"})])
+    )
     assert [[example.frame for example in own] for own in splits.values()] == [[*range(14)], [14, 15, 16], [17, 18, 19]]
     dataset.write(Path("set"), splits, dataset.classes(splits["train"]), 640)
     background, labelled = (path.read_text().split() for path in sorted(Path("set/labels/train").iterdir())[:2])
@@ -55,24 +57,24 @@ def test_one_clip_is_split_by_stretch_with_its_background():
 
 
 def test_an_image_that_nobody_labelled_is_not_background():
-    from behavgenome.video import _labels as via_labels
-
-    images = json.loads(via([f"{n}.png" for n in range(4)], lambda name: [(BOX, {})] * (name == "0.png")).read_text())
+    images = json.loads(
+        via([f"{n}.png" for n in range(4)], lambda name: [(BOX, {})] if name == "0.png" else []).read_text()
+    )
     images["1.png"]["file_attributes"], images["2.png"]["file_attributes"] = {"empty": {"yes": True}}, {"empty": {}}
     rows = [(n, i.get("file_attributes", {}), BOX if i["regions"] else {}) for n, i in images.items()]
     with Path("labels.csv").open("w") as file:
         file.write("filename,file_attributes,region_shape_attributes,region_attributes\n")
         csv.writer(file).writerows((name, json.dumps(marks), json.dumps(shape), "{}") for name, marks, shape in rows)
     for path in (write("labels.json", json.dumps(images)), Path("labels.csv")):
-        examples, unlabelled = via_labels._from_via(path, None, None, False)
+        examples, unlabelled = from_via(path, None, None, False)
         assert ([(example.frame, len(example.shapes)) for example in examples], unlabelled) == ([(0, 1), (1, 0)], 2)
-        assert len(via_labels._from_via(path, None, None, True)[0]) == 4
+        assert len(from_via(path, None, None, True)[0]) == 4
 
 
 @pytest.mark.parametrize(
     ("regions", "message"),
     [
-        (lambda name: [(BOX, {"class": "body" * (name != "3.png")})], "a region of '3.png' has no class"),
+        (lambda name: [(BOX, {"class": "" if name == "3.png" else "body"})], "a region of '3.png' has no class"),
         (lambda name: [(BOX | {"x": 500}, {})], "lies outside the picture of 100 by 80"),
         (lambda name: [(BOX | {"x": -500}, {})], "lies outside the picture"),
         (lambda name: [(BOX | {"x": float("nan")}, {})], "labels.json: a region of '0.png' cannot be read"),
@@ -108,18 +110,14 @@ def test_faulty_options(options, message):
 
 
 def test_sleap_poses_less_their_strays(data):
-    from behavgenome.video import _labels as pose_labels
-
     for name in ("flies_pair.slp", "flies_pair_standard.analysis.h5"):
-        examples = pose_labels._from_poses(data / "sleap" / name, [Path("flies.mp4")], True, ())
+        examples = from_sleap(data / "sleap" / name, [Path("flies.mp4")], True, ())
         assert len(examples) == 1100 and {track for e in examples for track, _ in e.shapes} == {"1", "2"}
 
 
 def test_real_via_files(data):
-    from behavgenome.video import _labels as via_labels
-
     path = data / "via/via1_beet.json"
     for entry in json.loads(path.read_text()).values():
         write(entry["filename"], "")
-    examples, _ = via_labels._from_via(path, Path(), None, False)
+    examples, _ = from_via(path, Path(), None, False)
     assert (len(examples), sum(len(example.shapes) for example in examples)) == (22, 358)

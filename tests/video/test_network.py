@@ -95,8 +95,8 @@ def test_an_animal_is_found_where_it_was_drawn(model):
 def test_a_still_animal_is_kept_and_a_creeping_one_is_followed(model, monkeypatch):
     from behavgenome.video._track import detect
 
-    looks, things = [], detect.things
-    monkeypatch.setattr(detect, "things", lambda *given: looks.append(1) or things(*given))
+    looks, detections = [], detect.detections
+    monkeypatch.setattr(detect, "detections", lambda *given: looks.append(1) or detections(*given))
     video = encode("a.mp4", scene([(200 + max(n - 60, 0), 700) for n in range(120)]), fps=12, preset="ultrafast")
     behavgenome.video.track(video, "d", model=model)
     found = bodies("d/a.parquet")

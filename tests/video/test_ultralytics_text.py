@@ -28,7 +28,7 @@ def result(task, centres, tracked, rng):
     import torch
     from ultralytics.engine.results import Results
 
-    rest = np.array([[*[track] * tracked, 0.75, 0] for track in (1, 2)])
+    rest = np.array([[track, 0.75, 0] if tracked else [0.75, 0] for track in (1, 2)])
     image, parts = (
         np.zeros((HEIGHT, WIDTH, 3), np.uint8),
         {"boxes": np.c_[centres - (15, 10), centres + np.array([15, 10]), rest]},

@@ -122,7 +122,7 @@ def timed(path: Path) -> Probe:
     return found
 
 
-def _sound(stream: Any, coded: Iterable[Any]) -> Iterator[Any]:
+def _undamaged(stream: Any, coded: Iterable[Any]) -> Iterator[Any]:
     """Decoded frames. After a damaged one, those that build on it are left out too."""
     spoilt = False
     for packet in chain(coded, [None]):
@@ -136,8 +136,8 @@ def _sound(stream: Any, coded: Iterable[Any]) -> Iterator[Any]:
                 yield frame
 
 
-def _from(stream: Any, unread: Iterator[Any], found: Probe, first: int) -> Iterator[tuple[int, Any]]:
-    """Each sound frame from number `first` on, out of the packets that are still `unread`.
+def _frames_from(stream: Any, unread: Iterator[Any], found: Probe, first: int) -> Iterator[tuple[int, Any]]:
+    """Each undamaged frame from number `first` on, out of the packets that are still `unread`.
 
     Packets before its key frame are read and passed over, which is quick. The libraries' own seeking is not exact
     where a file has no index: in .mts and .mpg it lands after the key frame, or gives frames their neighbours' stamps.
@@ -146,7 +146,7 @@ def _from(stream: Any, unread: Iterator[Any], found: Probe, first: int) -> Itera
         stream.codec_context.flush_buffers()
         unread = dropwhile(lambda packet: not (packet.is_keyframe and _stamp(packet) == found.stamps[key]), unread)
     number, counting = key - 1, _by_count(stream)
-    for frame in _sound(stream, unread):
+    for frame in _undamaged(stream, unread):
         number = number + 1 if counting or frame.pts is None else int(found.stamps.searchsorted(frame.pts))
         if first <= number < len(found.stamps):
             first = number + 1  # a damaged stamp must not turn time back
@@ -154,9 +154,9 @@ def _from(stream: Any, unread: Iterator[Any], found: Probe, first: int) -> Itera
 
 
 def decode(path: Path, found: Probe, first: int = 0) -> Iterator[tuple[int, Any]]:
-    """Each sound frame from number `first` on, with its number."""
+    """Each undamaged frame from number `first` on, with its number."""
     with opened(path) as stream:
-        yield from _from(stream, packets(stream), found, first)
+        yield from _frames_from(stream, packets(stream), found, first)
 
 
 def turns(frame: Any) -> int:
@@ -185,7 +185,7 @@ def stills(path: Path, found: Probe, numbers: Iterable[int]) -> Iterator[tuple[i
         at, frame, frames = -1, None, None
         for number in sorted(set(numbers)):
             if frames is None or found.key_for(number) > at + _READ_AHEAD:
-                frames = _from(stream, unread, found, number)
+                frames = _frames_from(stream, unread, found, number)
             while at < number:
                 at, frame = next(frames, (len(found.stamps), None))
             if at == number and frame is not None:

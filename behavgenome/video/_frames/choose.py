@@ -14,10 +14,10 @@ from behavgenome.video._codec.decode import Image
 from behavgenome.video._files import DamagedError
 
 _THUMB = (48, 48)
-_BACKGROUND = 0.1  # of the frames to label
-_DIFFERS = 0.15  # of a picture's mean brightness
-_DARK = 30  # mean grey level
-_MEAN_OF = 36  # frames of each clip
+_BACKGROUND = 0.1  # the share of the frames to label that should look empty
+_DIFFERS = 0.15  # a pixel differs if it is off by this share of the picture's usual brightness
+_DARK = 30  # a picture is dark below this mean grey level
+_MEAN_OF = 36  # frames of a clip that go into its mean picture
 
 
 class Glance(NamedTuple):
@@ -49,11 +49,12 @@ def glances(video: Path, count: int, rng: Generator) -> list[Glance]:
 def varied(candidates: Sequence[Glance], count: int) -> list[Glance]:
     """A few of the emptiest frames, then again and again the one least like any that is chosen."""
     thumbs = np.array([candidate.thumb.ravel() for candidate in candidates])
-    plain = np.abs(thumbs - np.median(thumbs, axis=0)).mean(axis=1).argsort()
-    fewest = max(round(min(count, len(candidates)) * _BACKGROUND), 1)
-    queue = plain[: max(len(plain) // 10, fewest)]
-    queue = queue[np.linspace(0, len(queue) - 1, fewest).astype(int)].tolist()
+    emptiest_first = np.abs(thumbs - np.median(thumbs, axis=0)).mean(axis=1).argsort()
+    empty_count = max(round(min(count, len(candidates)) * _BACKGROUND), 1)
+    queue = emptiest_first[: max(len(emptiest_first) // 10, empty_count)]
+    queue = queue[np.linspace(0, len(queue) - 1, empty_count).astype(int)].tolist()
     chosen: list[int] = []
+    # `nearest` is each candidate's squared distance from the chosen frame that is most like it.
     lengths, nearest = (thumbs**2).sum(axis=1), np.full(len(thumbs), np.inf)
     while len(chosen) < min(count, len(candidates)):
         chosen.append(pick := queue.pop() if queue else int(nearest.argmax()))

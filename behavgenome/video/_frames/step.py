@@ -18,7 +18,7 @@ from behavgenome.video._files import require_empty
 from behavgenome.video._inputs import Locations
 
 if TYPE_CHECKING:
-    from behavgenome.video._frames.work import Frames
+    from behavgenome.video._frames.purposes import Frames
 
 _PURPOSES = ("training", "validation", "zones")
 
@@ -43,7 +43,6 @@ def frames(
     """
     libraries.require(libraries.CODECS)
     from behavgenome.video._frames import purposes
-    from behavgenome.video._frames.work import Work
 
     check_range(0, 1, change=change)
     check_range(0, 2**63, seed=seed)
@@ -51,12 +50,12 @@ def frames(
     check_range(1, 2000 if wanted == "training" else 10_000, count=count)  # candidates to train on are held in memory
     require_empty(Path(out), "label or drawing")
     with building(Path(out), "frames.json") as build:
-        work = Work(build, found, np.random.default_rng(seed), progress)
+        clips = purposes.Clips(build, found, np.random.default_rng(seed), progress)
         if wanted == "zones":
-            result = purposes.for_zones(work, change)
+            result = purposes.for_zones(clips, change)
         elif wanted == "training":
-            result = purposes.for_training(work, count, classes)
+            result = purposes.for_training(clips, count, classes)
         else:
-            result = purposes.for_validation(work, count, seen)
+            result = purposes.for_validation(clips, count, seen)
         build.commit({"purpose": wanted, "seed": seed})
     return result

@@ -51,7 +51,7 @@ def _label(image: Image, text: str, x: float, y: float, ground: tuple[int, ...],
     cv2.putText(image, text, (left + 3, top + height - below - 1), _FONT, scale, ink, 1, cv2.LINE_AA)
 
 
-def zone_outlines(zones: Mapping[str, str]) -> list[tuple[str, list[Any]]]:
+def _zone_outlines(zones: Mapping[str, str]) -> list[tuple[str, list[Any]]]:
     """Each zone's rings, from its WKB."""
     shapes = {name: shapely.get_rings(shapely.get_parts(shapely.from_wkb(wkb))) for name, wkb in zones.items()}
     return [
@@ -59,7 +59,7 @@ def zone_outlines(zones: Mapping[str, str]) -> list[tuple[str, list[Any]]]:
     ]
 
 
-def zones(image: Image, outlines: Iterable[tuple[str, list[Any]]]) -> None:
+def _draw_zones(image: Image, outlines: Iterable[tuple[str, list[Any]]]) -> None:
     for name, rings in outlines:
         ink, corner = colour(name)[::-1], rings[0][rings[0].sum(axis=1).argmin()]
         cv2.polylines(image, rings, True, ink, 2)
@@ -77,11 +77,11 @@ def _outline(row: Mapping[str, Any]) -> Any:
     return cv2.ellipse2Poly((round(row["x"]), round(row["y"])), (10, 10), 0, 0, 360, 30)
 
 
-def part(image: Image, row: Mapping[str, Any]) -> None:
+def _draw_part(image: Image, row: Mapping[str, Any]) -> None:
     cv2.polylines(image, [_outline(row)], True, _WHITE, 1, cv2.LINE_AA)
 
 
-def body(image: Image, row: Mapping[str, Any], name: str, ink: tuple[int, int, int]) -> None:
+def _draw_body(image: Image, row: Mapping[str, Any], name: str, ink: tuple[int, int, int]) -> None:
     outline = _outline(row)
     left, top = outline.min(axis=0).clip(0).tolist()
     right, bottom = outline.max(axis=0).clip(0).tolist()
@@ -93,11 +93,9 @@ def body(image: Image, row: Mapping[str, Any], name: str, ink: tuple[int, int, i
     _label(image, name, left, top, ink)
 
 
-def caption(image: Image, text: str) -> None:
-    _label(image, text, 0, len(image), _BLACK)
-
-
 class Painter:
+    """Draws on the videos of one finished run. Names and times are worked out again as the run did."""
+
     def __init__(self, study: Path, output: Output) -> None:
         self.base, self.output = study.parent, output
         self.study = with_detections(study_file.read(study), self.base, output.folder, [])
@@ -142,31 +140,34 @@ class Painter:
         camera, stamps, scaler = span["camera"], bodies["ms"].to_numpy(), decode.VideoReformatter()
         maps = [m for m in job.zone_maps if m.start <= span["start"] < m.end and m.serves(span["cage"])]
         shapes = (m.shapes(camera) for m in maps if m.camera is None or key(m.camera) == key(camera or ""))
-        outlines = zone_outlines({name: wkb for own in shapes for name, wkb in own.items()})
+        outlines = _zone_outlines({name: wkb for own in shapes for name, wkb in own.items()})
         first = min(int(ms.searchsorted(span["start"] - span["zero"])), len(ms) - 1)
         for number, frame in decode.decode(video, found, first):
             if (at := span["zero"] + round(ms[number])) >= span["end"]:
                 return
             image = decode.picture(frame, scaler=scaler)
-            zones(image, outlines)
+            _draw_zones(image, outlines)
             last = stamps.searchsorted(ms[number] + 1, "right")
             held = last and ms[number] - stamps[last - 1] < max(step, 2) - 1
             rows = bodies[int(stamps.searchsorted(stamps[last - 1])) : int(last)].to_dicts() if held else []
             for row in rows:
-                body(image, row, row["name"], animal_colour(row["place"]))
-            for row in parts.filter(frame=rows[0]["frame"]).to_dicts() if rows and len(parts) else ():
-                part(image, row)
-            caption(image, "  ".join(filter(None, [self._clock(at), f"frame {number}", title])))
+                _draw_body(image, row, row["name"], animal_colour(row["place"]))
+            if rows and len(parts):
+                for row in parts.filter(frame=rows[0]["frame"]).to_dicts():
+                    _draw_part(image, row)
+            caption = "  ".join(filter(None, [self._clock(at), f"frame {number}", title]))
+            _label(image, caption, 0, len(image), _BLACK)
             yield at, found.fps, image
 
     def film(self, spans: pl.DataFrame, title: str, path: Path) -> None:
         """One camera's stretches, one after another. Time with no video is left out."""
-        encode.earlier_notes(path)
+        encode.earlier_notes(path)  # stops if the file is someone else's
         with encode.writing(path, {"overlay": True}) as container:
             encoder, seconds, last = None, 0.0, None
             for at, fps, image in (f for span in spans.to_dicts() for f in self.frames(span, title)):
                 encoder = encoder or encode.Encoder(container, fps, quality=23)
-                seconds += 0 if last is None else (at - last) / SECOND if 0 < at - last < SECOND else 1 / fps
+                if last is not None:
+                    seconds += (at - last) / SECOND if 0 < at - last < SECOND else 1 / fps
                 encoder.add(encode.to_frame(image), seconds)
                 last = at
             if encoder is None:

@@ -28,7 +28,7 @@ class Pace(NamedTuple):
     fps: float | None = None  # nominal
 
 
-class Ready(NamedTuple):
+class PreparedClip(NamedTuple):
     """A prepared clip, as it is noted inside its video."""
 
     start: int | None
@@ -39,8 +39,8 @@ class Ready(NamedTuple):
     kept: bool = False  # it is from before the clip was damaged or cut short
 
 
-def _as_noted(notes: dict[str, Any]) -> Ready:
-    return Ready(**{name: notes[name] for name in Ready._fields if name in notes})
+def _as_noted(notes: dict[str, Any]) -> PreparedClip:
+    return PreparedClip(**{name: notes[name] for name in PreparedClip._fields if name in notes})
 
 
 def _times(video: Path, found: Probe, pace: Pace) -> tuple[Times, int | None, str]:
@@ -67,6 +67,7 @@ def _times(video: Path, found: Probe, pace: Pace) -> tuple[Times, int | None, st
 
 
 def _copy(video: Path, container: Any, times: Times) -> None:
+    """Give the frames new stamps, without decoding them."""
     ticks = np.round(times / float(TICK)).astype(int).tolist()
     with decode.opened(video) as source:
         stream = container.add_stream_from_template(source)
@@ -108,7 +109,7 @@ def outputs(out: Path, split: bool) -> list[Path]:
     return [out.with_name(f"{out.stem}_{camera}.mp4") for camera in CAMERAS] if split else [out]
 
 
-def prepare_clip(video: Path, out: Path, pace: Pace, split: bool) -> Ready:
+def prepare_clip(video: Path, out: Path, pace: Pace, split: bool) -> PreparedClip:
     """Write `video` as the MP4 file `out` or, if `split`, as its `_left` and `_right`. It is done only once.
 
     An earlier video stays if the clip has lost frames since.
@@ -122,27 +123,27 @@ def prepare_clip(video: Path, out: Path, pace: Pace, split: bool) -> Ready:
     changed = max(path.stat().st_ctime_ns for path in sources)
     if all(notes.get("origin") == origin for notes in earlier) and changed < paths[0].stat().st_ctime_ns:
         return _as_noted(earlier[0])
-    had = min(notes.get("frames", 0) for notes in earlier)
+    earlier_frames = min(notes.get("frames", 0) for notes in earlier)
     try:
         found = decode.probe(video)
         times, start, timed_by = _times(video, found, pace)
     except DamagedError:
-        if not had:
+        if not earlier_frames:
             raise
         return _as_noted(earlier[0])._replace(kept=True)
-    if len(times) - 1 < had:
+    if len(times) - 1 < earlier_frames:
         return _as_noted(earlier[0])._replace(kept=True)
     # H.264 can mark a crop without re-encoding, but decoders round its left edge, which would shift every zone.
-    ready = Ready(start, len(times) - 1, round(float(times[-1]), 3), timed_by, found.copyable and not split)
-    notes = {"origin": origin, **ready._asdict()}
+    prepared = PreparedClip(start, len(times) - 1, round(float(times[-1]), 3), timed_by, found.copyable and not split)
+    notes = {"origin": origin, **prepared._asdict()}
     del notes["kept"]
     try:
         with ExitStack() as stack:
             containers = [stack.enter_context(encode.writing(path, notes)) for path in paths]
-            if ready.copied:
+            if prepared.copied:
                 _copy(video, containers[0], times)
             else:
                 _encode(video, found, containers, times)
     except (av.ArgumentError, av.InvalidDataError):
         raise DamagedError("has frames or times that no MP4 file can hold", RECOPY, video) from None
-    return ready
+    return prepared

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from behavgenome.core import threads
-from behavgenome.core.errors import InputError, counted, listing
+from behavgenome.core.errors import InputError, counted, listing, noted
 from behavgenome.core.limits import check_range
 from behavgenome.core.tables import stack, to_pandas
 from behavgenome.core.threads import Progress, silent
@@ -25,12 +25,11 @@ from behavgenome.video import _libraries as libraries
 from behavgenome.video._codec import frame_times
 from behavgenome.video._files import DamagedError, camera_of
 from behavgenome.video._inputs import Locations
-from behavgenome.video._text import noted
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from behavgenome.video._prepare.retime import Ready
+    from behavgenome.video._prepare.retime import PreparedClip
 
 TABLE = "clips.csv"
 _COLUMNS = {
@@ -46,7 +45,7 @@ _SAMPLED = 15  # clips from which the usual rate is taken
 class Prepared:
     """What `prepare` did. Printing it gives the text that the command line shows."""
 
-    table: Path
+    table: Path  # clips.csv
     copied: int  # videos that were not re-encoded
     notes: list[str]
     _clips: pl.DataFrame
@@ -66,7 +65,10 @@ class Prepared:
 
 
 def _usual_rate(videos: Sequence[Path], seconds: float, folder: Path) -> float | None:
-    """It shows which clips were cut short. An earlier run's rate is kept, unless its clips were the short ones."""
+    """The frames a second of a whole clip, by which a clip that was cut short can be told and timed.
+
+    An earlier run's rate is kept, unless it is so much lower that its clips must have been short ones.
+    """
     from behavgenome.video._codec import decode, encode
 
     counts, earlier = [], 0.0
@@ -98,12 +100,12 @@ def _write_table(path: Path, table: pl.DataFrame) -> None:
         csv.writer(file, lineterminator="\n").writerows([header, *sorted(merged.values())])
 
 
-def _row(name: Path, ready: "Ready | DamagedError") -> dict[str, Any]:
+def _row(name: Path, prepared: "PreparedClip | DamagedError") -> dict[str, Any]:
     row = {"clip": name.with_suffix("").as_posix(), "camera": camera_of(name.stem), "status": "failed"}
-    if isinstance(ready, DamagedError):
+    if isinstance(prepared, DamagedError):
         return row
-    start = ready.start and frame_times.stamp(ready.start)
-    return row | ready._asdict() | {"start": start, "fps": ready.frames / ready.seconds, "status": "ok"}
+    start = prepared.start and frame_times.stamp(prepared.start)
+    return row | prepared._asdict() | {"start": start, "fps": prepared.frames / prepared.seconds, "status": "ok"}
 
 
 def prepare(
@@ -126,27 +128,28 @@ def prepare(
     check_range(0.01, seconds=seconds)
     check_range(0.001, 10_000, fps=fps)
     found, folder = inputs.videos(videos), Path(out)
-    _earlier_rows(folder / TABLE)
+    _earlier_rows(folder / TABLE)  # stops now, not after hours, if the table is someone else's
     untimed = [video for video in found if not frame_times.beside(video).exists()]
     pace = retime.Pace(seconds, fps or (_usual_rate(untimed, seconds, folder) if seconds else None))
-    names, rows, notes, copied = dict(zip(found, inputs.distinct(found, ".mp4"), strict=True)), [], [], 0
+    names = dict(zip(found, inputs.output_names(found, ".mp4"), strict=True))
+    rows, notes, copied = [], [], 0
 
-    def attempt(video: Path) -> retime.Ready | DamagedError:
+    def attempt(video: Path) -> retime.PreparedClip | DamagedError:
         try:
             return retime.prepare_clip(video, folder / names[video], pace, split)
         except DamagedError as error:
             return error
 
-    for name, ready in zip(names.values(), threads.each(attempt, found, progress, "Preparing"), strict=True):
-        if isinstance(ready, DamagedError):
-            notes.append(f"{ready.file} {ready.problem}. The clip is listed as failed.")
+    for name, prepared in zip(names.values(), threads.each(attempt, found, progress, "Preparing"), strict=True):
+        if isinstance(prepared, DamagedError):
+            notes.append(f"{prepared.file} {prepared.problem}. The clip is listed as failed.")
         else:
-            copied += ready.copied
-            if ready.kept:
+            copied += prepared.copied
+            if prepared.kept:
                 notes.append(
                     f"The clip {name.stem} has lost frames, so its earlier video stays. Delete that to remake it."
                 )
-        rows += [_row(path, ready) for path in retime.outputs(name, split)]
+        rows += [_row(path, prepared) for path in retime.outputs(name, split)]
     table = stack([pl.DataFrame(rows, infer_schema_length=None)], _COLUMNS)
     if seconds and len(short := table.filter(timed_by="the nominal rate")):
         notes.append(f"These do not last {seconds:g} s at {pace.fps:.4g} frames a second: {listing(short['clip'], 5)}.")

@@ -77,28 +77,29 @@ def _capture(source: str, size: tuple[int, int] | None, fps: float | None) -> An
     if "://" in source:
         return cv2.VideoCapture(source, cv2.CAP_FFMPEG, waits)
     capture = cv2.VideoCapture(int(source)) if source.isdecimal() else cv2.VideoCapture(source)
-    wanted = zip(
-        (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT, cv2.CAP_PROP_FPS), (*(size or (0, 0)), fps), strict=True
-    )
-    for setting, value in wanted:
-        if value:
-            capture.set(setting, value)
+    if size:
+        capture.set(cv2.CAP_PROP_FRAME_WIDTH, size[0])
+        capture.set(cv2.CAP_PROP_FRAME_HEIGHT, size[1])
+    if fps:
+        capture.set(cv2.CAP_PROP_FPS, fps)
     return capture
 
 
 def _from_opencv(source: str, size: tuple[int, int] | None, fps: float | None) -> Shots:
     """Frames are stamped as they arrive. A file stands in for a camera, and plays at its own rate."""
-    capture, codec, count, began, keyed = _capture(source, size, fps), None, 0, time.monotonic(), 0
+    capture, began = _capture(source, size, fps), time.monotonic()
+    codec, count, keyed_second = None, 0, 0
     try:
         rate = own if 0 < (own := capture.get(cv2.CAP_PROP_FPS)) < 1000 else fps or _USUAL_FPS
         playing = Path(source).is_file()
         while (read := capture.read())[0]:
-            time.sleep(max(began + count / rate - time.monotonic(), 0) * playing)
+            if playing:
+                time.sleep(max(began + count / rate - time.monotonic(), 0))
             instant, frame = now(), to_frame(read[1])
             codec = codec or _encoder(frame, rate)
             frame.pts, count = count, count + 1
-            if instant // SECOND != keyed:  # on each second of the clock, so that clips can start on time
-                frame.pict_type, keyed = av.video.frame.PictureType.I, instant // SECOND
+            if instant // SECOND != keyed_second:  # on each second of the clock, so that clips can start on time
+                frame.pict_type, keyed_second = av.video.frame.PictureType.I, instant // SECOND
             yield from (Shot(instant, bytes(packet), packet.is_keyframe) for packet in codec.encode(frame))
     finally:
         capture.release()

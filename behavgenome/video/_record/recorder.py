@@ -21,8 +21,9 @@ from behavgenome.video._record import cameras
 from behavgenome.video._record.cameras import LostError, Shot, Shots
 
 _STALL = 2 * SECOND  # with no frame; the clip then ends, so that the stall is not recorded time
-_SYNC = 5 * SECOND
-_RETRY, _NAP = 2.0, 0.25  # seconds
+_SYNC = 5 * SECOND  # between forcing the clip onto the disk
+_RETRY = 2.0  # seconds until a lost camera is tried again
+_NAP = 0.25  # seconds between looks at the clock, outside the recording hours
 
 
 class RecordingHours(NamedTuple):
@@ -47,40 +48,41 @@ class RecordingHours(NamedTuple):
 
 
 class _Clip:
-    def __init__(self, folder: Path, name: str, first: Shot, schedule: RecordingHours) -> None:
-        stem = f"{name}_{timeline.local(first.instant, schedule.timezone):%Y%m%d_%H%M%S}"
+    def __init__(self, folder: Path, name: str, first: Shot, hours: RecordingHours) -> None:
+        stem = f"{name}_{timeline.local(first.instant, hours.timezone):%Y%m%d_%H%M%S}"
         # A name comes round again when the clocks go back, or when a Pi starts with the wrong time.
-        paths = (folder / f"{stem}{f'_{number}' * (number > 1)}.h264" for number in count(1))
+        paths = (folder / (f"{stem}_{number}.h264" if number > 1 else f"{stem}.h264") for number in count(1))
         self.path = next(path for path in paths if not (path.exists() or frame_times.beside(path).exists()))
-        self._files = self.path.open("xb", buffering=0), frame_times.beside(self.path).open("xb", buffering=0)
-        self._files[1].write(frame_times.HEADER.encode())
-        self.slot, self.frames = schedule.slot(first.instant), 0
+        self._video = self.path.open("xb", buffering=0)
+        self._times = frame_times.beside(self.path).open("xb", buffering=0)
+        self._times.write(frame_times.HEADER.encode())
+        self.slot, self.frames = hours.slot(first.instant), 0
         self.last = self._synced = first.instant - 1
 
     def add(self, shot: Shot) -> None:
         self.last = max(shot.instant, self.last + 1)  # frames that waited in a buffer arrive together
-        self._files[0].write(shot.data)
-        self._files[1].write(f"{self.frames},{frame_times.stamp(self.last)}\n".encode())
+        self._video.write(shot.data)
+        self._times.write(f"{self.frames},{frame_times.stamp(self.last)}\n".encode())
         self.frames += 1
         if self.last - self._synced > _SYNC:
             self._synced = self.last
             self._sync()
 
     def _sync(self) -> None:
-        for file in self._files:
-            os.fsync(file.fileno())
+        os.fsync(self._video.fileno())
+        os.fsync(self._times.fileno())
 
     def close(self) -> None:
         self._sync()
-        for file in self._files:
-            file.close()
+        self._video.close()
+        self._times.close()
 
 
 class Recorder(NamedTuple):
     camera: Callable[[], Shots]
     folder: Path
     name: str
-    schedule: RecordingHours
+    hours: RecordingHours
     least_free: float  # bytes
     stop: Event
     say: Callable[[str], object]
@@ -96,16 +98,16 @@ class Recorder(NamedTuple):
         try:
             with closing(self.camera()) as shots:
                 for shot in shots:
-                    if self.stop.is_set() or not self.schedule.is_on(shot.instant):
+                    if self.stop.is_set() or not self.hours.is_on(shot.instant):
                         return
                     jumped = clip and abs(shot.instant - clip.last) > _STALL
-                    if clip and (jumped or (shot.key and self.schedule.slot(shot.instant) != clip.slot)):
+                    if clip and (jumped or (shot.key and self.hours.slot(shot.instant) != clip.slot)):
                         clip.close()
                         clip = None
                     if shot.key:
                         self._check_space()
                     if shot.key and not clip:
-                        clip = _Clip(self.folder, self.name, shot, self.schedule)
+                        clip = _Clip(self.folder, self.name, shot, self.hours)
                         yield clip.path
                     if clip:
                         clip.add(shot)
@@ -116,9 +118,9 @@ class Recorder(NamedTuple):
     def run(self) -> list[Path]:
         """Record until told to stop, or until the schedule's end. Returns the clips."""
         made, last_said = [], None
-        while not self.stop.is_set() and (instant := cameras.now()) < self.schedule.stop_at:
-            wait, news = _NAP, f"Waiting until {self.schedule.opens:%H:%M}."
-            if self.schedule.is_on(instant):
+        while not self.stop.is_set() and (instant := cameras.now()) < self.hours.stop_at:
+            wait, news = _NAP, f"Waiting until {self.hours.opens:%H:%M}."
+            if self.hours.is_on(instant):
                 self._check_space()
                 try:
                     for path in self._session():

@@ -54,10 +54,10 @@ def record(
     check_range(0, min_free=min_free)
     opens, closes = map(TypeAdapter(TimeOfDay).validate_python, (since, until))
     end = math.inf if stop_after is None else cameras.now() + clock.duration(stop_after)
-    schedule = recorder.RecordingHours(check_timezone(timezone or get_localzone_name()), opens, closes, seconds, end)
+    hours = recorder.RecordingHours(check_timezone(timezone or get_localzone_name()), opens, closes, seconds, end)
     (folder := Path(out)).mkdir(parents=True, exist_ok=True)
     camera, stop = partial(cameras.shots, str(source), size, fps), stop or Event()
-    made = recorder.Recorder(camera, folder, file_name(name), schedule, min_free * 1e9, stop, say).run()
+    made = recorder.Recorder(camera, folder, file_name(name), hours, min_free * 1e9, stop, say).run()
     if not made and not stop.is_set():
         raise InputError("nothing was recorded", "Check the camera, and that the time is between --from and --until")
     return made

@@ -1,4 +1,4 @@
-"""From a frame to the network's input, and from its output to things found."""
+"""From a frame to the network's input, and from its output to detections."""
 
 import math
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from behavgenome.video._codec.decode import Image
 Floats = NDArray[Any]
 FAINT = 0.1  # a body this faint may carry a track on, though it cannot start one
 _GREY = 114  # what YOLO pads with
-_OVERLAP = 0.7
+_OVERLAP = 0.7  # two boxes that share this much (IoU) are of one thing
 
 
 class Letterbox(NamedTuple):
@@ -70,11 +70,11 @@ def _candidates(output: Floats, classes: int, ranked: bool) -> tuple[Floats, Flo
 
 
 def _mask(
-    corners: Floats, coefficients: Floats, prototypes: Floats, fit: Letterbox
+    corners: Floats, coefficients: Floats, prototypes: Floats, letterbox: Letterbox
 ) -> tuple[Floats, float, list[int]] | None:
     """Centroid, area and outline. Only the part of the mask inside the box is ever made."""
-    cell = fit.padded[0] // prototypes.shape[2]
-    box = corners.reshape(2, 2).round().astype(int).clip(0, fit.padded)
+    cell = letterbox.padded[0] // prototypes.shape[2]
+    box = corners.reshape(2, 2).round().astype(int).clip(0, letterbox.padded)
     (left, top), (right, bottom) = low, _ = (box // cell + [[-1], [2]]).clip(0)
     coarse = np.einsum("k,kyx->yx", coefficients, prototypes[:, top:bottom, left:right])
     (left, top), (right, bottom) = box - low * cell
@@ -84,18 +84,19 @@ def _mask(
     moments = cv2.moments(mask, True)
     centroid = np.array([moments["m10"], moments["m01"]]) / moments["m00"]
     largest = max(cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], key=cv2.contourArea)
-    points = fit.to_frame(np.r_[[centroid], cv2.approxPolyDP(largest, 1, True)[:, 0]] + box[0] + 0.5)
-    area = moments["m00"] * math.prod(fit.frame) / math.prod(fit.scaled)
+    points = letterbox.to_frame(np.r_[[centroid], cv2.approxPolyDP(largest, 1, True)[:, 0]] + box[0] + 0.5)
+    area = moments["m00"] * math.prod(letterbox.frame) / math.prod(letterbox.scaled)
     return points[0], area, points[1:].round().astype(int).ravel().tolist()
 
 
-def things(
-    outputs: Sequence[Floats], fit: Letterbox, kinds: Sequence[DetectorClass], confidence: float, ranked: bool
+def detections(
+    outputs: Sequence[Floats], letterbox: Letterbox, kinds: Sequence[DetectorClass], confidence: float, ranked: bool
 ) -> list[Detection]:
-    """What one image's outputs hold. One body is one thing, even if the network gives it two animals' classes."""
+    """What one image's outputs hold. One body is one detection, even if the network gives it two animals' classes."""
     corners, score, kind, coefficients = _candidates(outputs[0], len(kinds), ranked)
     parts = [each.part for each in kinds]
-    least = np.array([min(FAINT, confidence) if part == BODY else confidence if part else 2 for part in parts])
+    least_of_part = {BODY: min(FAINT, confidence), None: np.inf}  # a class that is no part of an animal is dropped
+    least = np.array([least_of_part.get(part, confidence) for part in parts])
     wanted = np.flatnonzero(score >= least[kind])
     boxes = np.c_[corners[:, :2], corners[:, 2:] - corners[:, :2]][wanted]
     groups = np.array([parts.index(part) for part in parts])[kind[wanted]]
@@ -103,9 +104,9 @@ def things(
     kept = cv2.dnn.NMSBoxesBatched(boxes.tolist(), score[wanted].tolist(), groups.tolist(), 0, _OVERLAP)
     found = []
     for index in wanted[list(kept)]:
-        low, high = fit.to_frame(corners[index].reshape(2, 2))
+        low, high = letterbox.to_frame(corners[index].reshape(2, 2))
         if (high > low).all():
-            mask = _mask(corners[index], coefficients[index], outputs[1], fit) if len(outputs) > 1 else None
+            mask = _mask(corners[index], coefficients[index], outputs[1], letterbox) if len(outputs) > 1 else None
             centre, area, outline = mask or ((low + high) / 2, np.prod(high - low), None)
             numbers = np.r_[centre, low, high - low, area].round(1).tolist()
             found.append(Detection._make([int(kind[index]), round(float(score[index]), 3), *numbers, outline]))

@@ -51,7 +51,9 @@ def choose_device(wanted: str) -> str:
     libraries.ultralytics()
     import torch
 
-    present = [f"cuda:{n}" for n in range(torch.cuda.device_count())] + ["mps"] * torch.backends.mps.is_available()
+    present = [f"cuda:{n}" for n in range(torch.cuda.device_count())]
+    if torch.backends.mps.is_available():
+        present.append("mps")
     device = {"auto": [*present, "cpu"][0], "cuda": "cuda:0"}.get(wanted, wanted)
     if device not in (*present, "cpu"):
         raise InputError(f"there is no device {quote(wanted)}", f"Use one of: {listing([*present, 'cpu'])}")
@@ -59,6 +61,8 @@ def choose_device(wanted: str) -> str:
 
 
 class Model:
+    """Its weights are loaded only when needed, so checking whether a clip is done takes no torch."""
+
     def __init__(self, path: Path, device: str = "auto") -> None:
         _require(path)
         self.path, self._device = path, device
@@ -91,7 +95,7 @@ class Model:
 
     @property
     def confidence(self) -> float:
-        """The one at which its error rates hold."""
+        """The confidence at which its precision and recall were measured."""
         return float(self._yolo.ckpt.get(CONFIDENCE, 0.5))
 
     @property

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from behavgenome.core.threads import cores
 from behavgenome.store.files import aside
 from behavgenome.video import _libraries as libraries
 
@@ -35,7 +36,7 @@ def on_gpu(module: Any, device: str) -> Network:
             outputs = module(torch.from_numpy(images).to(device).permute(0, 3, 1, 2) / 255)
             return [part.cpu().numpy() for part in (outputs if isinstance(outputs, tuple) else [outputs])]
 
-    return Network(run, 16, min(libraries.cores(), 3))
+    return Network(run, 16, min(cores(), 3))
 
 
 def _converted(module: Any, digest: str, height: int, width: int) -> Path:
@@ -63,13 +64,13 @@ def on_cpu(module: Any, digest: str, height: int, width: int) -> Network:
     steps.input().tensor().set_element_type(openvino.Type.u8).set_layout(openvino.Layout("NHWC"))
     steps.input().preprocess().convert_element_type(openvino.Type.f32).scale(255.0)
     steps.input().model().set_layout(openvino.Layout("NCHW"))
-    workers = libraries.cores()  # a frame for each core is quicker than all cores on each frame
+    workers = cores()  # a frame for each core is quicker than all cores on each frame
     compiled = core.compile_model(steps.build(), "CPU", {"NUM_STREAMS": str(workers), "ENABLE_CPU_PINNING": "NO"})
-    own = threading.local()
+    per_thread = threading.local()
 
     def run(images: NDArray[np.uint8]) -> Outputs:
-        if not hasattr(own, "request"):
-            own.request = compiled.create_infer_request()
-        return list(own.request.infer([images], share_inputs=True, share_outputs=True).to_tuple())
+        if not hasattr(per_thread, "request"):
+            per_thread.request = compiled.create_infer_request()
+        return list(per_thread.request.infer([images], share_inputs=True, share_outputs=True).to_tuple())
 
     return Network(run, 1, workers)

@@ -59,7 +59,7 @@ def origin(video: Path, model: Model, settings: Tracking) -> dict[str, Any]:
 
 
 def made_with(about: About, model: Model | None, settings: Tracking) -> bool:
-    """With no `model`, as when its file is gone, the settings alone decide."""
+    """Whether this model and these settings made them. If the model's file is gone, the settings alone decide."""
     stored = {name: value for name, value in about["origin"].items() if name not in ("video", "model")}
     return stored == deciding(settings) and (model is None or about["origin"]["model"] == model.digest)
 
@@ -96,7 +96,8 @@ def _last_attempt(out: Path) -> About | None:
     return None
 
 
-def _is_of(about: About, video: Path, prepared: list[Any] | None) -> bool:
+def _is_of_video(about: About, video: Path, prepared: list[Any] | None) -> bool:
+    """Whether the detections are of this video as it is now."""
     if prepared:
         return about.get("prepared") == prepared and not _fault(about)
     if (about["origin"]["video"], about.get("camera")) != (fingerprint(video), camera_of(video.stem)):
@@ -110,9 +111,13 @@ def done(
     """The earlier result, if it still holds. For a video that has to be `prepared` first, give what from and how."""
     if not (about := earlier(out)):
         return None
-    if made_with(about, model, settings) and _is_of(about, video, prepared):
+    if made_with(about, model, settings) and _is_of_video(about, video, prepared):
         return TrackingResult.of(video, out, about, True)
-    if (attempt := _last_attempt(out)) and made_with(attempt, model, settings) and _is_of(attempt, video, prepared):
+    if (
+        (attempt := _last_attempt(out))
+        and made_with(attempt, model, settings)
+        and _is_of_video(attempt, video, prepared)
+    ):
         return TrackingResult.of(video, out, about, True, attempt)
     return None
 

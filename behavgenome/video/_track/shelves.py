@@ -26,14 +26,14 @@ _ENDING = re.compile(r"\.(\*|[^.*]+|[a-z]{1,3}\*)$", re.IGNORECASE)  # as in *.m
 
 
 class Shelf(NamedTuple):
-    """One recording's detections."""
+    """Where one recording's detections are stored, or will be."""
 
     videos: dict[Path, Path]  # each video, with the place of its detections
     archived: list[Path]  # the detections of videos that are gone or empty
 
 
 class _Mirror(NamedTuple):
-    """A pattern of videos, inside the folder of detections."""
+    """The part of the folder of detections that mirrors one pattern of videos."""
 
     pattern: str
     fixed: int  # how many parts at the start of a video's path `home` stands for
@@ -41,17 +41,19 @@ class _Mirror(NamedTuple):
     former: list[Path]  # where another name_pattern, or format version 1, put it
 
     def place(self, video: Path) -> Path:
-        return self.home.joinpath(*_downward(video.parts[self.fixed :] or [video.name])).with_suffix(_SUFFIX)
+        return self.home.joinpath(*_without_root_or_parent(video.parts[self.fixed :] or [video.name])).with_suffix(
+            _SUFFIX
+        )
 
     def stored(self, home: Path) -> Iterator[Path]:
         """The detections under `home` of the videos that the pattern names, or of their cameras."""
-        rest = "/".join(_downward(Path(self.pattern).expanduser().parts[self.fixed :])) or "."
+        rest = "/".join(_without_root_or_parent(Path(self.pattern).expanduser().parts[self.fixed :])) or "."
         stem = _ENDING.sub("", rest)
         for pattern in (rest, stem + _SUFFIX, *(f"{stem}_{camera}{_SUFFIX}" for camera in CAMERAS)):
             yield from (path for path in _matching(pattern, home) if path.suffix == _SUFFIX)
 
 
-def _downward(parts: Sequence[str]) -> list[str]:
+def _without_root_or_parent(parts: Sequence[str]) -> list[str]:
     return [part for part in parts if part not in ("/", "..")]
 
 
@@ -71,7 +73,7 @@ def _mirror(pattern: str, root: Path, shown: int) -> _Mirror:
         return _Mirror(pattern, 0, root, [])
     folders = whole.parts[:-1] if "." in whole.name else whole.parts
     fixed = list(takewhile(lambda part: not _WILDCARD.search(part), folders))
-    names, code = _downward(fixed), hashlib.sha256(bytes(Path(*fixed))).hexdigest()[:8]
+    names, code = _without_root_or_parent(fixed), hashlib.sha256(bytes(Path(*fixed))).hexdigest()[:8]
     homes = [root.joinpath(f"elsewhere-{code}", *names[len(names) - count :]) for count in range(len(names) + 1)]
     home = homes.pop(min(shown, len(names)))
     return _Mirror(pattern, len(fixed), home, [root.joinpath(*names), *homes])
@@ -96,6 +98,7 @@ def _move(path: Path, place: Path, root: Path) -> None:
 
 
 def is_usable(path: Path) -> bool:
+    """Whether there are detections at `path`, and not just the record of a failure."""
     return path.exists() and "failure" not in native.read_about(path)
 
 
@@ -108,7 +111,7 @@ def _videos(mirrors: Sequence[_Mirror], base: Path) -> dict[Path, Path]:
 
 
 def _has_content(video: Path) -> bool:
-    """A link to a drive that is not plugged in has none."""
+    """False for an empty file, and for a link to a drive that is not plugged in."""
     return video.is_file() and video.stat().st_size > 0
 
 
@@ -133,8 +136,8 @@ def _follow_renamed(videos: dict[Path, Path], spare: set[Path], root: Path) -> N
             spare.remove(path)
 
 
-def _bring_home(mirrors: Sequence[_Mirror], fixed: set[Path], root: Path) -> None:
-    """Move detections that lie at a former place."""
+def _move_from_former_homes(mirrors: Sequence[_Mirror], fixed: set[Path], root: Path) -> None:
+    """Those in `fixed` stay, as the study names them as files."""
     taken = {path for mirror in mirrors for path in mirror.stored(mirror.home)}
     for mirror in mirrors:
         for home in mirror.former:
@@ -154,16 +157,17 @@ def arrange(study: Study, base: Path, out: Path) -> tuple[list[Shelf], list[Path
         return [Shelf({}, []) for _ in mirrors], []
     found = [_videos(own, base) for own in mirrors]
     pairs = sorted({pair for own in found for pair in own.items()})
-    inputs.unclashing([video for video, _ in pairs], [place for _, place in pairs])
+    inputs.refuse_clashes([video for video, _ in pairs], [place for _, place in pairs])
     named = [path for recording in study.recordings for files in recording.files for path in _matching(files, base)]
     as_files = {path.resolve() for path in named if path.suffix == _SUFFIX}  # these must stay where they are
-    _bring_home([mirror for own in mirrors for mirror in own], as_files, root)
+    _move_from_former_homes([mirror for own in mirrors for mirror in own], as_files, root)
 
-    def is_outlived(video: Path, place: Path) -> bool:
+    def only_detections_left(video: Path, place: Path) -> bool:
         return not _has_content(base / video) and any(map(is_usable, [place, *cameras(place)]))
 
-    found = [{video: place for video, place in own.items() if not is_outlived(video, place)} for own in found]
+    found = [{video: place for video, place in own.items() if not only_detections_left(video, place)} for own in found]
     present = {base / video: place for own in found for video, place in own.items()}
+    # `spare` detections have no video that is present. Those that no recording claims either end up as `loose`.
     spare = set(_matching(f"**/*{_SUFFIX}", root)) - {p for place in present.values() for p in (place, *cameras(place))}
     loose = {path for path in spare if not as_files or path.resolve() not in as_files}
     _follow_renamed(present, loose, root)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from behavgenome.core.errors import InputError, counted, listing
+from behavgenome.core.errors import InputError, counted, listing, noted
 from behavgenome.core.study import Study, Tracking, Video
 from behavgenome.core.tables import to_pandas
 from behavgenome.core.threads import Progress, silent
@@ -20,7 +20,6 @@ from behavgenome.store.output import Location
 from behavgenome.video import _inputs as inputs
 from behavgenome.video import _libraries as libraries
 from behavgenome.video._inputs import Locations
-from behavgenome.video._text import noted
 from behavgenome.video._track import resuming, shelves
 from behavgenome.video._track.model import Model
 from behavgenome.video._track.resuming import TrackingResult
@@ -106,9 +105,9 @@ def track_clip(video: Path, out: Path, model: Model, settings: Tracking) -> Trac
     if earlier := resuming.done(video, out, model, settings):
         return earlier
     libraries.require(libraries.NETWORKS)
-    from behavgenome.video._track import tracker as tracking
+    from behavgenome.video._track import tracker
 
-    return tracking.track_clip(video, out, model, settings)
+    return tracker.track_clip(video, out, model, settings)
 
 
 def study_model(settings: Video, base: Path) -> Model:
@@ -178,7 +177,7 @@ def with_detections(study: Study, base: Path, out: Path, notes: list[str]) -> St
     return with_files(study, [[*shelf.videos.values(), *shelf.archived] for shelf in found], base)
 
 
-def _study(path: Path, out: Path, options: dict[str, Any], progress: Progress) -> Detections:
+def _track_study_file(path: Path, out: Path, options: dict[str, Any], progress: Progress) -> Detections:
     if given := [name for name, value in options.items() if value is not None and name != "device"]:
         raise InputError(f"{listing(given)} cannot be given with a study", "Set it in the study, under [video]")
     if not (clips := track_study(path, out, options["device"], progress)):
@@ -210,9 +209,9 @@ def track(
     options |= {"confidence": confidence, "tracker": tracker, "body": body, "device": device}
     given, folder = inputs.paths(videos), Path(out)
     if [path.suffix for path in given] == [".toml"]:
-        return _study(given[0], folder, options, progress)
+        return _track_study_file(given[0], folder, options, progress)
     found = inputs.videos(given)
-    files = [(video, folder / name) for video, name in zip(found, inputs.distinct(found, ".parquet"), strict=True)]
+    files = [(video, folder / name) for video, name in zip(found, inputs.output_names(found, ".parquet"), strict=True)]
     settings = inputs.settings(**options)
     model_used, own = study_model(settings, Path()), settings.only(Tracking)
     clips = [track_clip(video, place, model_used, own) for video, place in progress(files, "Tracking")]

@@ -33,9 +33,14 @@ from behavgenome.video._track.resuming import TrackingResult
 
 _MEMORY = 1.0  # seconds for which a lost track can be picked up again
 _ROOM = 1.5  # boxes are enlarged, so that an animal still overlaps itself when frames are left out
+_CHANGED = 10  # grey levels, in any patch of 4 by 4 pixels of the network's input, that make a scene no longer still
+_LONGEST_SKIP = 2.0  # seconds after which the network sees even a still scene again
+_ROWS_HELD = 20_000  # in memory, before they go to disk
 
 
 class Follower:
+    """Links bodies from one look to the next, with a tracker from ultralytics. `step` is the seconds between looks."""
+
     def __init__(self, tracker: str, confidence: float, step: float) -> None:
         options = SimpleNamespace(
             track_high_thresh=confidence,
@@ -65,12 +70,7 @@ class Follower:
         return {int(track.idx): track.track_id for track in current}
 
 
-_CHANGED = 10  # grey levels, in any patch of 4 by 4 pixels of the network's input
-_LONGEST_SKIP = 2.0  # seconds
-_ROWS_HELD = 20_000
-
-
-class _Pass:
+class _Reading:
     """One reading of a video."""
 
     def __init__(self, path: Path, found: Probe, model: Model, settings: Tracking) -> None:
@@ -84,7 +84,7 @@ class _Pass:
         if (first := next(frames, None)) is None:
             raise DamagedError("holds no sound frame", RECOPY, path)
         self._frames = chain([first], frames)
-        self.fit = Letterbox.of(decode.upright_size(first[1]), settings.size or model.size, model.stride)
+        self.letterbox = Letterbox.of(decode.upright_size(first[1]), settings.size or model.size, model.stride)
         self.decoded = self.bodies = 0
 
     def _looks(self) -> Iterator[tuple[int, Image | None]]:
@@ -94,7 +94,7 @@ class _Pass:
             self.decoded += 1
             if (time := self.times[number]) - looked < self._due:
                 continue
-            looked, image = time, decode.picture(frame, self.fit.scaled, "rgb24", scaler)
+            looked, image = time, decode.picture(frame, self.letterbox.scaled, "rgb24", scaler)
             if self.settings.skip_still:
                 grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
                 patches = cv2.resize(grey, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
@@ -106,46 +106,53 @@ class _Pass:
             yield number, image
 
     def _found(self) -> Iterator[tuple[int, list[Detection]]]:
-        network, ranked = self.model.network(*self.fit.padded[::-1]), self.model.ranked
+        """Each look's frame number and detections. A still scene repeats those of the look before."""
+        network, ranked = self.model.network(*self.letterbox.padded[::-1]), self.model.ranked
 
         def find(images: list[Image]) -> list[list[Detection]]:
-            outputs = zip(*network.run(self.fit.pad(images)), strict=True) if images else ()
-            return [detect.things(own, self.fit, self.kinds, self.confidence, ranked) for own in outputs]
+            outputs = zip(*network.run(self.letterbox.pad(images)), strict=True) if images else ()
+            return [detect.detections(own, self.letterbox, self.kinds, self.confidence, ranked) for own in outputs]
 
+        ahead = 2 * network.workers  # batches
         waiting: deque[tuple[dict[int, bool], Future[list[list[Detection]]]]] = deque()
-        things: list[Detection] = []
+        detections: list[Detection] = []
         with ThreadPoolExecutor(network.workers) as pool:
-            for batch in chain(_batches(self._looks(), network.batch), [[]] * 2 * network.workers):
+            # Empty batches at the end push the last real ones out of the queue.
+            for batch in chain(_batches(self._looks(), network.batch), [[]] * ahead):
                 images = [image for _, image in batch if image is not None]
                 waiting.append(({number: image is not None for number, image in batch}, pool.submit(find, images)))
-                if len(waiting) > 2 * network.workers:
+                if len(waiting) > ahead:
                     looks, future = waiting.popleft()
                     results = iter(future.result())
                     for number, fresh in looks.items():
-                        things = next(results) if fresh else things
-                        yield number, things
+                        detections = next(results) if fresh else detections
+                        yield number, detections
 
     def rows(self) -> Iterator[tuple[Any, ...]]:
-        """In the order of `detections.TRACKED`."""
+        """In the order of `native.TRACKED`."""
         follower = Follower(self.settings.tracker, self.confidence, self.step)
-        for number, things in self._found():
-            bodies = [thing for thing in things if self.kinds[thing.kind].part == BODY]
+        for number, detections in self._found():
+            bodies = [detection for detection in detections if self.kinds[detection.kind].part == BODY]
             tracked = [(bodies[place], track) for place, track in sorted(follower.follow(bodies).items())]
             self.bodies += len(tracked)
-            kept = [*tracked, *((thing, None) for thing in things if self.kinds[thing.kind].part != BODY)]
+            parts = [detection for detection in detections if self.kinds[detection.kind].part != BODY]
+            kept = [*tracked, *((detection, None) for detection in parts)]
             when = number, round(float(self.times[number]), 4)
-            for thing, track in kept:
-                part = self.kinds[thing.kind].part
-                yield *when, part, thing.kind, track, *thing[2:-1], thing.confidence, thing.outline
+            for detection, track in kept:
+                part = self.kinds[detection.kind].part
+                yield *when, part, detection.kind, track, *detection[2:-1], detection.confidence, detection.outline
             if not kept:
                 yield *when, *[None] * (len(native.TRACKED) - 2)
 
 
 def _batches(looks: Iterable[tuple[int, Image | None]], images: int) -> Iterator[list[tuple[int, Image | None]]]:
+    """Runs of looks that each hold this many `images`, besides the looks that have none."""
     batch, count = [], 0
-    for look in looks:
-        batch.append(look)
-        if (count := count + (look[1] is not None)) == images:
+    for number, image in looks:
+        batch.append((number, image))
+        if image is not None:
+            count += 1
+        if count == images:
             yield batch
             batch, count = [], 0
     yield batch
@@ -154,7 +161,7 @@ def _batches(looks: Iterable[tuple[int, Image | None]], images: int) -> Iterator
 def _track(video: Path, model: Model, settings: Tracking, scratch: Path) -> tuple[pl.LazyFrame, dict[str, Any]]:
     """Rows go to files in `scratch` as they come, so memory does not grow with the clip."""
     found = decode.timed(video)
-    reading = _Pass(video, found, model, settings)
+    reading = _Reading(video, found, model, settings)
     rows, parts = reading.rows(), list[Path]()
     while held := list(islice(rows, _ROWS_HELD)):
         parts.append(scratch / f"{len(parts)}.parquet")
@@ -165,7 +172,7 @@ def _track(video: Path, model: Model, settings: Tracking, scratch: Path) -> tupl
         "seconds": found.seconds,
         "start": found.notes.get("start"),
         "prepared": found.notes.get("origin"),
-        "frame_size": reading.fit.frame,
+        "frame_size": reading.letterbox.frame,
         "step": reading.step,
         "kinds": reading.kinds,
         "bodies": reading.bodies,

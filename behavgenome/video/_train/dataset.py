@@ -16,7 +16,7 @@ from behavgenome.readers.files import RECOPY, read_bytes
 from behavgenome.video._codec import decode, encode
 from behavgenome.video._codec.decode import Image
 from behavgenome.video._files import recording_of
-from behavgenome.video._labels import Example
+from behavgenome.video._train.labels import Example
 
 SHARES = {"train": 0.7, "val": 0.15, "test": 0.15}
 _FEWEST_FRAMES = 10
@@ -25,13 +25,16 @@ Splits = dict[str, list[Example]]
 
 
 def classes(examples: Sequence[Example]) -> list[str]:
-    """Each class in one spelling."""
+    """Each class in one spelling, with the body, head and headpiece first."""
     names = {key(name): name for name in sorted({name for e in examples for name, _ in e.shapes}, reverse=True)}
     return [part for part in (BODY, HEAD, HEADPIECE) if names.pop(part, None)] + sorted(names.values())
 
 
 def split(examples: Sequence[Example], seed: int) -> tuple[Splits, str]:
-    """By clip, with a recording's cameras together; with few clips, by stretch of each. Returns how, too."""
+    """The training, validation and test frames, and the words for how they were split.
+
+    Whole clips go to one side, a recording's cameras together. With few clips, each is cut into three stretches.
+    """
     if (labelled := sum(bool(example.shapes) for example in examples)) < _FEWEST_FRAMES:
         raise InputError(f"there are labels on {counted(labelled, 'frame')}", f"Label at least {_FEWEST_FRAMES}")
     groups = defaultdict(list)
@@ -40,11 +43,12 @@ def split(examples: Sequence[Example], seed: int) -> tuple[Splits, str]:
     runs = [groups[name] for name in np.random.default_rng(seed).permutation(sorted(groups))]
     sizes = np.array([len(run) for run in runs])
     by_clip = len(runs) >= _FEWEST_CLIPS and sizes.max() <= 0.3 * len(examples)
+    # Each frame gets a place from 0 to 1, and the shares then cut that line in three.
     if by_clip:
-        along = np.repeat((np.cumsum(sizes) - sizes / 2) / len(examples), sizes)
+        place = np.repeat((np.cumsum(sizes) - sizes / 2) / len(examples), sizes)
     else:
-        along = np.concatenate([(np.arange(size) + 0.5) / size for size in sizes])
-    which = np.cumsum(list(SHARES.values())).searchsorted(along)
+        place = np.concatenate([(np.arange(size) + 0.5) / size for size in sizes])
+    which = np.cumsum(list(SHARES.values())).searchsorted(place)
     ordered = [example for run in runs for example in run]
     splits = {name: [ordered[n] for n in np.flatnonzero(which == index)] for index, name in enumerate(SHARES)}
     if bare := [name for name, own in splits.items() if not any(example.shapes for example in own)]:

@@ -1,5 +1,6 @@
 """From labels to a model."""
 
+import math
 import shlex
 import shutil
 from collections.abc import Sequence
@@ -20,14 +21,13 @@ from behavgenome.store.output import Location
 from behavgenome.video import _libraries as libraries
 from behavgenome.video._files import require_empty
 from behavgenome.video._inputs import Locations, frame_range, paths, settings
-from behavgenome.video._text import aligned
+from behavgenome.video._train.labels import Example, from_sleap, from_via, is_sleap
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from behavgenome.video._labels import Example
-
-_POOR = 0.5
+_STRIDE = 32  # the sides of a network's input are multiples of this
+_POOR = 0.5  # a recall below this gets a note
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,7 +52,7 @@ class Trained:
             f"Trained on {counted(train, 'frame')}, chose the best epoch on {val:,} and tested on {test:,}.",
             f"They were split by {self.split_by}. Background, with no animal: {self.background:,}.",
             "",
-            *aligned(self._scores),
+            *tsv.aligned(self._scores),
             "",
         ]
         if self.unlabelled:
@@ -64,8 +64,8 @@ class Trained:
         return "\n".join([*lines, f"Next: behavgenome video track VIDEO... {command}"])
 
 
-def _chosen(examples: list["Example"], frames: range, most: int) -> list["Example"]:
-    """A tracker's poses cover every frame, and neighbouring frames teach the same thing."""
+def _chosen(examples: list[Example], frames: range, most: int) -> list[Example]:
+    """Those among `frames`. Poses may cover every frame, and neighbours teach the same, so `most` of them are kept."""
     examples = [example for example in examples if example.frame in frames]
     posed = [example for example in examples if example.in_video]
     evenly = np.unique(np.linspace(0, len(posed) - 1, min(most, len(posed))).round().astype(int))
@@ -102,8 +102,6 @@ def train(
     the rest unseen. Training starts from `weights`, or else from scratch with the design `network`.
     """
     libraries.require(libraries.NETWORKS)
-    from behavgenome.video import _labels as pose_labels
-    from behavgenome.video import _labels as via_labels
     from behavgenome.video._train import dataset, yolo
 
     check_range(1, 10_000, epochs=epochs)
@@ -111,14 +109,15 @@ def train(
     check_range(1, most=most)
     check_range(0, seed=seed)
     device = settings(size=size, confidence=confidence, device=device).device
-    plan = yolo.Plan(Path(weights) if weights else None, network, -(-size // 32) * 32, epochs, batch, device, seed)
+    size = math.ceil(size / _STRIDE) * _STRIDE
+    plan = yolo.Plan(Path(weights) if weights else None, network, size, epochs, batch, device, seed)
     examples, unlabelled = [], 0
     for path in paths(labels):
         try:
-            if pose_labels.is_sleap(path):
-                examples += pose_labels._from_poses(path, paths(video), by_track, keypoints)
+            if is_sleap(path):
+                examples += from_sleap(path, paths(video), by_track, keypoints)
             else:
-                own, others = via_labels._from_via(path, Path(images) if images else None, attribute, background)
+                own, others = from_via(path, Path(images) if images else None, attribute, background)
                 examples, unlabelled = examples + own, unlabelled + others
         except InputError as error:
             raise error.within(path) from None
@@ -130,17 +129,17 @@ def train(
     with building(Path(out), "training.json") as build:
         runs = Path(out) / WORK / "runs"  # if training is cut short, its last weights stay here
         data = dataset.write(build.aside / "dataset", splits, names, plan.size)
-        ticks = iter(progress(range(epochs), "Training"))
+        ticks = iter(progress(range(epochs), "Training"))  # ultralytics runs the loop, so the bar is moved by hand
         next(ticks)
         best = yolo.fit(model, plan, data, runs, lambda: next(ticks, None))
-        list(ticks)
+        list(ticks)  # training may have stopped early
         scores = yolo.score(best, plan, data, runs, names, confidence)
         yolo.store(best, scores, confidence, build.path("model.pt"))
         build.path("scores.tsv").write_text(tsv.render(scores), encoding="utf-8")
         for cache in data.parent.rglob("*.cache"):
             cache.unlink()
-        began = {"weights": weights and str(weights), "network": None if weights else network}
-        build.commit({"settings": plan._asdict() | began | {"confidence": confidence, "split_by": how}})
+        started_from = {"weights": weights and str(weights), "network": None if weights else network}
+        build.commit({"settings": plan._asdict() | started_from | {"confidence": confidence, "split_by": how}})
         shutil.rmtree(runs)
     counts = {name: len(own) for name, own in splits.items()}
     return Trained(Path(out) / "model.pt", counts, sum(not e.shapes for e in examples), unlabelled, how, scores)

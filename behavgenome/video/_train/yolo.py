@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from behavgenome.core.errors import InputError, quote
+from behavgenome.core.threads import cores
 from behavgenome.video import _libraries as libraries
 from behavgenome.video._track import model as models
 
@@ -18,6 +19,8 @@ _FEWEST = 10  # test instances from which an error rate is worth storing
 
 
 class Plan(NamedTuple):
+    """How to train. `network` is the design to start from when there are no `weights`."""
+
     weights: Path | None
     network: str
     size: int
@@ -42,9 +45,9 @@ def start(plan: Plan) -> Any:
     return model
 
 
-def _shared(plan: Plan, data: Path, runs: Path, device: str) -> dict[str, Any]:
+def _common_options(plan: Plan, data: Path, runs: Path, device: str) -> dict[str, Any]:
     where = {"data": str(data.absolute()), "project": str(runs.absolute()), "device": device}
-    return where | {"imgsz": plan.size, "batch": plan.batch, "plots": False, "workers": min(libraries.cores(), 8)}
+    return where | {"imgsz": plan.size, "batch": plan.batch, "plots": False, "workers": min(cores(), 8)}
 
 
 def fit(model: Any, plan: Plan, data: Path, runs: Path, on_epoch: Callable[[], object]) -> Path:
@@ -52,17 +55,17 @@ def fit(model: Any, plan: Plan, data: Path, runs: Path, on_epoch: Callable[[], o
     import torch
 
     device = models.choose_device(plan.device)
-    model.add_callback("on_pretrain_routine_end", lambda _: torch.set_num_threads(min(libraries.cores(), 8)))
+    model.add_callback("on_pretrain_routine_end", lambda _: torch.set_num_threads(min(cores(), 8)))
     model.add_callback("on_train_epoch_end", lambda _: on_epoch())
-    halves = device.startswith("cuda") and torch.cuda.is_bf16_supported(including_emulation=False)
+    has_bfloat16 = device.startswith("cuda") and torch.cuda.is_bf16_supported(including_emulation=False)
     with libraries.offline_training():
         model.train(
-            **_shared(plan, data, runs, device),
+            **_common_options(plan, data, runs, device),
             name="train",
             epochs=plan.epochs,
             seed=plan.seed,
             pretrained=plan.weights is not None,
-            amp="bf16" if halves else False,  # True would download other weights to test it with
+            amp="bf16" if has_bfloat16 else False,  # True would download other weights to test it with
             nbs=plan.batch,  # a step for every batch: small data sets have few
             optimizer="AdamW",
             lr0=0.001 if plan.weights else 0.003,
@@ -80,7 +83,7 @@ def fit(model: Any, plan: Plan, data: Path, runs: Path, on_epoch: Callable[[], o
 def score(weights: Path, plan: Plan, data: Path, runs: Path, names: Sequence[str], confidence: float) -> pl.DataFrame:
     """Precision and recall on the test frames at an overlap of 0.5, at the `confidence` that tracking will use."""
     with libraries.offline_training():
-        options = _shared(plan, data, runs, models.choose_device(plan.device))
+        options = _common_options(plan, data, runs, models.choose_device(plan.device))
         metrics = models.load(weights).val(**options, name="test", split="test", overlap_mask=False)
     table: dict[str, Any] = {"class": names, "instances": metrics.nt_per_class}
     for prefix, found in (("", metrics.box), ("mask_", getattr(metrics, "seg", None))):

@@ -1,10 +1,9 @@
-"""Labelled frames, whichever program drew them."""
+"""Reading labelled frames: regions drawn in VIA, or poses from SLEAP."""
 
 import json
 import os
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
@@ -20,9 +19,11 @@ from behavgenome.readers.files import HDF5, read_bytes, read_text, understood
 from behavgenome.readers.tabular import sheets
 from behavgenome.readers.trackers import sleap
 from behavgenome.readers.trackers.poses import Poses
+from behavgenome.video._via import EMPTY, clip_and_frame
 
 Shape = tuple[str, Any]  # a class, and a shapely polygon
-_NUMBERED = re.compile(r"(.*?)[-_ ]*(?:frame[-_ ]?)?(?<!\d)(\d{1,18})")
+_NAMING = ("class", "label", "name", "part", "type")  # attributes that may hold a region's class
+_YES = ("yes", "y", "true", "1", "x")
 
 
 class Example(NamedTuple):
@@ -35,55 +36,6 @@ class Example(NamedTuple):
     in_video: bool = False
 
 
-def image_name(clip: str, frame: int) -> str:
-    """The name from which `clip_and_frame` can tell which frames are of one clip."""
-    return f"{clip}_frame{frame:06d}.jpg"
-
-
-def clip_and_frame(stem: str) -> tuple[str, int]:
-    """An image whose name ends in no number is a clip of its own."""
-    numbered = _NUMBERED.fullmatch(stem)
-    return (numbered[1], int(numbered[2])) if numbered else (stem, 0)
-
-
-EMPTY = "empty"  # the file attribute that marks an image as showing no animal
-
-
-def polygon(x: Sequence[int], y: Sequence[int], attributes: dict[str, str]) -> dict[str, Any]:
-    shape = {"name": "polygon", "all_points_x": x, "all_points_y": y}
-    return {"shape_attributes": shape, "region_attributes": attributes}
-
-
-def entry(name: str, size: int, regions: Iterable[Any] = (), empty: bool = False) -> tuple[str, dict[str, Any]]:
-    """An image's key and value in an export."""
-    marks = {EMPTY: {"yes": True}} if empty else {}
-    return f"{name}{size}", {"filename": name, "size": size, "regions": list(regions), "file_attributes": marks}
-
-
-def _attribute(kind: str, description: str, options: Sequence[str]) -> dict[str, Any]:
-    return {"type": kind, "description": description, "options": dict.fromkeys(options, ""), "default_options": {}}
-
-
-def project(images: dict[str, Any], classes: Sequence[str], folder: Path) -> dict[str, Any]:
-    """A project of the `images` in `folder`, which offers `classes` for its regions."""
-    core = {"buffer_size": 18, "filepath": {}, "default_filepath": f"{folder.resolve()}/"}
-    return {
-        "_via_settings": {"core": core, "project": {"name": "labels"}},
-        "_via_img_metadata": images,
-        "_via_attributes": {
-            "region": {"class": _attribute("radio", "", classes)},
-            "file": {EMPTY: _attribute("checkbox", "No animal is in view", ["yes"])},
-        },
-        "_via_data_format_version": "2.0.10",
-        "_via_image_id_list": list(images),
-    }
-
-
-_NAMING = ("class", "label", "name", "part", "type")
-_CHOOSE = "Choose one with --attribute"
-_YES = ("yes", "y", "true", "1", "x")
-
-
 def _text(value: Any) -> str:
     if isinstance(value, dict):  # check boxes
         value = "_".join(name for name, ticked in value.items() if ticked)
@@ -94,7 +46,7 @@ def _is_empty(attributes: dict[str, Any]) -> bool:
     return any(key(name) == EMPTY and key(_text(value)) in _YES for name, value in attributes.items())
 
 
-def _listed(path: Path) -> dict[str, bool]:
+def _images_listed(path: Path) -> dict[str, bool]:
     """Every image, with regions or not, and whether it is marked as empty."""
     text = read_text(path)
     with understood(path, "VIA labels"):
@@ -122,16 +74,16 @@ def _example(name: str, shapes: list[Any], folder: Path, path: Path) -> Example:
     return Example(source, *clip_and_frame(plain.stem), shapes)
 
 
-def _from_via(path: Path, images: Path | None, attribute: str | None, background: bool) -> tuple[list[Example], int]:
+def from_via(path: Path, images: Path | None, attribute: str | None, background: bool) -> tuple[list[Example], int]:
     """The labelled images, and the number of the others.
 
     An image with no region may well show animals that nobody has outlined yet. It is background only if it is marked
     as empty, or if `background` says that all such images are.
     """
-    listed, shapes = _listed(path), defaultdict(list)
+    listed, shapes = _images_listed(path), defaultdict(list)
     with understood(path, "VIA labels"):
         regions = [region for region in zone_maps.regions(path) if region.shape.convex_hull.area > 0]
-        attribute = zone_maps.naming_attribute(regions, attribute, path, _NAMING, _CHOOSE)
+        attribute = zone_maps.naming_attribute(regions, attribute, path, _NAMING, "Choose one with --attribute")
         for region in regions:
             shapes[region.image.strip()].append((_class(region, attribute, path), region.shape))
     names = sorted(name for name, empty in listed.items() if name in shapes or empty or background)
@@ -153,7 +105,8 @@ def _hulls(individuals: Sequence[Poses], by_track: bool, keypoints: Sequence[str
     for poses, own in zip(individuals, valid, strict=True):
         own &= np.isin(poses.keypoints, [pick(k, poses.keypoints, "keypoint") for k in keypoints] or poses.keypoints)
     counts = np.concatenate([own.sum(axis=1) for own in valid])
-    least, frames = max(np.median(counts[counts > 0]) / 2, 2) if counts.any() else 2, defaultdict(list)
+    least = max(np.median(counts[counts > 0]) / 2, 2) if counts.any() else 2
+    frames = defaultdict(list)
     for poses, own in zip(individuals, valid, strict=True):
         for row in np.flatnonzero(own.sum(axis=1) >= least):
             if by_track and poses.track is None:
@@ -165,7 +118,7 @@ def _hulls(individuals: Sequence[Poses], by_track: bool, keypoints: Sequence[str
     return frames
 
 
-def _from_poses(path: Path, videos: Sequence[Path], by_track: bool, keypoints: Sequence[str]) -> list[Example]:
+def from_sleap(path: Path, videos: Sequence[Path], by_track: bool, keypoints: Sequence[str]) -> list[Example]:
     """Frames with no pose were not labelled, so none of them is taken for background."""
     labelled, examples = [(name, poses) for name, poses in _sleap_videos(path) if poses], []
     given = {key(clip_name(video)): video for video in videos}
