@@ -3,24 +3,23 @@
 import gc
 import os
 import sys
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from behavgenome.cli import query, stats, study, video
 from behavgenome.cli.pergola import pergola
+from behavgenome.core import threads
 from behavgenome.core.errors import InputError
 from behavgenome.core.version import VERSION
 
-Name = Literal[
-    "plan", "prepare", "track", "clips", "schedule", "day", "merge", "intersect", "analyse", "report", "publish"
-]
 
-
-def stage(name: Name) -> None:
+def stage(name: str) -> None:
     """Do one task of the Nextflow pipeline in the working folder. Its job comes as JSON on standard input."""
     from behavgenome.workflow.nextflow.steps import STEPS
 
+    if name not in STEPS:
+        raise typer.BadParameter(f"{name!r} is not one of {', '.join(STEPS)}.")
     STEPS[name](sys.stdin.buffer.read())
 
 
@@ -64,6 +63,8 @@ def behavgenome(
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and take cores from the readers
+    if any(name.startswith("SLURM_CPUS") for name in os.environ):  # polars sees any other limit by itself
+        os.environ.setdefault("POLARS_MAX_THREADS", str(threads.cores()))
     gc.set_threshold(200_000)  # importing the libraries makes many objects and little garbage
     # UTF-8 as our files, whatever the locale. A pipe that closed, as `head` does, must show while typer can hush it.
     sys.stdout.reconfigure(encoding="utf-8", line_buffering=True)  # type: ignore[union-attr]

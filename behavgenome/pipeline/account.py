@@ -1,9 +1,9 @@
-"""The short account with which a run ends."""
+"""The short account with which a run ends: its notes, its counts, and the text that the command line shows."""
 
 import re
 import shlex
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import polars as pl
 
 from behavgenome.core import intervals
-from behavgenome.core.errors import counted, listing, quote
+from behavgenome.core.errors import InputError, counted, listing, quote
 from behavgenome.core.names import natural
 from behavgenome.core.study import Study
 from behavgenome.core.tables import FAILED_CLIP, USED, split, to_pandas
@@ -46,7 +46,7 @@ def _readers_notes(clips: Sequence[ClipResult]) -> Iterator[str]:
             yield f"There is such a note on {counted(len(alike) - _SHOWN_FAILURES, 'more clip')}."
 
 
-def clip_notes(study: Study, clips: Sequence[ClipResult]) -> Iterator[str]:
+def _clip_notes(study: Study, clips: Sequence[ClipResult]) -> Iterator[str]:
     """What a reader of the numbers should know about the inputs."""
     failed = [clip for clip in clips if FAILED_CLIP in clip.set_aside]  # a day left unnamed has a note of its own
     for clip in failed[:_SHOWN_FAILURES]:
@@ -78,14 +78,14 @@ def clip_notes(study: Study, clips: Sequence[ClipResult]) -> Iterator[str]:
         yield f"No date was given, so time counts from 0 on {listing(sorted(set(undated)), 3)}. Set start to give one."
 
 
-def zone_notes(output: Output, clips: Sequence[ClipResult]) -> Iterator[str]:
+def _zone_notes(output: Output, clips: Sequence[ClipResult]) -> Iterator[str]:
     located = {animal for clip in clips if clip.locations for animal in clip.present}
     astray = output.totals.filter(pl.col("other_ms") * 2 > pl.col("visible_ms"), pl.col("animal").is_in(located))
     if names := sorted(astray["animal"], key=natural):
         yield f"Most positions of {listing(names, 6)} are in no zone. Does the map fit this camera?"
 
 
-def observation_notes(study: Study) -> Iterator[str]:
+def _observation_notes(study: Study) -> Iterator[str]:
     """For a study whose observed time was guessed."""
     for source in (source for source in study.behaviours if source.observed == "continuous"):
         gaps = f", less {counted(len(source.gaps), 'gap')} of long silence" if source.gaps else ""
@@ -94,9 +94,39 @@ def observation_notes(study: Study) -> Iterator[str]:
         yield f"Each animal of {source.name} counts as observed during its own runs of rows. See --observed."
 
 
+def all_notes(
+    earlier: Sequence[str], output: Output, clips: Sequence[ClipResult], found: Collection[str], guess: bool
+) -> list[str]:
+    """The notes of the `earlier` stages, then those that only the whole run shows. `found` are its tracker files."""
+    notes = [note for note in earlier if output.genome.days or note != NO_TIMEZONE]
+    notes += _clip_notes(output.study, clips)
+    if unused := sorted(set(found) - {clip.file for clip in clips}):
+        notes.append(f"{counted(len(unused), 'file')} held nothing within from and until: {listing(unused, 3)}.")
+    notes += _zone_notes(output, clips)
+    if guess:
+        notes += _observation_notes(output.study)
+    return notes
+
+
+def require_used_rows(quality: pl.DataFrame, clips: Sequence[ClipResult], notes: Sequence[str]) -> None:
+    """Stop if every row of the tracker files was set aside. Clips with no rows at all are a result.
+
+    The error repeats the `notes`, which name the remedy for most reasons.
+    """
+    tracked = quality.filter(pl.col("source").is_in({clip.source for clip in clips}), pl.col("rows") > 0)
+    reasons = tracked.group_by("reason").agg(pl.sum("rows")).sort("rows", "reason", descending=[True, False])
+    if len(reasons) and USED not in reasons["reason"]:
+        why = "; ".join(f"{reason}: {rows:,}" for reason, rows in reasons.rows())
+        raise InputError(
+            f"no row of the tracker files can be used ({why})",
+            ".\n".join(["Correct the study, so that some can", *(note.removesuffix(".") for note in notes)]),
+        )
+
+
 def _length(hours: float) -> str:
-    scale, unit = (1, "h") if hours >= 1 or not hours else (60, "min") if hours >= 1 / 60 else (3600, "s")
-    return f"{hours * scale:.1f} {unit}"
+    if hours >= 1 or not hours:
+        return f"{hours:.1f} h"
+    return f"{hours * 60:.1f} min" if hours >= 1 / 60 else f"{hours * 3600:.1f} s"
 
 
 def _moving(study: Study, clips: Sequence[ClipResult]) -> str:
@@ -154,19 +184,19 @@ class Account:
     @classmethod
     def of(cls, output: Output, clips: Sequence[ClipResult], notes: Sequence[str]) -> "Account":
         counts = output.table("quality").group_by("reason").agg(pl.col("rows").sum()).sort("reason")
-        fates, totals, days = Counter(dict(counts.rows())), _totals(output), output.genome.days
+        reasons, totals, days = Counter(dict(counts.rows())), _totals(output), output.genome.days
         return cls(
             out=output.folder,
             days=len(days),
             clips=len(clips),
             events=output.table("intervals").filter(category="event")["id"].n_unique(),
-            rows_read=fates.total(),
-            rows_used=fates.pop(USED, 0),
-            set_aside=dict((+fates).most_common()),
+            rows_read=reasons.total(),
+            rows_used=reasons.pop(USED, 0),
+            set_aside=dict((+reasons).most_common()),
             moving=_moving(output.study, clips) if clips else None,
             notes=list(notes),
             _totals=[Totals(*row) for row in totals.rows()],
-            _span=f" ({days[0]} to {days[-1]})" if len(days) > 1 else f" ({days[0]})" if days else "",
+            _span=" to ".join(map(str, sorted({*days[:1], *days[-1:]}))),
             _example=_example(output),
         )
 
@@ -187,22 +217,30 @@ class Account:
         width = max(map(len, ["Animal", *columns["Animal"]]))
         for name, *cells in (columns, *zip(*columns.values(), strict=True)):
             yield name.ljust(width) + "".join(cell.rjust(10) for cell in cells)
-        yield from [f"and {len(self._totals) - len(shown)} more"] * (len(self._totals) > len(shown))
+        if len(self._totals) > len(shown):
+            yield f"and {len(self._totals) - len(shown)} more"
 
-    def _lines(self) -> Iterator[str]:
-        parts = {"day": self.days, "clip": self.clips, "event": self.events}
-        yield ", ".join(counted(n, noun) + self._span * (noun == "day") for noun, n in parts.items() if n) or "No dates"
-        yield f"{counted(self.rows_read, 'row')} read, {self.rows_used:,} used" + ". Set aside:" * bool(self.set_aside)
+    def _count_lines(self) -> Iterator[str]:
+        parts = [f"{counted(self.days, 'day')} ({self._span})"] if self.days else []
+        parts += [counted(count, noun) for noun, count in (("clip", self.clips), ("event", self.events)) if count]
+        yield ", ".join(parts) or "No dates"
+        used = f"{counted(self.rows_read, 'row')} read, {self.rows_used:,} used"
+        yield f"{used}. Set aside:" if self.set_aside else used
         yield from (f"{rows:>13,}  {reason}" for reason, rows in self.set_aside.items())
-        yield from ("", *self._animal_lines(), "")
-        said = [f"Moving means a speed of at least {self.moving}."] * bool(self.moving)
-        said += [f"Note: {note}" for note in self.notes]
-        yield from [*said, ""] if said else []
-        yield from [*self.findings, ""] if self.findings else []
-        yield from [f"The report is {self.report}."] * bool(self.report)
+
+    def _note_lines(self) -> Iterator[str]:
+        if self.moving:
+            yield f"Moving means a speed of at least {self.moving}."
+        yield from (f"Note: {note}" for note in self.notes)
+
+    def _next_steps(self) -> Iterator[str]:
+        if self.report:
+            yield f"The report is {self.report}."
         yield f"IGV opens {self.out / SESSION} (File > Open Session)."
-        yield from ["To ask a question:", f"  behavgenome {shlex.join(self._example)}"] * bool(self._example)
+        if self._example:
+            yield from ["To ask a question:", f"  behavgenome {shlex.join(self._example)}"]
         yield from ["To see the tracks in your browser:", f"  behavgenome view {shlex.quote(str(self.out))}"]
 
     def __repr__(self) -> str:
-        return "\n".join(self._lines())
+        paragraphs = self._count_lines(), self._animal_lines(), self._note_lines(), self.findings, self._next_steps()
+        return "\n\n".join(filter(None, map("\n".join, paragraphs)))

@@ -1,4 +1,4 @@
-"""The last stage: track files and the genome, made from the stored tables a day at a time."""
+"""The export stage: track files and the genome, made from the stored tables a day at a time."""
 
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -25,8 +25,9 @@ from behavgenome.store.cache import Stored
 from behavgenome.store.output import Output
 from behavgenome.store.track_files import Extras, Piece, TrackSummary, TrackWriter, encode, write_genome
 
-Seen = dict[str, pl.DataFrame]
-Made = tuple[Track, pl.DataFrame, str | None]  # with its unit
+Seen = dict[str, pl.DataFrame]  # each animal's observed samples
+Derived = tuple[Track, pl.DataFrame, str | None]  # a track, its rows and its unit
+_SMALL_GROUP = 4  # above this, a cage has too many pairs for distance tracks by default
 
 
 class Day(NamedTuple):
@@ -36,7 +37,7 @@ class Day(NamedTuple):
     place: tuple[int, int, int]  # its number in the genome, its origin and its length
     samples: Path
     coverage: pl.DataFrame
-    eve: pl.DataFrame  # the coverage that ends as the day begins, which its first speed needs
+    before_midnight: pl.DataFrame  # the coverage that ends as the day begins, which its first speed needs
     zones: pl.DataFrame
     moving: dict[str, float]
     proximity_distance: float | None
@@ -49,10 +50,12 @@ class Day(NamedTuple):
 
 
 class DayTracks(Stored):
+    """One day's part of every track that comes from samples."""
+
     file: str  # the pieces' bytes, end to end
-    pieces: list[tuple[Track, TrackSummary, int, int]]  # with the lengths of their text and twin
-    fates: list[tuple[str, None, str, str, str, int]]  # rows of the quality table
-    totals: list[tuple[str, str, int, int, int, int]]  # and of the days table
+    pieces: list[tuple[Track, TrackSummary, int, int]]  # with the lengths of their text and their second form
+    quality: list[tuple[str, None, str, str, str, int]]  # rows of the quality table
+    totals: list[tuple[str, str, int, int, int, int]]  # rows of the days table
 
     @property
     def files(self) -> list[str]:
@@ -60,11 +63,11 @@ class DayTracks(Stored):
 
     def read(self, folder: Path) -> Iterator[Piece]:
         with (folder / self.file).open("rb") as file:
-            for track, about, text, twin in self.pieces:
-                yield Piece(track, about, file.read(text), file.read(twin))
+            for track, about, text, second_form in self.pieces:
+                yield Piece(track, about, file.read(text), file.read(second_form))
 
 
-def track(animals: tuple[str, ...], kind: str) -> Track:
+def _track(animals: tuple[str, ...], kind: str) -> Track:
     return Track(animals, kind, is_signal=kind in ("speed", "distance"))
 
 
@@ -79,17 +82,19 @@ def _cage_mates(recorded: pl.DataFrame, kinds: dict[str, list[str]]) -> dict[tup
     return pairs
 
 
-def _of_animal(animal: str, samples: pl.DataFrame) -> Iterator[Made]:
+def _of_animal(animal: str, samples: pl.DataFrame) -> Iterator[Derived]:
     for kind, table in derived.of_animal(samples).items():
-        yield track((animal,), kind), table, f"{samples['unit'][0]}/s" if kind == "speed" and len(table) else None
+        yield _track((animal,), kind), table, f"{samples['unit'][0]}/s" if kind == "speed" and len(table) else None
 
 
-def _of_pair(day: Day, animals: tuple[str, str], kinds: list[str], a: pl.DataFrame, b: pl.DataFrame) -> Iterator[Made]:
+def _of_pair(
+    day: Day, animals: tuple[str, str], kinds: list[str], a: pl.DataFrame, b: pl.DataFrame
+) -> Iterator[Derived]:
     for kind, table in derived.of_pair(derived.together(a, b, day.proximity_distance), kinds).items():
-        yield track(animals, kind), table, a["unit"][0] if kind == "distance" and len(table) else None
+        yield _track(animals, kind), table, a["unit"][0] if kind == "distance" and len(table) else None
 
 
-def _group_speeds(day: Day, seen: Seen, recorded: pl.DataFrame, genome: Genome) -> Iterator[Made]:
+def _group_speeds(day: Day, seen: Seen, recorded: pl.DataFrame, genome: Genome) -> Iterator[Derived]:
     for group, members in day.groups.items():
         speeds = [seen[animal].drop_nulls("speed").rename({"speed": "value"}) for animal in members if animal in seen]
         if len(units := {unit for table in speeds for unit in table["unit"].unique()}) == 1:
@@ -98,14 +103,14 @@ def _group_speeds(day: Day, seen: Seen, recorded: pl.DataFrame, genome: Genome) 
             yield Track((), "speed", True, group), mean, f"{units.pop()}/s"
 
 
-def _fates(day: Day, stored: pl.DataFrame, seen: Seen) -> Iterator[tuple[str, None, str, str, str, int]]:
+def _quality_rows(day: Day, stored: pl.DataFrame, seen: Seen) -> Iterator[tuple[str, None, str, str, str, int]]:
     """Whether the rows behind the samples were used, or fell in time that was away or excluded."""
     for animal, samples in split(stored.select("animal", "source", "start", "end", "rows"), "animal").items():
-        fate = pl.repeat(covering.EXCLUDED, len(samples), eager=True)
+        reasons = pl.repeat(covering.EXCLUDED, len(samples), eager=True)
         away = intervals.union(day.coverage.filter(animal=animal, status=covering.AWAY))
         for reason, spans in ((covering.AWAY, away), (USED, seen.get(animal, away.clear()))):
-            fate.scatter(intervals.overlap_pairs(intervals.bounds(samples), intervals.bounds(spans))[0], reason)
-        for source, reason, rows in samples.group_by("source", reason=fate).agg(pl.col("rows").sum()).rows():
+            reasons.scatter(intervals.overlap_pairs(intervals.bounds(samples), intervals.bounds(spans))[0], reason)
+        for source, reason, rows in samples.group_by("source", reason=reasons).agg(pl.col("rows").sum()).rows():
             yield source, None, day.chrom, animal, reason, rows
 
 
@@ -113,7 +118,7 @@ def _day_pieces(day: Day, genome: Genome, prefix: Path) -> DayTracks:
     """Write the pieces to a file that starts with `prefix`."""
     stored = pl.read_parquet(day.samples, glob=False).with_columns(pl.col("start", "end") + day.place[1])
     recorded, path, pieces = covering.recorded(day.coverage), prefix.with_suffix(".pieces"), []
-    running = split(pl.concat([covering.recorded(day.eve), recorded]), "animal")
+    running = split(pl.concat([covering.recorded(day.before_midnight), recorded]), "animal")
     seen = sampling.observed(stored.drop("chrom"), running, day.zones, day.moving)
     pairs = _cage_mates(recorded, day.pair_kinds).items()
     owners = [
@@ -122,17 +127,14 @@ def _day_pieces(day: Day, genome: Genome, prefix: Path) -> DayTracks:
         _group_speeds(day, seen, recorded, genome),
     ]
 
-    def encoded(made: Iterator[Made]) -> list[Piece]:
+    def encoded(made: Iterator[Derived]) -> list[Piece]:
         return [encode(name, table, genome, day.gff, unit) for name, table, unit in made]
 
     with path.open("wb") as file:
         for piece in chain.from_iterable(threads.each(encoded, owners)):
-            pieces.append((piece.track, piece.about, file.write(piece.text), file.write(piece.twin)))
+            pieces.append((piece.track, piece.about, file.write(piece.text), file.write(piece.second_form)))
     totals = list(derived.day_totals(day.chrom, recorded, seen))
-    return DayTracks(file=path.name, pieces=pieces, fates=list(_fates(day, stored, seen)), totals=totals)
-
-
-_SMALL_GROUP = 4  # above this, a cage has too many pairs for distance tracks by default
+    return DayTracks(file=path.name, pieces=pieces, quality=list(_quality_rows(day, stored, seen)), totals=totals)
 
 
 def _event_tracks(output: Output, writer: TrackWriter) -> None:
@@ -150,10 +152,10 @@ def _recorded_tracks(output: Output, zones: dict[str, list[str]], writer: TrackW
     nothing = next(output.samples([]))
     filmed = output.table("coverage").drop_nulls(["clip", "animal"]).group_by("animal").agg(pl.col("cage").unique())
     for animal, cages in filmed.iter_rows():
-        writer.add(track((animal,), "recorded"), derived.stretches(output.recorded.get(animal, nothing), "recorded"))
+        writer.add(_track((animal,), "recorded"), derived.stretches(output.recorded.get(animal, nothing), "recorded"))
         for kind, table in derived.of_animal(nothing).items():
             labels = [zone for cage in cages for zone in zones.get(cage, [])] if kind == "location" else []
-            writer.add(track((animal,), kind), table, labels=labels)
+            writer.add(_track((animal,), kind), table, labels=labels)
 
 
 def _study_tracks(build: Build, output: Output, writer: TrackWriter) -> None:
@@ -168,14 +170,18 @@ def _study_tracks(build: Build, output: Output, writer: TrackWriter) -> None:
 
 def _pair_kinds(output: Output, located: set[str]) -> dict[str, list[str]]:
     """The pair tracks of each cage. With no zones and no set distance, proximity is unknown and not zero."""
-    study, kinds = output.study, {}
+    study, kinds = output.study, dict[str, list[str]]()
     sizes = covering.recorded(output.table("coverage")).group_by("cage", "chrom").agg(pl.col("animal").n_unique())
     for cage, size in sizes.group_by("cage").agg(pl.col("animal").max()).iter_rows():
-        distance = size <= _SMALL_GROUP if study.distance_tracks is None else study.distance_tracks
-        found = ["proximity"] * bool(study.proximity_distance or cage in located) + ["distance"] * distance
-        kinds[cage] = ["visible", *found] if found else []
-        remedy = "Name the tracks that are animals, in a study file"
-        limits.check(comb(size, 2) * bool(found), limits.PAIRS, f"pairs of animals in {quote(cage)}", remedy)
+        own = kinds[cage] = []
+        if study.proximity_distance or cage in located:
+            own.append("proximity")
+        if study.distance_tracks or (study.distance_tracks is None and size <= _SMALL_GROUP):
+            own.append("distance")
+        if own:
+            own.insert(0, "visible")
+            remedy = "Name the tracks that are animals, in a study file"
+            limits.check(comb(size, 2), limits.PAIRS, f"pairs of animals in {quote(cage)}", remedy)
     return dict(sorted(kinds.items()))
 
 
@@ -184,16 +190,15 @@ def _days(output: Output, samples: Mapping[str, Path], located: set[str], gff: b
     filmed = output.table("coverage").drop_nulls("clip").select("chrom", "start", "end", "cage", "animal", "status")
     line = genome.to_line(filmed).with_columns(filmed["chrom"])
     by_day = split(line, "chrom")
-    eves = split(line.filter(pl.col("end").is_in(list(genome.origins.values()))), "end")
+    at_midnight = split(line.filter(pl.col("end").is_in(list(genome.origins.values()))), "end")
     zones = output.table("zones").drop_nulls("group").drop("wkb", "tags")
     kinds, groups = _pair_kinds(output, located), export_coded.groups(output)
     shared = zones, study.moving_speeds, study.proximity_distance, kinds, groups, gff
     for number, (chrom, length) in enumerate(genome.sizes.items()):
         if (coverage := by_day.get(chrom)) is not None:
             origin = genome.origins[chrom]
-            yield Day(
-                chrom, (number, origin, length), samples[chrom], coverage, eves.get(origin, coverage[:0]), *shared
-            )
+            before_midnight = at_midnight.get(origin, coverage.clear())
+            yield Day(chrom, (number, origin, length), samples[chrom], coverage, before_midnight, *shared)
 
 
 def run(
@@ -212,18 +217,18 @@ def run(
     def pieces(day: Day) -> DayTracks:
         return build.cache.get(day.text(), [day.samples], DayTracks, partial(_day_pieces, day, output.genome))
 
-    writer, fates, totals = TrackWriter(build, output.genome, extras), [], []
+    writer, quality, totals = TrackWriter(build, output.genome, extras), [], []
     _study_tracks(build, output, writer)
     _event_tracks(output, writer)
     _recorded_tracks(output, zones, writer)
     for made in threads.each(pieces, list(_days(output, samples, set(zones), extras.gff)), progress, "Writing tracks"):
         for piece in made.read(build.cache.folder):
             writer.append(piece)
-        fates += made.fates
+        quality += made.quality
         totals += made.totals
     export_coded.write(output, writer)
     return {
         "tracks": writer.finish(),
         "days": pl.DataFrame(totals, derived.DAYS, orient="row"),
-        "quality": pl.DataFrame(fates, QUALITY, orient="row"),
+        "quality": pl.DataFrame(quality, QUALITY, orient="row"),
     }

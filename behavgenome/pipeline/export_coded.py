@@ -103,7 +103,8 @@ class _Signal:
         watching = split(output.observers.filter(pl.col("source").is_in(sources)), "animal")
         self.observed = {animal: intervals.union(spans) for animal, spans in watching.items()}
         taken = key(label) in _RESERVED or (key(label) in _OF_TRACKING and bool(output.study.recordings))
-        self.name, self._genome, self._none = label + " signal" * taken, output.genome, rows.clear()
+        self.name = f"{label} signal" if taken else label
+        self._genome, self._none = output.genome, rows.clear()
         self.window = round((self.settings.window or 0) * SECOND)
 
     def _smoothed(self, table: pl.DataFrame) -> pl.DataFrame:

@@ -18,9 +18,9 @@ from typing import Any
 from behavgenome.core import threads
 from behavgenome.core.errors import InputError, listing
 from behavgenome.core.version import FORMAT_VERSION
-from behavgenome.store.cache import WORK, Cache
+from behavgenome.store.cache import Cache
 from behavgenome.store.files import aside, digest, in_the_way
-from behavgenome.store.record import PROVENANCE, read_provenance
+from behavgenome.store.record import PROVENANCE, WORK, read_provenance
 
 _STORED = ("tables/", "samples/")
 

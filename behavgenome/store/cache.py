@@ -12,9 +12,13 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel, ConfigDict
 
+from behavgenome.core.installation import shipped
 from behavgenome.store.files import aside
+from behavgenome.store.record import WORK
 
-WORK = ".behavgenome"  # in an output folder, for what is no result
+_PACKAGE = Path(__file__).parents[1]
+# The parts of the package that no stage runs. They are listed, and not the others, so that a new part is watched.
+_ABOVE_THE_STAGES = ("cli", "nextflow", "reporting", "simulation", "stats", "video", "web", "workflow")
 
 
 class Stored(BaseModel):
@@ -50,18 +54,26 @@ def stamp(path: str | Path) -> str:
 
 
 @cache
-def code() -> str:
-    """A digest of the package's content. Installers that share files between environments change their times."""
-    digest = hashlib.sha256(f"{pl.__version__} {np.__version__}".encode())
-    for folder, _, names in sorted(os.walk(Path(__file__).parents[1])):
+def _content(path: Path) -> str:
+    """A digest of a file or a folder. Times would not do, as installers that share files change them."""
+    digest = hashlib.sha256(path.read_bytes() if path.is_file() else b"")
+    for folder, _, names in sorted(os.walk(path)):
         for name in () if folder.endswith("__pycache__") else sorted(names):
             with open(f"{folder}/{name}", "rb", buffering=0) as file:  # noqa: PTH123
                 digest.update(name.encode() + file.read())
     return digest.hexdigest()
 
 
+@cache
+def code(*parts: str) -> str:
+    """A digest of what the stages run, and of these further `parts` of the package, such as "stats"."""
+    below = {path.name for path in _PACKAGE.iterdir()} - {*_ABOVE_THE_STAGES, "__pycache__"}
+    paths = [*(_PACKAGE / part for part in sorted({*below, *parts})), shipped("mappings")]
+    return hashlib.sha256(" ".join([pl.__version__, np.__version__, *map(_content, paths)]).encode()).hexdigest()
+
+
 def fingerprint(job: str, inputs: Iterable[str | Path]) -> str:
-    """Changes with the text of a job, its input files, and our own code."""
+    """Changes with the text of a job, its input files, and the code of the stages."""
     text = "\n".join([code(), job, *map(stamp, inputs)])
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:32]
 

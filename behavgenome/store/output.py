@@ -16,8 +16,7 @@ from behavgenome.core.timeline import HOUR, Genome
 from behavgenome.core.tracks import Track
 from behavgenome.sampling import coverage as covering
 from behavgenome.sampling import samples as sampling
-from behavgenome.store.cache import WORK
-from behavgenome.store.record import read_provenance
+from behavgenome.store.record import WORK, read_provenance
 
 if TYPE_CHECKING:
     from behavgenome.core.study import Study

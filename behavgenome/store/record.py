@@ -8,6 +8,7 @@ from behavgenome.core.errors import InputError
 from behavgenome.core.version import FORMAT_VERSION
 
 PROVENANCE = "provenance.json"
+WORK = ".behavgenome"  # in an output folder, for what is no result
 
 
 def read_provenance(out: Path, record: str = PROVENANCE) -> dict[str, Any] | None:

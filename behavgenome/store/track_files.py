@@ -11,7 +11,7 @@ from behavgenome.core import threads
 from behavgenome.core.tables import Schema
 from behavgenome.core.timeline import Genome
 from behavgenome.core.tracks import Track
-from behavgenome.formats import bed, bedgraph, bigwig, fasta, gff, tabix
+from behavgenome.formats import bed, bedgraph, bgzip, bigwig, gff
 from behavgenome.store.build import Build
 from behavgenome.store.output import CHROM_SIZES, CYTOBANDS, FASTA, HOURS
 
@@ -32,20 +32,22 @@ class TrackSummary(NamedTuple):
 
 
 class Piece(NamedTuple):
+    """A stretch of one track, encoded and ready to be appended to its files."""
+
     track: Track
     about: TrackSummary
-    text: bytes = b""
-    twin: bytes = b""  # a signal's part of the bigWig, or the intervals as GFF3
+    text: bytes = b""  # BED or bedGraph
+    second_form: bytes = b""  # a signal's part of the bigWig, or the intervals as GFF3
 
 
 def _intervals(track: Track, about: TrackSummary, placed: pl.DataFrame, with_gff: bool) -> Piece:
-    placed, text, twin = placed.sort("chrom", "start", "end", "label", maintain_order=True), io.BytesIO(), io.BytesIO()
+    placed = placed.sort("chrom", "start", "end", "label", maintain_order=True)
+    text, as_gff = io.BytesIO(), io.BytesIO()
     bed.write(placed, text)
     if with_gff:
-        gff.write(placed.with_columns(rgb=bed.colours(placed)), twin)
-    return Piece(
-        track, about.joined(TrackSummary(labels=tuple(placed["label"].unique()))), text.getvalue(), twin.getvalue()
-    )
+        gff.write(placed.with_columns(rgb=bed.colours(placed)), as_gff)
+    about = about.joined(TrackSummary(labels=tuple(placed["label"].unique())))
+    return Piece(track, about, text.getvalue(), as_gff.getvalue())
 
 
 def _signal(track: Track, about: TrackSummary, placed: pl.DataFrame, genome: Genome) -> Piece:
@@ -90,6 +92,8 @@ class Extras(NamedTuple):
 
 
 class Planned(NamedTuple):
+    """A track whose table is made only when its turn comes."""
+
     track: Track
     table: Callable[[], pl.DataFrame]
     unit: str | None = None
@@ -125,18 +129,18 @@ class TrackWriter:
         self._written[track] = self._written.get(track, TrackSummary()).joined(piece.about)
         with path.open("ab") as file:
             file.write(piece.text)
-        if piece.twin and track.is_signal:
-            self._bigwigs.setdefault(track, bigwig.Writer(path.with_suffix(".bw"))).add(piece.twin)
-        elif piece.twin:
+        if piece.second_form and track.is_signal:
+            self._bigwigs.setdefault(track, bigwig.Writer(path.with_suffix(".bw"))).add(piece.second_form)
+        elif piece.second_form:
             with path.with_suffix(".gff3").open("ab") as file:
-                file.writelines([b"" if file.tell() else gff.header(self._genome.sizes), piece.twin])
+                file.writelines([b"" if file.tell() else gff.header(self._genome.sizes), piece.second_form])
 
     def finish(self) -> pl.DataFrame:
         """Write the bigWigs and indexes, and return the table of tracks."""
         for writer in self._bigwigs.values():
             writer.finish(self._genome.sizes)
         for track in self._written if self._extras.bgzip else ():
-            tabix.write(self._build.path(track.path))
+            bgzip.write_indexed(self._build.path(track.path))
         rows = [
             (list(track.animals), *track[1:], *about[:-1], list(about.labels))
             for track, about in sorted(self._written.items())
@@ -152,4 +156,4 @@ def write_genome(build: Build, genome: Genome, bands: pl.DataFrame, hours: pl.Da
     cytobands.write_csv(build.path(CYTOBANDS), separator="\t", include_header=False)
     shade = pl.when(pl.int_range(pl.len()).over("chrom") % 2 == 0).then(pl.lit("recorded")).otherwise(pl.lit("other"))
     bed.write(genome.place(hours).with_columns(stripe=shade), build.path(HOURS), colour_by="stripe")
-    fasta.write(build.path(FASTA), genome.sizes)
+    bgzip.write_fasta(build.path(FASTA), genome.sizes)

@@ -1,6 +1,5 @@
 """Everything that a study allows: tracks, analyses, report."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,19 +8,14 @@ from pathlib import Path
 from behavgenome.core.errors import InputError
 from behavgenome.core.study import Study
 from behavgenome.core.threads import Progress, silent
-from behavgenome.pipeline import inputs, local
+from behavgenome.pipeline import local
 from behavgenome.pipeline.account import Account
+from behavgenome.pipeline.stages import Options
 from behavgenome.readers import study_file
-from behavgenome.store.build import building, changed_note
-from behavgenome.store.cache import Cache, InFolder
+from behavgenome.store.cache import Cache, InFolder, code
 from behavgenome.store.output import REPORT, Location
 from behavgenome.store.record import PROVENANCE, written
 from behavgenome.store.track_files import Extras
-from behavgenome.video._track.step import track_study
-
-
-class _Finished(InFolder):
-    account: Account
 
 
 def tracks(
@@ -69,18 +63,7 @@ def make(
         from behavgenome.video._track.step import with_detections
 
         study = with_detections(study, base, out, notes)
-    kept: list[str] = []
-
-    def stages(_: Path) -> _Finished:
-        account, kept[:] = local.run(build, study, base, extras, keep_going, progress, notes, guess)
-        return _Finished(account=account, outputs=written(out, added=False))
-
-    job = study.model_dump_json(exclude_unset=True), base, out, out.resolve(), extras, keep_going, notes, guess
-    files = [os.path.join(base, name) for name in inputs.everything(study, base)]  # noqa: PTH118
-    with building(out) as build:
-        text, whole = repr((job, files, inputs.versions())), bool(build.previous.get("complete"))
-        account = build.cache.get(text, files, _Finished, stages, reuse=whole).account
-    return replace(account, notes=account.notes + changed_note(kept))
+    return local.run(study, base, out, Options(extras, keep_going, guess, tuple(notes)), progress)
 
 
 class _Analysed(InFolder):
@@ -108,9 +91,10 @@ def run(
     progress: Progress = silent,
 ) -> Account:
     """Track any videos, make the tracks as `tracks` does, then the analyses that the study allows, and the report."""
+    from behavgenome.video._track.step import track_study
+
     track_study(study, out, progress=progress)
     account = tracks(study, out, bgzip=bgzip, gff=gff, keep_going=keep_going, progress=progress)
-    analysed = Cache(account.out).get(
-        str(account.out.resolve()), [], _Analysed, partial(_analyse, account.out, progress)
-    )
+    job = f"{account.out.resolve()} {code('stats', 'reporting', 'workflow/study.py')}"
+    analysed = Cache(account.out).get(job, [], _Analysed, partial(_analyse, account.out, progress))
     return replace(account, findings=analysed.findings, report=account.out / REPORT)

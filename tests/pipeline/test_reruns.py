@@ -16,10 +16,16 @@ from tests.helpers import CBC, cbc, contents, records, spans, still, study, tota
 pytestmark = pytest.mark.usefixtures("here")
 
 
+def spy(monkeypatch, done, module, name):
+    real = getattr(module, name)
+    monkeypatch.setattr(module, name, lambda job, *rest, **named: done.append(job) or real(job, *rest, **named))
+
+
 def watch(monkeypatch, *stages):
+    """A list that gains the job of each stage that runs."""
     done = []
     for stage in stages:
-        monkeypatch.setattr(stage, "run", lambda job, *rest, run=stage.run: done.append(job) or run(job, *rest))
+        spy(monkeypatch, done, stage, "run")
     return done
 
 
@@ -44,7 +50,8 @@ def test_only_the_changed_clip_and_day_are_done_again(monkeypatch):
 
 def test_a_new_day_reads_and_exports_only_itself(monkeypatch):
     two_days()
-    done = watch(monkeypatch, clip, day_stage, export)
+    done = watch(monkeypatch, clip, day_stage)
+    spy(monkeypatch, done, export, "_day_pieces")
     cbc(still(range(10)), "20220514_090000")
     tracks()
     assert [getattr(job, "chrom", None) for job in done] == [None, "d20220514", "d20220514"]
@@ -63,7 +70,8 @@ def test_a_new_row_in_the_clips_table_reads_only_its_clip(monkeypatch):
 
 def test_with_nothing_changed_nothing_is_done_and_the_account_is_the_same(monkeypatch):
     two_days()
-    first, done = behavgenome.run("study.toml", "out"), watch(monkeypatch, local, quick)
+    first, done = behavgenome.run("study.toml", "out"), watch(monkeypatch, quick)
+    spy(monkeypatch, done, local, "_all_stages")
     again = behavgenome.run("study.toml", "out")
     assert (done, str(again)) == ([], str(first)) and again.animals.equals(first.animals)
     before = contents("out")

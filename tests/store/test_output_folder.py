@@ -109,7 +109,13 @@ def test_a_run_that_dies_while_swapping_files_is_repaired(monkeypatch):
     fresh = contents("out")
     replace, calls = Path.replace, iter(range(12))
     with monkeypatch.context() as patch, pytest.raises(StopIteration):
-        patch.setattr(Path, "replace", lambda *paths: (next(calls), replace(*paths)))
+
+        def dying(source, target):
+            if "cache" not in target.parts:
+                next(calls)
+            return replace(source, target)
+
+        patch.setattr(Path, "replace", dying)
         behavgenome.tracks(study(CBC.replace("BM", "Ada")), "out")
     with pytest.raises(InputError, match="interrupted"):
         behavgenome.load_samples("out")

@@ -1,7 +1,5 @@
-"""The study-wide end of a run: from the days and the study's own tables to the files of the output folder."""
+"""The merge stage: from the sampled days and the study's own tables to the stored tables."""
 
-import json
-import shutil
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -9,30 +7,19 @@ from typing import NamedTuple
 import polars as pl
 
 from behavgenome.core.errors import InputError, counted, listing
-from behavgenome.core.privacy import shared_settings
+from behavgenome.core.names import key
 from behavgenome.core.study import Study
-from behavgenome.core.tables import QUALITY, USED, stack
-from behavgenome.core.threads import Progress, silent
-from behavgenome.pipeline import account, export, scores, zone_table
+from behavgenome.core.tables import QUALITY, stack
+from behavgenome.pipeline import scores
 from behavgenome.pipeline.jobs import ClipResult, DayResult
-from behavgenome.pipeline.merge import coded_sources, logs, sendable, timeline, videos
-from behavgenome.readers import ratings
-from behavgenome.store import igv
-from behavgenome.store.build import Build
-from behavgenome.store.output import LOG_NOTES, STUDY, Output, samples_file, table_file
-from behavgenome.store.track_files import Extras
+from behavgenome.pipeline.merge import coded_sources, sendable, timeline
+from behavgenome.pipeline.merge.logs import Logs
+from behavgenome.readers.clip_names import clip_name
+from behavgenome.readers.files import find_files
+from behavgenome.store import video_paths
+from behavgenome.store.clip_times import is_video
 
-
-def _check_some_used(quality: pl.DataFrame, clips: Sequence[ClipResult], notes: Sequence[str]) -> None:
-    """`notes` are the account's, which name the remedy for most reasons. Clips with no rows at all are a result."""
-    tracked = quality.filter(pl.col("source").is_in({clip.source for clip in clips}), pl.col("rows") > 0)
-    reasons = tracked.group_by("reason").agg(pl.sum("rows")).sort("rows", "reason", descending=[True, False])
-    if len(reasons) and USED not in reasons["reason"]:
-        why = "; ".join(f"{reason}: {rows:,}" for reason, rows in reasons.rows())
-        raise InputError(
-            f"no row of the tracker files can be used ({why})",
-            ".\n".join(["Correct the study, so that some can", *(note.removesuffix(".") for note in notes)]),
-        )
+VIDEOS = dict.fromkeys(["source", "clip", "path"], pl.String)
 
 
 class StudyInputs(NamedTuple):
@@ -40,7 +27,7 @@ class StudyInputs(NamedTuple):
 
     study: Study
     base: Path
-    logs: logs.Logs
+    logs: Logs
     ratings: pl.DataFrame
 
 
@@ -49,89 +36,77 @@ class SampledDays(NamedTuple):
 
     clips: Sequence[ClipResult]
     zones: pl.DataFrame
-    days: Mapping[str, DayResult]  # with whole paths
+    notes: Sequence[str]  # from settling the clips
+    days: Mapping[str, DayResult]  # by chromosome, with whole paths
     found: Collection[str]  # the tracker files, whether or not they fall within from and until
+
+    @property
+    def samples(self) -> dict[str, Path]:
+        return {chrom: Path(day.samples) for chrom, day in self.days.items()}
 
 
 class MergedStudy(NamedTuple):
     study: Study  # with its mappings' defaults
-    tables: dict[str, pl.DataFrame]
+    tables: dict[str, pl.DataFrame]  # with nothing private in them
+    log_notes: pl.DataFrame  # what the staff wrote beside events and phases, which is private
+    notes: list[str]
 
 
-def read(study: Study, base: Path, notes: list[str]) -> StudyInputs:
-    """It comes first, so that a fault in a small table stops a run before any long work."""
-    if not (study.recordings or study.behaviours):
-        problem = "the study has no [[recordings]] and no [[behaviours]]"
-        raise InputError(problem, "Add one, or let behavgenome init write the file")
-    if any(not table.file for table in (*study.events, *study.behaviours)):
-        raise InputError("an [[events]] or [[behaviours]] names no file", 'Add a line such as file = "log.csv"')
-    logged = logs.read(study, base)
-    notes += logged.notes
-    return StudyInputs(study, base, logged, ratings.read_all(study.ratings, base))
+def _videos_by_name(patterns: Sequence[str], base: Path) -> tuple[dict[str, Path], list[str]]:
+    """Each video under its name with any number of its folders, and notes on the patterns that match nothing."""
+    files: list[Path] = []
+    notes = []
+    for pattern in patterns:
+        try:
+            files += filter(is_video, find_files([pattern], base))
+        except InputError:  # videos often live on a drive that is not plugged in, and no result needs them
+            notes.append(f"The browser will have no videos from {listing([pattern])}, as no file matches that.")
+    found: dict[str, Path] = {}
+    # Of two forms of a video, the one that browsers play comes last, and wins.
+    for file in sorted(files, key=lambda file: file.suffix.lower() in (".mp4", ".webm")):
+        parts = (*file.parent.parts, clip_name(file))
+        found |= {key("/".join(parts[depth:])): file for depth in range(len(parts))}
+    return found, notes
 
 
-def _add_days(build: Build, tracked: SampledDays) -> tuple[list[pl.DataFrame], list[pl.DataFrame]]:
-    """Put each day's samples in place. Returns the days' coverage and quality tables."""
-    coverage, quality = [], []
-    for chrom, day in tracked.days.items():
-        shutil.copyfile(day.samples, build.path(samples_file(chrom)))
-        coverage.append(pl.read_parquet(day.coverage, glob=False))
-        quality.append(pl.read_parquet(day.quality, glob=False))
-    counts = [(c.source, c.name, None, None, why, rows) for c in tracked.clips for why, rows in c.set_aside.items()]
-    return coverage, [*quality, pl.DataFrame(counts, schema=QUALITY, orient="row")]
+def _videos(study: Study, base: Path, out: Path, clips: Sequence[ClipResult]) -> tuple[pl.DataFrame, list[str]]:
+    """The table of each clip's video, for the browser, and notes. A video not cut into its cameras serves both."""
+    videos, notes = {}, []
+    for source, recording in study.sources.items():
+        videos[source], unmatched = _videos_by_name(recording.videos, base)
+        notes += unmatched
+    base, out = base.resolve(), out.resolve()
+    rows, missing = [], []
+    for clip in (clip for clip in clips if videos.get(clip.source)):
+        name = key(clip.name)
+        forms = (name, name.removesuffix(f"_{key(clip.camera or '')}"))
+        if file := next(filter(None, map(videos[clip.source].get, forms)), None):
+            rows.append((clip.source, clip.name, video_paths.way(file, base, out)))
+        else:
+            missing.append(clip.name)
+    if missing:
+        notes.append(f"No video is named like {counted(len(missing), 'clip')}: {listing(missing, 3)}.")
+    return pl.DataFrame(rows, VIDEOS, orient="row").unique(maintain_order=True), notes
 
 
-def _merged(
-    given: StudyInputs, tracked: SampledDays, coverage: list[pl.DataFrame], notes: list[str], guess: bool
-) -> MergedStudy:
-    named = {animal for table in coverage for animal in table["animal"].drop_nulls().unique()}
-    watched = coded_sources.read(given.study, given.base, [*sorted(named), *given.logs.factors], guess)
-    watched += scores.sources(tracked.clips, sorted(named))
-    study = given.study.model_copy(update={"behaviours": [source.settings for source in watched]})
-    samples = {chrom: Path(day.samples) for chrom, day in tracked.days.items()}
-    logged = timeline.StudyTables(given.base, given.logs, watched, tracked.clips, samples)
-    tables = timeline.merge(study, coverage, logged, notes)
-    notes += (note for source in watched for note in source.coded.notes)
-    return MergedStudy(study, tables)
+def _tracker_quality(sampled: SampledDays) -> list[pl.DataFrame]:
+    """The rows of the quality table for what the days and the clips set aside."""
+    days = [pl.read_parquet(day.quality, glob=False) for day in sampled.days.values()]
+    counts = [(c.source, c.name, None, None, why, rows) for c in sampled.clips for why, rows in c.set_aside.items()]
+    return [*days, pl.DataFrame(counts, schema=QUALITY, orient="row")]
 
 
-def _all_notes(so_far: Sequence[str], output: Output, tracked: SampledDays, guess: bool) -> list[str]:
-    notes = [note for note in so_far if output.genome.days or note != account.NO_TIMEZONE]
-    notes += account.clip_notes(output.study, tracked.clips)
-    if unused := sorted(set(tracked.found) - {clip.file for clip in tracked.clips}):
-        notes.append(f"{counted(len(unused), 'file')} held nothing within from and until: {listing(unused, 3)}.")
-    notes += account.zone_notes(output, tracked.clips)
-    return [*notes, *account.observation_notes(output.study)] if guess else notes
-
-
-def write(
-    build: Build,
-    given: StudyInputs,
-    tracked: SampledDays,
-    out: Path,
-    extras: Extras,
-    notes: list[str],
-    progress: Progress = silent,
-    guess: bool = False,
-) -> MergedStudy:
-    """Merge and export into `build`, for a folder that will lie at `out`. The caller commits it."""
-    clips, (coverage, quality) = tracked.clips, _add_days(build, tracked)
-    study, tables = _merged(given, tracked, coverage, notes, guess)
-    settings = json.dumps(shared_settings(study), indent=1, ensure_ascii=False)
-    build.path(STUDY).write_text(settings, encoding="utf-8")
-    filmed = videos.table(study, given.base, out, clips, notes)
-    if len(remarks := sendable.log_notes(tables["intervals"])):
-        remarks.write_parquet(build.path(LOG_NOTES))
-    tables = sendable.tables(study, tables | {"zones": tracked.zones, "ratings": given.ratings, "videos": filmed})
-    samples = {chrom: Path(day.samples) for chrom, day in tracked.days.items()}
-    zones = zone_table.by_cage(tracked.zones, clips)
-    exported = export.run(build, Output(build.aside, tables, study), samples, zones, extras, progress)
-    tables |= exported | {"quality": stack([*quality, tables["quality"], exported["quality"]], QUALITY).sort(pl.all())}
-    output = Output(build.aside, tables, study)
-    notes[:] = _all_notes(notes, output, tracked, guess)
-    _check_some_used(tables["quality"], clips, notes)
-    tables["notes"] = sendable.notes(notes, study, given.base, tracked.found, remarks["note"])
-    for name, table in tables.items():
-        table.write_parquet(build.path(table_file(name)))
-    igv.write(build, output)
-    return MergedStudy(study, tables)
+def merge(given: StudyInputs, sampled: SampledDays, out: Path, guess: bool) -> MergedStudy:
+    """The tables of a folder that will lie at `out`. With `guess`, a source's observed time need not be stated."""
+    coverage = [pl.read_parquet(day.coverage, glob=False) for day in sampled.days.values()]
+    filmed = sorted({animal for table in coverage for animal in table["animal"].drop_nulls().unique()})
+    sources = coded_sources.read(given.study, given.base, [*filmed, *given.logs.factors], guess)
+    sources += scores.sources(sampled.clips, filmed)
+    study = given.study.model_copy(update={"behaviours": [source.settings for source in sources]})
+    inputs = timeline.Inputs(given.base, given.logs, sources, sampled.clips, sampled.samples)
+    tables, timeline_notes = timeline.merge(study, coverage, inputs)
+    videos, video_notes = _videos(study, given.base, out, sampled.clips)
+    quality = stack([*_tracker_quality(sampled), tables["quality"]], QUALITY)
+    tables |= {"quality": quality, "zones": sampled.zones, "ratings": given.ratings, "videos": videos}
+    notes = [*timeline_notes, *(note for source in sources for note in source.coded.notes), *video_notes]
+    return MergedStudy(study, sendable.tables(study, tables), sendable.log_notes(tables["intervals"]), notes)

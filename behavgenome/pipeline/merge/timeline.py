@@ -1,4 +1,4 @@
-"""The study-wide stage: the genome, the intervals, and the coverage with time away and excluded marked."""
+"""Putting a study on one timeline: the genome, the intervals, and the coverage with time away and excluded marked."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -23,7 +23,7 @@ from behavgenome.sampling import events as eventing
 from behavgenome.sampling import windows
 
 
-class StudyTables(NamedTuple):
+class Inputs(NamedTuple):
     """What the study's tables say, before it is put on one timeline."""
 
     base: Path
@@ -124,17 +124,17 @@ def _names(study: Study, placed: pl.DataFrame, sources: Sequence[Source]) -> dic
     }
 
 
-def _unread(study: Study, logged: StudyTables, ours: dict[str, list[str]]) -> list[str]:
+def _unread(study: Study, given: Inputs, ours: dict[str, list[str]]) -> list[str]:
     """Stop on a column that names animals or cages and was not read. Returns the notes on the other columns."""
-    sessions = logs.session_tables(logged.sources, logged.base, study.timezone)
-    listed = logged.logs.factors
-    rosters = (name for source in logged.sources for pair in source.settings.animals.items() for name in pair)
+    sessions = logs.session_tables(given.sources, given.base, study.timezone)
+    listed = given.logs.factors
+    rosters = (name for source in given.sources for pair in source.settings.animals.items() for name in pair)
     homes = (level for own in listed.values() for name, level in own.items() if key(name) == "cage")
     cages = sorted({*ours["cage"], *homes})
     columns = [
-        *unread.of_logs([*logged.logs.unread, *sessions.unread], ours | {"cage": cages}),
-        *unread.of_clips(logged.clips),
-        *(column for source in logged.sources for column in unread.of_source(source)),
+        *unread.of_logs([*given.logs.unread, *sessions.unread], ours | {"cage": cages}),
+        *unread.of_clips(given.clips),
+        *(column for source in given.sources for column in unread.of_source(source)),
     ]
     known = {"animal": [*ours["animal"], *listed, *rosters, *study.ignored], "cage": cages}
     cancelled = relevance.set_aside(sessions.rows.filter("cancelled"), "the sessions", relevance.NOT_DONE)
@@ -156,9 +156,9 @@ def _events(
 
 def _require_rows(source: Source, counts: pl.DataFrame) -> None:
     """Sessions in which nothing happened are a result. Rows that were all set aside would pass for such sessions."""
-    fates = {reason: rows for reason, rows in counts["reason", "rows"].iter_rows() if rows}
-    if fates and USED not in fates:
-        why = "; ".join(f"{reason}: {rows:,}" for reason, rows in fates.items())
+    reasons = {reason: rows for reason, rows in counts["reason", "rows"].iter_rows() if rows}
+    if reasons and USED not in reasons:
+        why = "; ".join(f"{reason}: {rows:,}" for reason, rows in reasons.items())
         raise InputError(
             f"none of its rows can be used ({why})",
             "Check its mapping, and observed, from, until and gaps under its [[behaviours]], or take that entry out",
@@ -176,50 +176,59 @@ def _numbered(parts: Sequence[pl.DataFrame], genome: Genome) -> pl.DataFrame:
     return stack(placed, INTERVALS)
 
 
-def merge(
-    study: Study, coverages: Sequence[pl.DataFrame], logged: StudyTables, notes: list[str]
-) -> dict[str, pl.DataFrame]:
-    """The tables `genome`, `coverage`, `intervals` and `animals`, and the sources' rows of `quality`."""
-    placed = stack(coverages, COVERAGE)
-    tables = [table for source in logged.sources for table in (source.sessions, source.coded.rows)]
-    if placed.is_empty() and not any(map(len, tables)):
-        for source in logged.sources:
-            _require_rows(source, pl.DataFrame(list(source.coded.set_aside.items()), ["reason", "rows"], orient="row"))
-        raise InputError("no clip has any recorded time", "Check files, from and until under [[recordings]]")
-    ours, zone = _names(study, placed, logged.sources), study.timezone
-    notes += _unread(study, logged, ours)
-    factors, others, remarks = animals.members(logged.logs.animals, ours["animal"], logged.sources, study.ignored)
-    ignored, filmed = [*study.ignored, *others], _genome(placed, [], zone).to_line(placed)
-    stays = _stays(study, filmed, {animal: own.get("cage") for animal, own in factors.items()})
-    watched = relevance.watched_time(filmed, logged.sources, zone)
-    logged_events, aside = _events(study, logged.logs.events, watched, stays, ignored)
-    events, cut = relevance.cut(logged_events, watched, study.analysis, zone)
-    notes += [*remarks, *aside, *cut]
-    genome = _genome(placed, [events, *tables], zone)
-
-    observed = [bouts.observed(source, genome, stays) for source in logged.sources]
-    coverage = pl.concat([genome.to_line(placed), *observed], how="diagonal_relaxed")
-    excluded = list(_excluded(study, stays))
+def _marked(
+    study: Study, coverage: pl.DataFrame, events: pl.DataFrame, stays: pl.DataFrame
+) -> tuple[pl.DataFrame, list[str]]:
+    """The coverage with the time that is excluded or spent away marked, and notes on exclusions that mark nothing."""
+    excluded, notes = list(_excluded(study, stays)), list[str]()
     for number, (part, (picks, _)) in enumerate(zip(study.exclude, excluded, strict=True), 1):
-        notes += relevance.idle_exclusion(number, part, coverage.filter(picks), zone)
-    notes += (note for source in logged.sources for note in relevance.idle_gaps(source, zone))
+        notes += relevance.idle_exclusion(number, part, coverage.filter(picks), study.timezone)
     coverage = covering.mark(coverage, excluded, covering.EXCLUDED)
     coverage = covering.mark(coverage, _away(events), covering.AWAY)
     _check_cages(coverage)
-    absences.check(logged_events, coverage.drop_nulls("clip"), logged.samples, genome)
+    return coverage, notes
 
-    kept = [bouts.kept(source, genome, coverage) for source in logged.sources]
-    for source, (_, counts) in zip(logged.sources, kept, strict=True):
+
+def merge(study: Study, coverages: Sequence[pl.DataFrame], given: Inputs) -> tuple[dict[str, pl.DataFrame], list[str]]:
+    """The tables `genome`, `coverage`, `intervals` and `animals`, the sources' rows of `quality`, and notes."""
+    placed = stack(coverages, COVERAGE)
+    tables = [table for source in given.sources for table in (source.sessions, source.coded.rows)]
+    if placed.is_empty() and not any(map(len, tables)):
+        for source in given.sources:
+            _require_rows(source, pl.DataFrame(list(source.coded.set_aside.items()), ["reason", "rows"], orient="row"))
+        raise InputError("no clip has any recorded time", "Check files, from and until under [[recordings]]")
+
+    # Who lived where, and which events concern them.
+    ours, zone = _names(study, placed, given.sources), study.timezone
+    column_notes = _unread(study, given, ours)
+    factors, others, animal_notes = animals.members(given.logs.animals, ours["animal"], given.sources, study.ignored)
+    ignored, filmed = [*study.ignored, *others], _genome(placed, [], zone).to_line(placed)
+    stays = _stays(study, filmed, {animal: own.get("cage") for animal, own in factors.items()})
+    watched = relevance.watched_time(filmed, given.sources, zone)
+    logged_events, event_notes = _events(study, given.logs.events, watched, stays, ignored)
+    events, cut_notes = relevance.cut(logged_events, watched, study.analysis, zone)
+    genome = _genome(placed, [events, *tables], zone)
+
+    # When each animal was recorded or observed.
+    observed = [bouts.observed(source, genome, stays) for source in given.sources]
+    coverage = pl.concat([genome.to_line(placed), *observed], how="diagonal_relaxed")
+    coverage, exclusion_notes = _marked(study, coverage, events, stays)
+    gap_notes = [note for source in given.sources for note in relevance.idle_gaps(source, zone)]
+    absences.check(logged_events, coverage.drop_nulls("clip"), given.samples, genome)
+
+    # The bouts within that time, and the phases.
+    kept = [bouts.kept(source, genome, coverage) for source in given.sources]
+    for source, (_, counts) in zip(given.sources, kept, strict=True):
         _require_rows(source, counts)
-    phases, idle = relevance.phases(logged.logs.phases, watched)
-    notes += idle
-    phases = stack([phases, *map(bouts.phases, logged.sources)], LOG)
+    phases, phase_notes = relevance.phases(given.logs.phases, watched)
+    phases = stack([phases, *map(bouts.phases, given.sources)], LOG)
     phases = eventing.assign(phases, stays, ignored)[0].with_columns(value=pl.lit(None, pl.Float64))
     parts = [events.with_columns(category=pl.lit("event")), *(rows for rows, _ in kept)]
-    return {
+    merged = {
         "genome": pl.DataFrame({"chrom": list(genome.sizes), "length": list(genome.sizes.values())}),
         "coverage": conform(genome.place(coverage), COVERAGE).sort(pl.all()),
         "intervals": _numbered([*parts, phases.with_columns(category=pl.lit("phase"))], genome),
         "animals": animals.table(factors, stays),
         "quality": stack((counts for _, counts in kept), QUALITY),
     }
+    return merged, [*column_notes, *animal_notes, *event_notes, *cut_notes, *exclusion_notes, *gap_notes, *phase_notes]

@@ -1,10 +1,9 @@
-"""The jobs and results that pass between tasks."""
+"""The jobs and results that pass between tasks, and the files in which they travel."""
 
-import hashlib
 import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel
 
@@ -13,9 +12,11 @@ from behavgenome.pipeline.jobs import ClipJob, ClipResult, DayJob, Record
 from behavgenome.sampling.zones import ZoneMap
 from behavgenome.store.track_files import Extras
 
-OUT = Path("out")
-RESULT = "result.json"  # in OUT
+OUT = Path("out")  # where a task writes
+RESULT, ZONES = "result.json", "zones.parquet"  # in OUT
+MERGED = Path("merged")  # where the OUT of `merge` is staged for the tasks after it
 TASKS = Path("tasks.json")  # what Nextflow is to start next
+Result = TypeVar("Result", bound=BaseModel)
 
 
 class Task(Record):
@@ -40,11 +41,13 @@ class TrackTask(Task):
     stored: list[int] = []  # those of `names` that have detections from before
 
 
-class CodedTask(Task):
-    code: str  # a digest of our source, so that -resume keeps nothing that another version made
+class VersionedTask(Task):
+    """A task that -resume does again when the code that it runs has changed."""
+
+    code: str  # a digest of that code
 
 
-class ClipsTask(CodedTask):
+class ClipsTask(VersionedTask):
     """The clips of one recording and day. A process for each would spend most of its time starting."""
 
     first: ClipJob
@@ -66,39 +69,40 @@ class ClipsTask(CodedTask):
 
 
 class Fault(Record):
+    """An `InputError`, on its way to the next task."""
+
     problem: str
     remedy: str
     file: str
     row: int | None
 
 
-class Read(Record):
-    """For each job of a `Clips`, its clips."""
+class Batch(Record):
+    """The result of a `ClipsTask`: for each job its clips, and its fault if it could not be read."""
 
-    clips: list[list[ClipResult]]
-    faults: list[Fault]
+    readings: list[tuple[list[ClipResult], Fault | None]]
 
 
-class ScheduleTask(CodedTask):
+class ScheduleTask(VersionedTask):
     study: Study
     maps: list[ZoneMap]
-    batches: list[str]  # the ids of the study's `Clips`, as they are staged
+    batches: list[str]  # the ids of the study's `ClipsTask`s, as they are staged
     order: list[int]  # for each job in the plan's order, its batch
     keep_going: bool
 
 
-class DayTask(CodedTask):
+class DayTask(VersionedTask):
     day: DayJob
 
 
-class Settled(Record):
+class NotedClips(Record):
     """A study's clips, and what the user should know of them."""
 
     clips: list[ClipResult]
     notes: list[str]
 
 
-class MergeTask(CodedTask):
+class MergeTask(VersionedTask):
     study: Study
     base: str
     out: str
@@ -110,11 +114,11 @@ class MergeTask(CodedTask):
     extras: Extras
 
 
-class AnalyseTask(CodedTask):
+class AnalyseTask(VersionedTask):
     share: tuple[int, int | None]
 
 
-class IntersectTask(CodedTask):
+class IntersectTask(VersionedTask):
     tracks: list[str] | None
 
 
@@ -123,12 +127,10 @@ class PublishTask(Task):
     detections: list[list[tuple[str, str]]]  # for each staged result of tracking: its video, and each file's place
 
 
-class Found(Record):
+class Findings(Record):
+    """What an analysis adds to the account."""
+
     lines: list[str]
-
-
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def staged(kind: str) -> list[Path]:
@@ -150,5 +152,11 @@ def save(result: BaseModel) -> None:
     (OUT / RESULT).write_text(result.model_dump_json(), encoding="utf-8")
 
 
+def load(kind: type[Result], folder: Path) -> Result:
+    """What an earlier task saved, from its staged `OUT`."""
+    return kind.model_validate_json((folder / RESULT).read_bytes())
+
+
 def announce(**tasks: object) -> None:
+    """Tell Nextflow what to start next, or the `error` with which to stop."""
     TASKS.write_text(json.dumps(tasks), encoding="ascii")

@@ -2,25 +2,22 @@
 
 import json
 import os
-from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator, Field
 
-from behavgenome.core import timeline
 from behavgenome.core.errors import InputError, nearest, quote
 from behavgenome.core.names import file_name, key
 from behavgenome.core.settings import Name, Names, Section
 from behavgenome.core.study import Recording, Study, Tracking
-from behavgenome.pipeline import inputs, plan
+from behavgenome.pipeline import inputs, stages
 from behavgenome.pipeline.jobs import ClipJob
-from behavgenome.pipeline.merge import assembly, coded_sources, relevance
+from behavgenome.pipeline.merge import coded_sources
 from behavgenome.readers import study_file
-from behavgenome.readers.clip_names import name_facts, name_start
 from behavgenome.readers.files import find_files
-from behavgenome.readers.trackers import clips_table
 from behavgenome.store import cache
 from behavgenome.store.record import read_provenance
 from behavgenome.store.track_files import Extras
@@ -29,6 +26,7 @@ from behavgenome.video._files import prepared_from
 from behavgenome.video._track import resuming, shelves
 from behavgenome.video._track import step as tracking
 from behavgenome.workflow.nextflow import messages, staging
+from behavgenome.workflow.nextflow.batches import divide
 
 _RAW = (".h264", ".264")
 Stageable = Callable[[Sequence[Path]], list[str]]
@@ -65,7 +63,7 @@ def _tasks(
     return {"prepare": prepare and prepare.text(), "job": job.text(), "stored": files([places[n] for n in stored])}
 
 
-def plan_videos(study: Study, base: Path, out: Path, split: bool, files: Stageable) -> VideoTasks:
+def _plan_videos(study: Study, base: Path, out: Path, split: bool, files: Stageable) -> VideoTasks:
     """Tasks for the videos whose detections are not in `out` yet. A video in several recordings is tracked once."""
     if all(recording.files for recording in study.recordings):
         return VideoTasks(study, [], {}, [], [])
@@ -107,7 +105,7 @@ class Parameters(Section):
     intersect: Annotated[list[Name] | None, _Words] = None
 
 
-def read(given: Mapping[str, Any]) -> Parameters:
+def _parameters(given: Mapping[str, Any]) -> Parameters:
     """A site's configuration may add parameters of its own, so only a near miss of one of ours is an error."""
     ours = Parameters.model_fields
     for name in sorted(given.keys() - ours.keys()):
@@ -124,7 +122,7 @@ def _files(names: list[str], launch: Path) -> list[Path]:
     return [launch / file for file in find_files(patterns, launch)]
 
 
-def studies(parameters: Parameters, launch: Path) -> list[tuple[Path, Study, Path]]:
+def _named_studies(parameters: Parameters, launch: Path) -> list[tuple[Path, Study, Path]]:
     """Each study's file, settings and output folder. Of several, each gets a folder named after it."""
     found = {path: study_file.read(path) for path in _files(parameters.study, launch)}
     outdir, first = (launch / parameters.outdir).resolve(), dict[str, Path]()
@@ -134,46 +132,20 @@ def studies(parameters: Parameters, launch: Path) -> list[tuple[Path, Study, Pat
     return [(path, s, outdir / file_name(s.name) if len(found) > 1 else outdir) for path, s in found.items()]
 
 
-# Places in the list of `quick.run`. Each task reads the samples anew, so the light analyses share one.
-_SHARES = {"events": (0, 2), "animals": (2, None)}
-
-
-def _batch(job: ClipJob) -> str:
-    """A recording's clips go by the day on which they start, where that shows without reading them."""
-    with suppress(InputError):  # the clip's own task reports it
-        named = name_facts(job.long_name, job.recording.name_pattern)
-        if start := clips_table.lookup(job.facts, job.name).start or name_start(named, job.recording.clock):
-            return f"{job.source} d{timeline.local(start, job.timezone):%Y%m%d}"
-    return f"{job.source} {file_name(job.name)}"
-
-
-def _batches(jobs: Sequence[ClipJob], coming: Collection[str]) -> tuple[dict[str, list[ClipJob]], list[int]]:
-    """The jobs of each batch, and each job's batch by number. Files that are still `coming` go apart."""
-    names = [f"new {_batch(job)}" if job.files[0] in coming else _batch(job) for job in jobs]
-    batches: dict[str, list[ClipJob]] = {}
-    for name, job in zip(names, jobs, strict=True):
-        batches.setdefault(name, []).append(job)
-    numbers = {name: number for number, name in enumerate(batches)}
-    return batches, [numbers[name] for name in names]
-
-
 def _study(study: Study, base: Path, out: Path, given: Parameters, links: Path) -> dict[str, Any]:
     def files(names: Sequence[str | Path]) -> list[str]:
         return [staging.stageable(base / name, links) for name in names]
 
-    code, extras = cache.code(), Extras(given.bgzip, given.gff)
+    extras, code = Extras(given.bgzip, given.gff), partial(cache.code, "workflow/nextflow")
     if out.is_file():
         raise InputError("is a file, not a folder", "Choose another output folder", out)
     read_provenance(out)  # it refuses a folder that we could not publish to
-    logs = assembly.read(study, base, []).logs
-    coded_sources.read(study, base, list(logs.factors))  # for its faults
-    study, videos, coming, detections, notes = plan_videos(study, base, out, given.split, files)
-    maps = plan.zone_maps(study, base)
-    jobs, found = plan.clip_jobs(study, base, maps, coming)
-    relevance.refuse_early(logs.events, plan.starts(jobs))
-    batches, order = _batches(jobs, coming)
-    present = [file for job in jobs for file in job.files if file not in coming]
-    about = inputs.describe(study, base, present, extras)
+    read = stages.read_tables(study, base)
+    coded_sources.read(study, base, list(read.logs.factors))  # for its faults
+    study, videos, coming, detections, notes = _plan_videos(study, base, out, given.split, files)
+    planned = stages.plan(read._replace(study=study), coming)
+    batches, order = divide(planned.jobs, coming)
+    about = inputs.describe(study, base, [file for file in planned.files if file not in coming], extras)
     study = staging.from_base(study, base)
     tables = inputs.tables(study, base)
 
@@ -182,22 +154,22 @@ def _study(study: Study, base: Path, out: Path, given: Parameters, links: Path) 
         needs = [coming[file] for file in names if file in coming]
         return {
             "id": name,
-            "job": messages.ClipsTask.of(code, own).text(),
+            "job": messages.ClipsTask.of(code(), own).text(),
             "files": [] if needs else files(names),
             "needs": needs,
         }
 
     schedule = messages.ScheduleTask(
-        code=code, study=study, maps=maps, batches=list(batches), order=order, keep_going=given.keep_going
+        code=code(), study=study, maps=planned.maps, batches=list(batches), order=order, keep_going=given.keep_going
     )
     merge = messages.MergeTask(
-        code=code,
+        code=code(),
         study=study,
         base=str(base),
         out=str(out),
         files=tables,
         videos=inputs.videos(study, base),
-        found=sorted(found),
+        found=sorted(planned.found),
         notes=notes,
         inputs=about["inputs"],
         extras=extras,
@@ -209,16 +181,20 @@ def _study(study: Study, base: Path, out: Path, given: Parameters, links: Path) 
         "clips": [reading(name, own) for name, own in batches.items()],
         "schedule": {"job": schedule.text(), "needs": list(batches)},
         "merge": {"job": merge.text(), "files": files(tables)},
-        "analyses": [{"id": n, "job": messages.AnalyseTask(code=code, share=s).text()} for n, s in _SHARES.items()],
-        "intersect": {"job": messages.IntersectTask(code=code, tracks=given.intersect).text()},
-        "report": {"job": messages.CodedTask(code=code).text()},
+        "analyses": [
+            {"id": n, "job": messages.AnalyseTask(code=code("stats"), share=s).text()} for n, s in _SHARES.items()
+        ],
+        "intersect": {
+            "job": messages.IntersectTask(code=code("workflow/query", "stats"), tracks=given.intersect).text()
+        },
+        "report": {"job": messages.VersionedTask(code=code("stats", "reporting")).text()},
         "publish": {"job": messages.PublishTask(out=str(out), detections=detections).text()},
     }
 
 
 def _studies(request: dict[str, Any]) -> list[dict[str, Any]]:
-    given, found = read(request["params"]), []
-    for path, study, out in studies(given, Path(request["launch"])):
+    given, found = _parameters(request["params"]), []
+    for path, study, out in _named_studies(given, Path(request["launch"])):
         try:
             found.append(_study(study, path.parent.resolve(), out, given, Path(request["work"], "links")))
         except InputError as error:
@@ -226,7 +202,7 @@ def _studies(request: dict[str, Any]) -> list[dict[str, Any]]:
     return found
 
 
-def run(job: bytes) -> None:
+def list_tasks(job: bytes) -> None:
     """A fault goes into the list, for Nextflow to print alone and not among a failed task's details."""
     try:
         studies = _studies(json.loads(job))

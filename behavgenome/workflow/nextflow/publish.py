@@ -20,8 +20,7 @@ from behavgenome.store.output import REPORT, Output
 from behavgenome.video._track import resuming
 from behavgenome.video._track.step import kept_notes
 from behavgenome.workflow.nextflow import messages, staging
-from behavgenome.workflow.nextflow.messages import RESULT
-from behavgenome.workflow.nextflow.staging import MERGED
+from behavgenome.workflow.nextflow.messages import MERGED
 
 
 def _detections(task: messages.PublishTask) -> list[str]:
@@ -49,18 +48,18 @@ def _sendable_account(out: Path, clips: Sequence[ClipResult], findings: list[str
     return f"{replace(account, findings=findings, report=Path(REPORT))}\n"
 
 
-def run(job: bytes) -> None:
-    task, about = messages.PublishTask.model_validate_json(job), staging.record(MERGED)
+def put_in_place(task: messages.PublishTask) -> Account:
+    about = staging.record(MERGED)
     out, notes, lines = Path(task.out), _detections(task), list[str]()
     with building(out) as build:
         staging.copy(MERGED, about.pop("files"), build)
         kept = build.commit(about)
     for folder in messages.staged("parts"):
         kept += staging.add(folder, out)
-        lines += messages.Found.model_validate_json((folder / RESULT).read_bytes()).lines
+        lines += messages.load(messages.Findings, folder).lines
     lines.sort(key=lambda line: line.startswith("Skipped"))
-    settled = messages.Settled.model_validate_json((MERGED / RESULT).read_bytes())
-    _list_failures(settled.clips)
-    Path("sendable.txt").write_text(_sendable_account(out, settled.clips, lines), encoding="utf-8")
-    notes += settled.notes + changed_note(kept)
-    print(replace(Account.of(Output(out), settled.clips, notes), findings=lines, report=out / REPORT))
+    merged = messages.load(messages.NotedClips, MERGED)
+    _list_failures(merged.clips)
+    Path("sendable.txt").write_text(_sendable_account(out, merged.clips, lines), encoding="utf-8")
+    notes += merged.notes + changed_note(kept)
+    return replace(Account.of(Output(out), merged.clips, notes), findings=lines, report=out / REPORT)

@@ -1,5 +1,6 @@
-"""Getting the user's files to a task that cannot see the user's folders."""
+"""Getting the user's files to a task that cannot see the user's folders, and tasks' files into an output folder."""
 
+import hashlib
 import json
 import os
 import re
@@ -13,7 +14,6 @@ from behavgenome.core.study import Study
 from behavgenome.readers.files import read_bytes
 from behavgenome.store.build import Build, building
 from behavgenome.store.record import PROVENANCE, read_provenance
-from behavgenome.workflow.nextflow.messages import digest
 
 _UNESCAPED = re.compile(r"[$*?\[\]{}\x00-\x1f]")  # Nextflow writes these into its staging scripts as they are
 _PATH_KEYS = ("file", "mapping", "observed", "videos", "clips")
@@ -26,7 +26,7 @@ def stageable(file: Path, links: Path) -> str:
     file = file.resolve()
     if not _UNESCAPED.search(str(file)):
         return str(file)
-    link = links / digest(str(file))
+    link = links / hashlib.sha256(os.fsencode(file)).hexdigest()[:16]
     if not link.exists() or _stamp(link) != _stamp(file):
         links.mkdir(parents=True, exist_ok=True)
         link.unlink(missing_ok=True)
@@ -78,11 +78,8 @@ def mirror(root: Path, base: Path, files: Sequence[tuple[str, Path | None]]) -> 
     return inner
 
 
-MERGED = Path("merged")
-
-
 def record(folder: Path) -> dict[str, Any]:
-    """A task whose analyses were all skipped has written none."""
+    """The provenance of a task's folder. A task whose analyses were all skipped has written none."""
     return read_provenance(folder) or {"files": {}, "added": {}}
 
 

@@ -125,7 +125,8 @@ def _totals(output: Output, tool: Bedtools, one: Asked, amounts: list[str]) -> p
     seen = pl.col("basis") > 0
     share = pl.when(seen).then(pl.col("ms") / pl.col("basis")).alias("share")
     values = [pl.col("mean").fill_nan(None) if one.track.is_signal else share]
-    values += [pl.when(seen & pl.col("label").is_in(amounts)).then("amount")] * ("amount" in rows)
+    if "amount" in rows:
+        values.append(pl.when(seen & pl.col("label").is_in(amounts)).then("amount"))
     about = ("window", "id", "event", "part", "start", "end", pl.lit(one.track.owner).alias("animal"), "label")
     seconds = pl.when(seen).then(pl.col("ms") / SECOND).alias("seconds"), (pl.col("basis") / SECOND).alias(f"{name}_s")
     return rows.select(*about, *seconds, *values)
@@ -157,6 +158,15 @@ def summary(out: Location, question: Question) -> pl.DataFrame:
         rows = rows.with_columns(**_when(output, rows))
     rows = rows.drop("window", "id")
     return rows.rename({"part": "window"}) if question.split else rows.drop("part")
+
+
+def during_each_event(output: Output, track: str) -> pl.DataFrame | None:
+    """The `summary` for each label of events that concerns the track, one below the other."""
+    events, owners = output.whole("event"), [found.animals for found in output.find_tracks(track.partition(":")[0])]
+    if all(owners):
+        events = events.filter(pl.col("animal").is_in([animal for animals in owners for animal in animals]))
+    tables = [summary(output.folder, Question(label, track)) for label in events["label"].unique().sort()]
+    return pl.concat(tables, how="diagonal_relaxed") if tables else None
 
 
 def intersect(
