@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import polars as pl
 
 from behavgenome.core import intervals
-from behavgenome.core.errors import InputError, counted, listing, quote
+from behavgenome.core.errors import InputError, counted, listing, noted, quote
 from behavgenome.core.names import natural
 from behavgenome.core.study import Study
 from behavgenome.core.tables import FAILED_CLIP, USED, split, to_pandas
@@ -231,7 +231,7 @@ class Account:
     def _note_lines(self) -> Iterator[str]:
         if self.moving:
             yield f"Moving means a speed of at least {self.moving}."
-        yield from (f"Note: {note}" for note in self.notes)
+        yield from noted(self.notes)
 
     def _next_steps(self) -> Iterator[str]:
         if self.report:

@@ -74,9 +74,9 @@ class _Analysed(InFolder):
 
 def _analyse(out: Path, progress: Progress, _: Path) -> _Analysed:
     from behavgenome.reporting.page import report
-    from behavgenome.stats import _registry as quick  # with scipy and matplotlib, which a rerun may not need
+    from behavgenome.stats import _run as analyses  # with scipy and matplotlib, which a rerun may not need
 
-    findings = quick.run(out, progress)
+    findings = analyses.run(out, progress)
     report(out)
     return _Analysed(findings=findings, outputs=[str(out.absolute() / PROVENANCE), *written(out, added=True)])
 

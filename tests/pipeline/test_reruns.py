@@ -10,7 +10,7 @@ import pytest
 import behavgenome
 from behavgenome.pipeline import clip, export, local
 from behavgenome.pipeline import day as day_stage
-from behavgenome.stats import _registry as quick
+from behavgenome.stats import _run as analyses
 from tests.helpers import CBC, cbc, contents, records, spans, still, study, total, tracks, write
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -70,7 +70,7 @@ def test_a_new_row_in_the_clips_table_reads_only_its_clip(monkeypatch):
 
 def test_with_nothing_changed_nothing_is_done_and_the_account_is_the_same(monkeypatch):
     two_days()
-    first, done = behavgenome.run("study.toml", "out"), watch(monkeypatch, quick)
+    first, done = behavgenome.run("study.toml", "out"), watch(monkeypatch, analyses)
     spy(monkeypatch, done, local, "_all_stages")
     again = behavgenome.run("study.toml", "out")
     assert (done, str(again)) == ([], str(first)) and again.animals.equals(first.animals)

@@ -115,7 +115,7 @@ class MergeTask(VersionedTask):
 
 
 class AnalyseTask(VersionedTask):
-    share: tuple[int, int | None]
+    group: str  # of analyses
 
 
 class IntersectTask(VersionedTask):

@@ -18,6 +18,7 @@ from behavgenome.pipeline.jobs import ClipJob
 from behavgenome.pipeline.merge import coded_sources
 from behavgenome.readers import study_file
 from behavgenome.readers.files import find_files
+from behavgenome.stats._registry import GROUPS
 from behavgenome.store import cache
 from behavgenome.store.record import read_provenance
 from behavgenome.store.track_files import Extras
@@ -182,11 +183,9 @@ def _study(study: Study, base: Path, out: Path, given: Parameters, links: Path) 
         "schedule": {"job": schedule.text(), "needs": list(batches)},
         "merge": {"job": merge.text(), "files": files(tables)},
         "analyses": [
-            {"id": n, "job": messages.AnalyseTask(code=code("stats"), share=s).text()} for n, s in _SHARES.items()
+            {"id": name, "job": messages.AnalyseTask(code=code("stats"), group=name).text()} for name in GROUPS
         ],
-        "intersect": {
-            "job": messages.IntersectTask(code=code("workflow/query", "stats"), tracks=given.intersect).text()
-        },
+        "intersect": {"job": messages.IntersectTask(code=code("workflow/query"), tracks=given.intersect).text()},
         "report": {"job": messages.VersionedTask(code=code("stats", "reporting")).text()},
         "publish": {"job": messages.PublishTask(out=str(out), detections=detections).text()},
     }

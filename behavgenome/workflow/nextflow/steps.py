@@ -136,10 +136,10 @@ def intersect(job: bytes) -> None:
 
 def analyse(job: bytes) -> None:
     """Do one group of the analyses."""
-    from behavgenome.stats import _registry as analyses
+    from behavgenome.stats import _run as analyses
 
-    share = slice(*messages.AnalyseTask.model_validate_json(job).share)
-    messages.save(messages.Findings(lines=analyses.run(MERGED, share=share, to=OUT)))
+    group = messages.AnalyseTask.model_validate_json(job).group
+    messages.save(messages.Findings(lines=analyses.run(MERGED, group=group, to=OUT)))
 
 
 def report(job: bytes) -> None:

@@ -12,11 +12,11 @@ from behavgenome.core.errors import InputError, listing
 from behavgenome.core.names import bed_name
 from behavgenome.core.tables import Parts, to_pandas
 from behavgenome.core.timeline import SECOND, UNDATED
+from behavgenome.core.totals import Floats, Signal, Windows, divide
 from behavgenome.core.tracks import Track
 from behavgenome.formats import bed, bedgraph, bedtools
 from behavgenome.formats.bedtools import Bedtools
 from behavgenome.sampling.observation import without_hidden_scans
-from behavgenome.stats._data.signals import Floats, Signal, Windows, divide
 from behavgenome.store.output import CHROM_SIZES, Location, Output
 from behavgenome.workflow.query.question import Asked, Length, Question, Role, asked
 
