@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Schema = Mapping[str, Any]
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
 OTHER = "other"  # the location of a position in no zone
 USED = "used"  # the quality table's reason for the rows that were not set aside
 FAILED_CLIP = "failed clip"
@@ -68,6 +70,11 @@ ROWS: Schema = {
     "row": pl.Int64,
 }
 QUALITY: Schema = {**dict.fromkeys(["source", "clip", "chrom", "animal", "reason"], pl.String), "rows": pl.Int64}
+ZONES: Schema = {
+    **dict.fromkeys(["entry", "since", "until"], pl.Int64),
+    **dict.fromkeys(["cage", "camera", "zone", "group", "image", "wkb"], pl.String),
+    "tags": pl.List(pl.String),
+}
 
 
 class ClipFacts(NamedTuple):

@@ -7,15 +7,9 @@ import polars as pl
 from behavgenome.core.errors import InputError, listing, nearest, quote
 from behavgenome.core.names import pick
 from behavgenome.core.study import Study, Zones
-from behavgenome.core.tables import Schema
+from behavgenome.core.tables import ZONES
 from behavgenome.pipeline.jobs import ClipResult
 from behavgenome.sampling.zones import ZoneMap, members
-
-ZONES: Schema = {
-    **dict.fromkeys(["entry", "since", "until"], pl.Int64),
-    **dict.fromkeys(["cage", "camera", "zone", "group", "image", "wkb"], pl.String),
-    "tags": pl.List(pl.String),
-}
 
 
 def _rows(zones: Zones, zone_map: ZoneMap, known: Sequence[str]) -> Iterator[dict[str, object]]:
