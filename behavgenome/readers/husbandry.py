@@ -1,7 +1,6 @@
 """Logs of what was done to the animals, as people keep them."""
 
 import re
-from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -175,7 +174,7 @@ def _timed(
     if not dated and len(table):
         raise InputError("the time has no date", "Add a date column, or set start", sheet.origin, table["row"][0])
     if pairing.is_marked(table["status"]):
-        table = pairing.pair(table, ["label", "animal", "cage"], settings.unpaired, Counter())
+        table, _ = pairing.pair(table, ["label", "animal", "cage"], settings.unpaired)
     return timed.with_kinds(table)
 
 

@@ -18,17 +18,17 @@ from behavgenome.core.threads import Progress, silent
 from behavgenome.core.timeline import SECOND, Genome
 from behavgenome.pipeline.account import NO_TIMEZONE, Account
 from behavgenome.pipeline.merge.coded_sources import read_files
-from behavgenome.readers import study_file
+from behavgenome.readers import idtracker_session, recognise, study_file
 from behavgenome.readers.clip_names import clip_name
 from behavgenome.readers.coded import formats, genome_files
 from behavgenome.readers.files import find_files
+from behavgenome.readers.recognise import BEHAVIOUR, FileKind
 from behavgenome.readers.tabular import mapping as mappings
 from behavgenome.readers.trackers import cbc
 from behavgenome.readers.trackers import formats as trackers
 from behavgenome.store.output import STUDY, Location, Output
 from behavgenome.store.track_files import Extras
-from behavgenome.workflow.drafting import guesses, survey
-from behavgenome.workflow.drafting.survey import BEHAVIOUR
+from behavgenome.workflow.drafting import guesses
 from behavgenome.workflow.study import make
 
 
@@ -54,15 +54,15 @@ def make_with_fitting_bins(
             wider = {"bin_ms": error.bin_ms}
 
 
-def _kind(file: Path, format: str | None, mapping: str | None) -> tuple[str, str | None]:
-    """A tracker's format, or `BEHAVIOUR`, and the file's mapping."""
+def _kind(file: Path, format: str | None, mapping: str | None) -> FileKind:
+    """What the user says that a file is, or else what its content shows."""
     if format:
-        return format, mapping
+        return FileKind(format, mapping)
     if mapping and "x" not in mappings.read(mapping).columns:
-        return BEHAVIOUR, mapping
+        return FileKind(BEHAVIOUR, mapping)
     if mapping:
-        return "ethovision" if trackers.recognise(file) == "ethovision" else "table", mapping
-    if found := survey.identify(file):
+        return FileKind("ethovision" if trackers.recognise(file) == "ethovision" else "table", mapping)
+    if found := recognise.identify(file):
         return found
     raise InputError(
         "this is not the output of a known tracker or coding program",
@@ -72,27 +72,35 @@ def _kind(file: Path, format: str | None, mapping: str | None) -> tuple[str, str
     )
 
 
+def _session_files(folder: Path) -> list[Path]:
+    """The results of idtracker.ai in a session's folder, or in the sessions that a folder holds."""
+    sessions = [folder] if folder.resolve().name.startswith("session_") else sorted(folder.glob("session_*"))
+    inside = (file for session in sessions for file in session.glob("trajectories*/**/*"))
+    return [file for file in inside if idtracker_session.video_name(file.resolve())]
+
+
 def _files(patterns: Sequence[str]) -> list[Path]:
     """A folder stands for the files in it that could be data, and for the idtracker.ai sessions in it."""
     files = find_files([pattern for pattern in patterns if not Path(pattern).is_dir()], Path())
     for folder in (Path(pattern) for pattern in patterns if Path(pattern).is_dir()):
-        files_only = (file for file in folder.iterdir() if not file.is_dir())
-        own = [
-            file for file in files_only if survey.is_data(file.name) or file.suffix == ".log"
-        ]  # as loggers name theirs
-        if not (inside := [*own, *survey.session_files(folder)]):
+        # Data loggers often call their files .log.
+        named = (file for file in folder.iterdir() if recognise.could_be_data(file.name) or file.suffix == ".log")
+        if not (inside := [file for file in named if not file.is_dir()] + _session_files(folder)):
             raise InputError("the folder holds no files of data", "Name the folder that does", folder)
         files += inside
     return sorted(set(files))
 
 
-def _by_kind(files: Sequence[Path], format: str | None, mapping: str | None) -> tuple[dict[Any, list[Path]], list[str]]:
+def _by_kind(
+    files: Sequence[Path], format: str | None, mapping: str | None
+) -> tuple[dict[FileKind, list[Path]], list[str]]:
     """The files of each kind, less those that repeat another, and notes."""
-    kind, skipped = survey.once_a_series(lambda file: _kind(file, format, mapping)), survey.unwanted(files)
+    kind_of = recognise.once_a_series(lambda file: _kind(file, format, mapping))
+    skipped = recognise.by_products(files)
     if len(skipped) == len(files):
         skipped = {}  # so that their reader says why they will not do
-    kinds = {file: found for file in files if file not in skipped and (found := kind(file))}
-    skipped |= survey.twins({file: name for file, (name, _) in kinds.items()})
+    kinds = {file: found for file in files if file not in skipped and (found := kind_of(file))}
+    skipped |= recognise.repeats(kinds)
     groups = defaultdict(list)
     for file in (file for file in kinds if file not in skipped):
         groups[kinds[file]].append(file)
@@ -204,7 +212,7 @@ def _timezone(path: Path, stated: str | None) -> str:
 def rows(file: Location, timezone: str | None, mapping: Location | None = None, **settings: Any) -> pl.DataFrame:
     path, zone = Path(file), _timezone(Path(file), timezone)
     if mapping is None and not genome_files.is_track(path):
-        _, mapping = survey.identify(path) or (None, None)
+        mapping = kind.mapping if (kind := recognise.identify(path)) else None
     entry = given(file=str(path), mapping=mapping and os.fspath(mapping), **settings)
     table = read_files(study_file.check_section(Behaviours, entry), Path(), zone)[2].rows
     table = table.sort("axis", "start", "end", maintain_order=True)

@@ -22,6 +22,7 @@ from behavgenome.pipeline import plan
 from behavgenome.readers import husbandry
 from behavgenome.readers.clip_names import clip_name
 from behavgenome.readers.coded import formats
+from behavgenome.readers.coded.reading import NamedFile, Request
 from behavgenome.readers.files import find_files
 from behavgenome.readers.tabular import mapping as mappings
 from behavgenome.sampling import events, observation
@@ -47,8 +48,8 @@ def read_files(
     if pattern := settings.name_pattern:  # it may read folders, but a name with no date becomes a chromosome's
         depth = max(text.count("/") for text in (pattern, *names))
         names = [shown_path(str(name), depth) for name in long_names]
-    named = [(base / file, name) for file, name in zip(files, names, strict=True)]
-    coded = formats.read(named, settings, mapping, settings.timezone or timezone, [*known, *settings.animals])
+    named = [NamedFile(base / file, name) for file, name in zip(files, names, strict=True)]
+    coded = formats.read(named, Request(settings, mapping, settings.timezone or timezone, [*known, *settings.animals]))
     for column, most in (("animal", limits.ANIMALS), ("label", limits.LABELS)):
         remedy = f"Check which column is mapped to the {column}"
         limits.check(coded.rows[column].n_unique(), most, f"{column}s", remedy, base / files[0])

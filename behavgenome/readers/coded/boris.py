@@ -5,7 +5,6 @@ a second coding of the same video, can be in another file.
 """
 
 import re
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from fnmatch import fnmatch
 from pathlib import Path
@@ -14,12 +13,12 @@ import polars as pl
 
 from behavgenome.core.errors import InputError, listing
 from behavgenome.core.names import key
-from behavgenome.core.study import Behaviours
 from behavgenome.core.tables import Coded, refuse, stack
 from behavgenome.readers.clip_names import name_facts
 from behavgenome.readers.coded import boris_files, boris_times, codings
 from behavgenome.readers.coded.boris_files import EVENTS, NO_SUBJECT, SPANS, Contents
 from behavgenome.readers.coded.boris_times import OBSERVATION
+from behavgenome.readers.coded.reading import CodedFormat, NamedFile, Request
 from behavgenome.readers.tabular import pairing, timed
 
 _SHORTCUT = re.compile(r" \([^()]*\)$")
@@ -84,14 +83,15 @@ def _observed(events: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:
     ).drop_nulls()
 
 
-def _bouts(events: pl.DataFrame, spans: pl.DataFrame, unpaired: str, set_aside: Counter[str]) -> pl.DataFrame:
+def _bouts(events: pl.DataFrame, spans: pl.DataFrame, unpaired: str) -> tuple[pl.DataFrame, int]:
+    """The events as bouts, and the number of STARTs and STOPs that had no partner."""
     ends = spans.group_by(OBSERVATION).agg(limit=pl.col("end").max())
     marked = events.filter(pl.col("status").is_not_null()).join(ends, OBSERVATION, maintain_order="left")
     marked = marked.with_columns(pl.col("modifier").replace(["", "None"], None), axis="coding")
-    paired = pairing.pair(marked, [*OBSERVATION, "animal", "label", "modifier"], unpaired, set_aside)
+    paired, strays = pairing.pair(marked, [*OBSERVATION, "animal", "label", "modifier"], unpaired)
     table = pl.concat([events.filter(pl.col("status").is_null()).drop("status"), paired.drop("limit", "axis")])
     refuse(table.filter(pl.col("end") < pl.col("start")), "the stop is before the start", "Correct it")
-    return timed.with_kinds(table)
+    return timed.with_kinds(table), strays
 
 
 def _placed(bouts: pl.DataFrame, spans: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -115,24 +115,28 @@ def _placed(bouts: pl.DataFrame, spans: pl.DataFrame) -> tuple[pl.DataFrame, pl.
     return bouts.with_columns(moved), sessions.with_columns(moved).sort(*owner, "start")
 
 
-def read(paths: Sequence[Path], settings: Behaviours, timezone: str, animals: Collection[str] = ()) -> Coded:
-    """`animals` are the study's other names, which a modifier may hold too."""
-    parts = [part for path in paths for part in _contents(path, settings.sheet)]
+def _read(files: Sequence[NamedFile], request: Request) -> Coded:
+    settings, timezone = request.settings, request.timezone
+    parts = [part for file in files for part in _contents(file.path, settings.sheet)]
     events = stack((part.events for part in parts), EVENTS)
     if events.is_empty():
-        raise InputError("the file holds no events", "Check that it is the file you meant", paths[0])
-    animals = [*animals, *events["animal"].drop_nulls().unique(), *(name for part in parts for name in part.subjects)]
+        raise InputError("the file holds no events", "Check that it is the file you meant", files[0].path)
+    subjects = [*events["animal"].drop_nulls().unique(), *(name for part in parts for name in part.subjects)]
     events = _chosen(events, settings.observations) if settings.observations else events
     events = _with_subjects(events, settings.name_pattern)
     events, spans = boris_times.place(events, stack((part.spans for part in parts), SPANS), settings, timezone)
-    spans, strays = _observed(events, spans), Counter[str]()
-    bouts = _with_recipients(_bouts(events, spans, settings.unpaired, strays), animals)
+    spans = _observed(events, spans)
+    bouts, strays = _bouts(events, spans, settings.unpaired)
+    bouts = _with_recipients(bouts, [*request.animals, *subjects])
     coded = codings.once(*_placed(bouts, spans), "BORIS observation")
     if coded.set_aside[codings.TWICE]:
         coded.notes[-1] += (
             ' To choose the coder, list the observations to read: observations = ["*_K"] (--observations).'
         )
-    coded.set_aside += strays
+    coded.set_aside[pairing.UNPAIRED] = strays
     coded.unread = [column for part in parts for column in part.unread]
     coded.notes += dict.fromkeys(note for part in parts for note in part.notes)
     return coded
+
+
+FORMAT = CodedFormat("boris", _read, is_file=boris_files.is_project, is_header=boris_files.is_header)

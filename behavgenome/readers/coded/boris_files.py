@@ -55,7 +55,8 @@ def is_header(row: list[str]) -> bool:
     )
 
 
-def is_project(head: bytes, path: Path) -> bool:
+def is_project(path: Path) -> bool:
+    head = read_bytes(path, 4096)
     return path.name.lower().endswith((".boris", ".boris.gz")) or (
         head.removeprefix(BOM_UTF8).lstrip().startswith(b"{") and b'"time_format"' in head
     )
@@ -212,7 +213,7 @@ def _export(sheet: Sheet, path: Path) -> Contents:
 
 def read(path: Path, sheet: str | None) -> list[Contents]:
     """A project, or each table of an export."""
-    if is_project(read_bytes(path, 4096), path):
+    if is_project(path):
         with understood(path, "a BORIS project"):
             return [_project(path)]
     found = sheets.require(path, is_header, "BORIS header (Subject, Behavior, and Time or Start)", sheet=sheet)

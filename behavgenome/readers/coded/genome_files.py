@@ -6,12 +6,14 @@ from urllib.parse import unquote
 
 import polars as pl
 
+from behavgenome.core import timeline
 from behavgenome.core.errors import CellError, InputError, quote
-from behavgenome.core.tables import conform
+from behavgenome.core.tables import ROWS, Coded, conform
+from behavgenome.readers.coded.reading import CodedFormat, NamedFile, Request, file_by_file, in_ms, ms_per_unit, placed
 from behavgenome.readers.files import read_bytes, read_lines, understood
-from behavgenome.readers.tabular import sheet
+from behavgenome.readers.tabular import sheet, timed
 
-RECORDS = {
+_RECORDS = {
     "chrom": pl.String,
     **dict.fromkeys(["start", "end"], pl.Int64),
     "label": pl.String,
@@ -27,7 +29,7 @@ def is_track(path: Path) -> bool:
     return bool(_SUFFIX.search(path.name))
 
 
-def stem(path: Path) -> str:
+def _stem(path: Path) -> str:
     return _SUFFIX.sub("", path.name)
 
 
@@ -40,7 +42,7 @@ def _bigwig(path: Path) -> pl.DataFrame:
 
     with understood(path, "a bigWig"), path.open("rb") as file, pybigtools.open(file) as signal:
         rows = [(chrom, *record) for chrom in signal.chroms() for record in signal.records(chrom)]
-    table = pl.DataFrame(rows, {name: RECORDS[name] for name in ("chrom", "start", "end", "value")}, orient="row")
+    table = pl.DataFrame(rows, {name: _RECORDS[name] for name in ("chrom", "start", "end", "value")}, orient="row")
     return table.with_columns(pl.col("value").round_sig_figs(7))  # all that its 32 bits hold
 
 
@@ -86,12 +88,35 @@ def _text(path: Path, kind: str) -> pl.DataFrame:
     return table.with_columns(_decoded(table[name]) for name in ("label", "recipient") if name in table)
 
 
-def read(path: Path) -> tuple[pl.DataFrame, bool]:
-    """The `RECORDS` of a file, counted from 0, and whether it is a signal."""
+def _records(path: Path) -> tuple[pl.DataFrame, bool]:
+    """The `_RECORDS` of a file, counted from 0, and whether it is a signal."""
     found = _SUFFIX.search(path.name)
     if (path.exists() and not path.stat().st_size) or read_bytes(path, 4) != _BIGWIG:
         if not found or found[1].lower() in ("bw", "bigwig"):
             raise InputError("is not BED, bedGraph, bigWig or GFF", "Check the file, and the end of its name", path)
         kind = found[1].lower()
-        return conform(_text(path, kind), RECORDS), kind in ("bedgraph", "bg")
-    return conform(_bigwig(path), RECORDS), True
+        return conform(_text(path, kind), _RECORDS), kind in ("bedgraph", "bg")
+    return conform(_bigwig(path), _RECORDS), True
+
+
+def _read(file: NamedFile, request: Request) -> Coded:
+    settings, stem = request.settings, _stem(file.path)
+    rows, is_signal = _records(file.path)
+    chroms = rows["chrom"].unique()
+    midnights = {c: timeline.instant_of(day, request.timezone) for c in chroms if (day := timeline.day_of(c))}
+    if len(midnights) == len(chroms):
+        midnight = pl.col("chrom").replace_strict(midnights, default=None, return_dtype=pl.Int64)
+        rows = rows.with_columns(pl.col("start", "end") + midnight)
+    elif chroms.str.starts_with("r_").all():
+        rows = rows.with_columns(axis=pl.col("chrom").str.strip_prefix("r_"))
+    elif unit := ms_per_unit(settings):
+        rows = in_ms(rows, unit).with_columns(axis=pl.lit(stem) if len(chroms) == 1 else pl.col("chrom"))
+    else:
+        raise InputError("the positions could be seconds or frames", 'Set times = "seconds" or an fps (--times, --fps)')
+    rows = timed.with_kinds(rows.with_columns(pl.col("label").fill_null(settings.label or stem)))
+    if (kind := settings.kind or ("level" if is_signal else None)) in ("amount", "level"):
+        rows = timed.with_valued_kind(rows, kind)
+    return placed(Coded(conform(rows, ROWS)), file.name, request)
+
+
+FORMAT = CodedFormat("track", file_by_file(_read), is_file=is_track)

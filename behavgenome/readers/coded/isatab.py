@@ -6,8 +6,14 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
+import polars as pl
+
 from behavgenome.core.errors import InputError, quote
-from behavgenome.readers.files import read_text
+from behavgenome.core.tables import Coded
+from behavgenome.readers.clip_names import clip_name
+from behavgenome.readers.coded import mapped
+from behavgenome.readers.coded.reading import CodedFormat, NamedFile, Request, combine, file_by_file
+from behavgenome.readers.files import read_bytes, read_text
 from behavgenome.readers.tabular import sheets
 
 _FACTOR = re.compile(r"factor value\s*\[(.+)\]", re.IGNORECASE)
@@ -19,8 +25,8 @@ class DataFile(NamedTuple):
     factors: dict[str, str]
 
 
-def is_investigation(head: bytes) -> bool:
-    return bool(re.search(rb"(?im)^\"?(ONTOLOGY SOURCE REFERENCE|INVESTIGATION|STUDY)\"?\s*$", head))
+def is_investigation(path: Path) -> bool:
+    return bool(re.search(rb"(?im)^\"?(ONTOLOGY SOURCE REFERENCE|INVESTIGATION|STUDY)\"?\s*$", read_bytes(path, 4096)))
 
 
 def _beside(investigation: Path, name: str) -> Path:
@@ -61,7 +67,25 @@ def data_files(investigation: Path) -> list[DataFile]:
     return list(found.values())
 
 
-def files(investigation: Path) -> list[Path]:
-    """Every file that reading an investigation opens, besides itself."""
+def _companions(investigation: Path) -> list[Path]:
     tables = (path for kind in ("study", "study assay") for path in _listed(investigation, f"{kind} file name"))
     return [*tables, *(file.path for file in data_files(investigation))]
+
+
+def _read(investigation: NamedFile, request: Request) -> Coded:
+    parts = []
+    for file in data_files(investigation.path):
+        coded = mapped.read_file(NamedFile(file.path, clip_name(file.path)), request)
+        coded.rows = coded.rows.with_columns(pl.col("animal").fill_null(file.sample))
+        coded.factors = dict.fromkeys(coded.rows["animal"].unique(), file.factors)
+        parts.append(coded)
+    return combine(parts)
+
+
+FORMAT = CodedFormat(
+    "isatab",
+    file_by_file(_read),
+    is_file=is_investigation,
+    companions=_companions,
+    mapped_table=lambda investigation: data_files(investigation)[0].path,
+)

@@ -6,17 +6,30 @@ MATLAB counts frames from 1, and a bout's `t1` is the first frame after it.
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from behavgenome.core.errors import InputError
-from behavgenome.core.tables import stack
+from behavgenome.core.errors import GIVE_FPS, InputError
+from behavgenome.core.tables import ROWS, SESSIONS, Coded, conform, stack
+from behavgenome.readers.coded.reading import CodedFormat, NamedFile, Request, file_by_file, in_ms, ms_per_unit, placed
 from behavgenome.readers.files import open_hdf5, read_bytes, understood
+from behavgenome.readers.tabular import timed
 
-MATLAB = b"MATL"
-FRAMES = {"animal": pl.String, "start": pl.Int64, "end": pl.Int64, "label": pl.String, "value": pl.Float64}
+_FRAMES = {"animal": pl.String, "start": pl.Int64, "end": pl.Int64, "label": pl.String, "value": pl.Float64}
+
+
+class Flies(NamedTuple):
+    """What a file says of each fly, in frames counted from 0."""
+
+    rows: pl.DataFrame  # animal, start, end, label and value
+    tracked: pl.DataFrame  # animal, start and end
+    are_bouts: bool  # or else a feature's value in each frame
+
+
+def is_matlab(path: Path) -> bool:
+    return read_bytes(path, 4) == b"MATL"
 
 
 def _from_hdf5(node: Any) -> Any:
@@ -62,7 +75,7 @@ def _bouts(content: dict[str, Any], path: Path) -> Iterator[tuple[pl.DataFrame, 
         yield table.with_columns(label=pl.lit("".join(name))), int(scores["tStart"][fly]) - 1, int(scores["tEnd"][fly])
 
 
-def trx_files(path: Path) -> list[Path]:
+def _trx_files(path: Path) -> list[Path]:
     found = (
         folder / name for folder in (path.parent, path.parent.parent) for name in ("trx.mat", "registered_trx.mat")
     )
@@ -71,7 +84,7 @@ def trx_files(path: Path) -> list[Path]:
 
 def _first_frames(path: Path, flies: int) -> list[int]:
     """Each fly's values begin with its own first frame, which only the experiment's trx.mat gives."""
-    for trx in trx_files(path):
+    for trx in _trx_files(path):
         return [int(first) - 1 for first in np.ravel(_load(trx)["trx"]["firstframe"])]
     return [0] * flies
 
@@ -83,13 +96,32 @@ def _feature(content: dict[str, Any], path: Path) -> Iterator[tuple[pl.DataFrame
         yield table.with_columns(label=pl.lit(path.stem)), first, first + len(values)
 
 
-def read(path: Path) -> tuple[pl.DataFrame, pl.DataFrame, bool]:
-    """Rows of `FRAMES` counted from 0, the frames in which each fly was tracked, and whether the rows are bouts."""
+def read_flies(path: Path) -> Flies:
     with understood(path, "a JAABA file"):
         content = _load(path)
         if not content.keys() & {"allScores", "data"}:
             raise InputError("holds neither allScores nor data", "Use JAABA's scores or perframe files", path)
         flies = list((_bouts if "allScores" in content else _feature)(content, path))
-    rows = stack((table.with_columns(animal=pl.lit(str(n))) for n, (table, _, _) in enumerate(flies, 1)), FRAMES)
+    rows = stack((table.with_columns(animal=pl.lit(str(n))) for n, (table, _, _) in enumerate(flies, 1)), _FRAMES)
     tracked = [(str(n), first, last) for n, (_, first, last) in enumerate(flies, 1)]
-    return rows, pl.DataFrame(tracked, ["animal", "start", "end"], orient="row"), "allScores" in content
+    return Flies(rows, pl.DataFrame(tracked, ["animal", "start", "end"], orient="row"), "allScores" in content)
+
+
+def _read(file: NamedFile, request: Request) -> Coded:
+    flies = read_flies(file.path)
+    if not (unit := ms_per_unit(request.settings)):
+        raise InputError("the file counts frames", GIVE_FPS)
+    # The files of one experiment share its folder, and so its chromosome.
+    folder = file.path.resolve().parent
+    experiment = (folder.parent if folder.name == "perframe" else folder).name
+    rows, tracked = (
+        in_ms(table, unit).with_columns(animal="track_" + pl.col("animal"), axis=pl.lit(experiment))
+        for table in (flies.rows, flies.tracked)
+    )
+    rows = timed.with_kinds(rows)
+    if not flies.are_bouts:
+        rows = rows.with_columns(kind=pl.lit("level"))
+    return placed(Coded(conform(rows, ROWS), conform(tracked, SESSIONS)), experiment, request)
+
+
+FORMAT = CodedFormat("jaaba", file_by_file(_read), is_file=is_matlab, companions=_trx_files)

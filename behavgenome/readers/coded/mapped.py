@@ -1,17 +1,19 @@
 """Any table of timed rows, read through a mapping."""
 
-from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from behavgenome.core.errors import InputError, nearest, quote
+from behavgenome.core import timeline
+from behavgenome.core.errors import InputError, listing, nearest, quote
 from behavgenome.core.study import Table
-from behavgenome.core.tables import ROWS, SESSIONS, Coded, Unread, conform, stack
+from behavgenome.core.tables import ROWS, SESSIONS, Coded, Unread, conform
 from behavgenome.core.timeline import SECOND
+from behavgenome.readers.clip_names import name_facts, name_start
 from behavgenome.readers.coded import proposing
+from behavgenome.readers.coded.reading import CodedFormat, NamedFile, Request, combine, file_by_file, placed
 from behavgenome.readers.tabular import mapping as mappings
 from behavgenome.readers.tabular import pairing, timed
 from behavgenome.readers.tabular.sheet import Sheet, heading
@@ -63,22 +65,20 @@ def _labelled(table: pl.DataFrame, labels: int, values: list[str]) -> pl.DataFra
     return pl.concat(parts) if parts else table
 
 
-def _kinds(table: pl.DataFrame, kind: str | None, labelled: bool, values: int, set_aside: Counter[str]) -> pl.DataFrame:
-    """A value beside a label is an amount, such as grams eaten. Columns of values alone are levels."""
-    kind = kind or ("state" if not values else "amount" if labelled and values == 1 else "level")
+def _with_kinds(table: pl.DataFrame, kind: str | None, labelled: bool, values: int) -> pl.DataFrame:
+    """A value beside a label is an amount, such as grams eaten. Columns of values alone are levels, which need one."""
+    if not kind and values:
+        kind = "amount" if labelled and values == 1 else "level"
     if kind == "level" and table["end"].is_null().all():
         table = _held(table)
     table = timed.with_kinds(table)
-    if kind not in ("amount", "level"):
-        return table
     if kind == "level":
-        set_aside["no value"] += table["value"].null_count()
         table = table.drop_nulls("value")
-    return table.with_columns(kind=pl.when(pl.col("value").is_null()).then("kind").otherwise(pl.lit(kind)))
+    return timed.with_valued_kind(table, kind) if kind in ("amount", "level") else table
 
 
-def rows(
-    sheet: Sheet, places: Mapping[str, list[int]], settings: Table, timezone: str, axis: str, kind: str | None = None
+def _rows(
+    sheet: Sheet, places: Mapping[str, list[int]], settings: Table, timezone: str, axis: str, kind: str | None
 ) -> Coded:
     """One table's rows. `axis` names its chromosome if its times have no date."""
     columns: dict[str, int | None] = {role: places[role][0] for role in (*timed.ROLES, *_TEXT) if role in places}
@@ -100,23 +100,11 @@ def rows(
     table = _labelled(table, len(labels), [sheet.header[at] for at in values.values()])
     if "status" in table and "label" in table:
         by = [name for name in ("axis", "animal", "label", "recipient") if name in table]
-        table = pairing.pair(table, by, settings.unpaired, coded.set_aside)
+        table, coded.set_aside[pairing.UNPAIRED] = pairing.pair(table, by, settings.unpaired)
     table = table if "value" in table else table.with_columns(value=pl.lit(None, pl.Float64))
-    coded.rows = conform(_kinds(table, kind, bool(labels), len(values), coded.set_aside), ROWS)
+    coded.rows = conform(_with_kinds(table, kind, bool(labels), len(values)), ROWS)
+    coded.set_aside["no value"] = len(table) - len(coded.rows)
     return coded
-
-
-def combine(parts: list[Coded]) -> Coded:
-    """Several tables as one."""
-    sessions = [part.sessions for part in parts if part.sessions is not None]
-    return Coded(
-        stack((part.rows for part in parts), ROWS),
-        stack(sessions, SESSIONS) if sessions else None,
-        {animal: factors for part in parts for animal, factors in part.factors.items()},
-        sum((part.set_aside for part in parts), Counter()),
-        [column for part in parts for column in part.unread],
-        list(dict.fromkeys(note for part in parts for note in part.notes)),
-    )
 
 
 def _check_lookalikes(sheet: Sheet, mapping: mappings.Mapping) -> None:
@@ -145,17 +133,32 @@ def _unread(sheet: Sheet, mapping: mappings.Mapping) -> list[Unread]:
     return sheet.unread(could_be=("animal",) if "cage" in found else ("animal", "cage"))
 
 
-def read(
-    path: Path, mapping: mappings.Mapping, settings: Table, timezone: str, axis: str, kind: str | None = None
-) -> Coded:
+def read(path: Path, mapping: mappings.Mapping, settings: Table, timezone: str, axis: str, kind: str | None) -> Coded:
+    """Each table in a file, of behaviour or of a log."""
     found, parts = mapping.sheets(path, sheet=settings.sheet), []
     for sheet in found:
         own = f"{axis}_{sheet.title}" if len(found) > 1 else axis
         _check_lookalikes(sheet, mapping)
-        parts.append(rows(sheet, mapping.positions(sheet.header), settings, timezone, own, kind))
+        parts.append(_rows(sheet, mapping.positions(sheet.header), settings, timezone, own, kind))
         parts[-1].unread = _unread(sheet, mapping)
         if missing := mapping.missing(sheet.header):
             parts[-1].notes.append(
                 f"{path.name} lacks these columns of {mapping.origin}: {', '.join(missing.values())}."
             )
     return combine(parts)
+
+
+def read_file(file: NamedFile, request: Request) -> Coded:
+    """A file of behaviour, whose times count from the stamp in its name unless the study gives a start."""
+    settings, mapping, timezone = request.settings, request.mapping, request.timezone
+    if mapping is None:
+        remedy = f"Name a mapping file or one of {listing(mappings.ready_made())}; behavgenome init proposes one"
+        raise InputError("the table needs a mapping", remedy)
+    zero = name_start(name_facts(file.name, settings.name_pattern), timezone)
+    if zero and not settings.start:
+        settings = settings.model_copy(update={"start": timeline.local(zero, timezone).isoformat()})
+    coded = read(file.path, mapping, settings, timezone, file.name, settings.kind)
+    return placed(coded, file.name, request._replace(settings=settings))
+
+
+FORMAT = CodedFormat("table", file_by_file(read_file))

@@ -6,7 +6,6 @@ its own modifiers.
 
 import re
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
@@ -16,6 +15,8 @@ from behavgenome.core.study import Table
 from behavgenome.core.tables import ROWS, SESSIONS, Coded, conform, stack
 from behavgenome.core.timeline import MINUTE, SECOND
 from behavgenome.readers.coded import codings, mapped
+from behavgenome.readers.coded.reading import CodedFormat, NamedFile, Request
+from behavgenome.readers.tabular import mapping as mappings
 from behavgenome.readers.tabular import timed
 from behavgenome.readers.tabular.mapping import Mapping
 from behavgenome.readers.tabular.sheet import Sheet, heading
@@ -43,7 +44,7 @@ class _Export(NamedTuple):
     blank: int  # rows with no label, such as scans that were missed
 
 
-def is_header(row: list[str]) -> bool:
+def _is_header(row: list[str]) -> bool:
     return any(_CHANNEL.fullmatch(heading(cell)[0]) for cell in row)
 
 
@@ -146,13 +147,22 @@ def _export(sheet: Sheet, mapping: Mapping, settings: Table, timezone: str) -> _
     return _Export(rows, sessions, len(table) - rows["row"].n_unique())
 
 
-def read(paths: Sequence[Path], mapping: Mapping, settings: Table, timezone: str) -> Coded:
+def _read(files: Sequence[NamedFile], request: Request) -> Coded:
     """A source's files are read together, as two exports may hold the same session."""
-    found = [sheet for path in paths for sheet in mapping.sheets(path, sheet=settings.sheet)]
-    settings = settings.model_copy(update={"duration": None, "times": "clock"})
-    exports = [_export(sheet, mapping, settings, timezone) for sheet in found]
+    mapping = request.mapping or mappings.read("zoomonitor")
+    found = [sheet for file in files for sheet in mapping.sheets(file.path, sheet=request.settings.sheet)]
+    settings = request.settings.model_copy(update={"duration": None, "times": "clock"})
+    exports = [_export(sheet, mapping, settings, request.timezone) for sheet in found]
     rows, sessions = pl.concat(one.rows for one in exports), pl.concat(one.sessions for one in exports)
     coded = codings.once(rows, sessions, "ZooMonitor session")
     coded.set_aside["no label"] = sum(one.blank for one in exports)
     coded.unread = [column for sheet in found for column in sheet.unread(_HARMLESS)]
     return coded
+
+
+def _leaves_the_channels(mapping: Mapping) -> bool:
+    """A mapping that names no behaviour only renames the columns around an export's channels."""
+    return not mapping.columns.keys() & {"label", "value"}
+
+
+FORMAT = CodedFormat("zoomonitor", _read, is_header=_is_header, takes_mapping=_leaves_the_channels)

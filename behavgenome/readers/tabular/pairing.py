@@ -1,6 +1,5 @@
 """Rows that each mark a START or a STOP, joined into bouts."""
 
-from collections import Counter
 from typing import Any
 
 import polars as pl
@@ -11,6 +10,7 @@ from behavgenome.core.names import key
 from behavgenome.core.tables import numbered, refuse
 from behavgenome.core.timeline import DAY, SECOND
 
+UNPAIRED = "START or STOP with no partner"
 _MARKS = {
     **dict.fromkeys(["start", "state_start", "begin", "on"], "start"),
     **dict.fromkeys(["stop", "state_stop", "end", "off"], "stop"),
@@ -51,10 +51,11 @@ def _groups(table: pl.DataFrame, by: list[str]) -> pl.Series:
     return pl.DataFrame(keys).to_struct("group").rank("dense")
 
 
-def pair(table: pl.DataFrame, by: list[str], unpaired: str, set_aside: Counter[str]) -> pl.DataFrame:
+def pair(table: pl.DataFrame, by: list[str], unpaired: str) -> tuple[pl.DataFrame, int]:
     """Each START takes the `start` of the STOP that comes next among the rows that match it in `by` as its `end`.
 
-    An open bout is closed at the row's `limit` where the table has one, or else at the table's last time.
+    An open bout is closed at the row's `limit` where the table has one, or else at the table's last time. The number
+    is that of the rows with no partner, which were left out.
     """
     table = table.sort("start", maintain_order=True)
     group, mark = _groups(table, by), pl.col("status")
@@ -69,5 +70,4 @@ def pair(table: pl.DataFrame, by: list[str], unpaired: str, set_aside: Counter[s
         stray=(starts & ~opens & ~closed) | ((mark == "stop") & preceding.ne_missing("start")),
     )
     refuse(table.filter(pl.col("stray") & (unpaired == "stop")), _stray, _REMEDY)
-    set_aside["START or STOP with no partner"] += int(table["stray"].sum())
-    return table.filter("kept").drop("status", "kept", "stray")
+    return table.filter("kept").drop("status", "kept", "stray"), int(table["stray"].sum())

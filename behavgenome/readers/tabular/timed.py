@@ -161,3 +161,8 @@ def with_kinds(table: pl.DataFrame) -> pl.DataFrame:
     point = (pl.col("end") <= pl.col("start")).fill_null(True)
     kind = pl.when(point).then(pl.lit("point")).otherwise(pl.lit("state"))
     return table.with_columns(kind=kind, end=pl.when(point).then(pl.col("start") + 1).otherwise("end"))
+
+
+def with_valued_kind(table: pl.DataFrame, kind: str) -> pl.DataFrame:
+    """The rows that have a value are of this `kind`: amount or level."""
+    return table.with_columns(kind=pl.when(pl.col("value").is_null()).then("kind").otherwise(pl.lit(kind)))

@@ -15,7 +15,6 @@ from behavgenome.core import threads
 from behavgenome.core.errors import InputError, quote
 from behavgenome.core.names import file_name, natural, pick
 from behavgenome.readers.coded import isatab
-from behavgenome.readers.files import read_bytes
 from behavgenome.readers.tabular import mapping as mappings
 from behavgenome.sampling import windows
 from behavgenome.workflow.compat import rows, writers
@@ -71,7 +70,7 @@ def _inputs(paths: Sequence[Path], prefix: str | None) -> Iterator[tuple[Path, s
     """Each data file, and the prefix of its outputs."""
     found = []
     for path in paths:
-        listed = isatab.is_investigation(read_bytes(path, 4096))
+        listed = isatab.is_investigation(path)
         found += [file.path for file in isatab.data_files(path)] if listed else [path]
     for number, path in enumerate(found, 1):
         yield path, prefix if len(found) == 1 else f"{prefix}_{number}" if prefix else path.stem

@@ -10,7 +10,6 @@ import polars as pl
 
 from behavgenome.core.errors import InputError, quote
 from behavgenome.readers.coded import jaaba
-from behavgenome.readers.files import read_bytes
 from behavgenome.readers.tabular import sheets
 from behavgenome.readers.tabular.mapping import Mapping
 from behavgenome.readers.tabular.sheet import Sheet
@@ -79,7 +78,7 @@ def _from_table(path: Path, mapping: Mapping, options: Options) -> pl.DataFrame:
 
 
 def _from_jaaba(path: Path, factor: float) -> pl.DataFrame:
-    table = jaaba.read(path)[0].rename({"animal": "track"})
+    table = jaaba.read_flies(path).rows.rename({"animal": "track"})
     times = ((pl.col("start", "end") + 1) * factor).round().cast(pl.Int64)  # MATLAB's numbering, as in Pergola
     return table.with_columns(times, typed=pl.col("value").round_sig_figs(12).cast(pl.String))
 
@@ -95,8 +94,7 @@ def _with_ends(table: pl.DataFrame, step: int | None) -> pl.DataFrame:
 
 def read(path: Path, mapping: Mapping, options: Options) -> Rows:
     factor = options.multiply_intervals
-    matlab = read_bytes(path, 4) == jaaba.MATLAB
-    table = _from_jaaba(path, factor) if matlab else _from_table(path, mapping, options)
+    table = _from_jaaba(path, factor) if jaaba.is_matlab(path) else _from_table(path, mapping, options)
     if table.is_empty():
         raise InputError("the file has no rows", "Check that it is the file you meant", path)
     table = table.with_columns(

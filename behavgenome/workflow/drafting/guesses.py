@@ -12,9 +12,9 @@ from behavgenome.core.study import Recording
 from behavgenome.core.tables import Clip
 from behavgenome.identity.naming import number_of
 from behavgenome.readers.clip_names import STAMP, clip_name
+from behavgenome.readers.recognise import undated
 from behavgenome.readers.trackers import cbc, formats
 from behavgenome.sampling.timing import DRIFT
-from behavgenome.workflow.drafting.survey import undated
 
 GENERIC = re.compile(r"(ind|idv|individual|animal|mouse|rat|monkey|subject)[-_ ]?\d*", re.IGNORECASE)
 _TRIED = 12

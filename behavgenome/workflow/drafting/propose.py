@@ -20,13 +20,14 @@ from behavgenome.identity.naming import LONE_ANIMAL, counted_off, number_of
 from behavgenome.pipeline.merge import coded_sources
 from behavgenome.readers.clip_names import clip_name
 from behavgenome.readers.coded import formats as source_files
-from behavgenome.readers.coded import isatab, proposing
+from behavgenome.readers.coded import proposing
+from behavgenome.readers.recognise import undated
 from behavgenome.readers.trackers import cbc, formats
 from behavgenome.sampling import observation
 from behavgenome.store.output import Output
 from behavgenome.workflow.drafting import guesses, jitter
 from behavgenome.workflow.drafting.guesses import GENERIC, Group, Seen
-from behavgenome.workflow.drafting.survey import Series, undated
+from behavgenome.workflow.drafting.survey import Series
 from behavgenome.workflow.files import given, make_with_fitting_bins
 
 _AFTER_EDITING = "If you change the mapping, delete the study file and run init again."
@@ -166,11 +167,11 @@ def _mapping_file(table: Path, text: str, base: Path, written: Mapping[str, str]
 
 def _proposed_mapping(series: Series, base: Path) -> proposing.Proposed | None:
     table = base / series.files[0]
-    if series.mapping or (kind := source_files.recognise(table)) not in (None, "isatab"):
+    if series.mapping:
         return None
-    if kind is None:
+    if (format := source_files.recognise(table)) is None:
         return proposing.mapping_for(table)
-    return proposing.mapping_for(isatab.data_files(table)[0].path, named_elsewhere=True)
+    return proposing.mapping_for(format.mapped_table(table), named_elsewhere=True) if format.mapped_table else None
 
 
 def _holds_scans(coded: Coded) -> bool:
