@@ -49,7 +49,8 @@ def seen(step=behavgenome.tracks):
 
 def tracked(study, out):
     """`run`, without its analyses."""
-    track_study(study, out)
+    path = study_file.located(study)
+    track_study(study_file.read(path), path.parent, Path(out))
     return behavgenome.tracks(study, out)
 
 

@@ -98,7 +98,7 @@ class Painter:
 
     def __init__(self, study: Path, output: Output) -> None:
         self.base, self.output = study.parent, output
-        self.study = with_detections(study_file.read(study), self.base, output.folder, [])
+        self.study, _ = with_detections(study_file.read(study), self.base, output.folder)
 
     @cached_property
     def _jobs(self) -> dict[tuple[str, str], ClipJob]:

@@ -140,16 +140,11 @@ def _places(found: Sequence[Shelf]) -> list[tuple[Path, Path]]:
 
 
 def track_study(
-    study: Location, out: Location, device: str | None = None, progress: Progress = silent
+    study: Study, base: Path, out: Path, device: str | None = None, progress: Progress = silent
 ) -> list[TrackingResult]:
-    """Track the recordings that name videos and no tracker files."""
-    path = study_file.located(study)
-    try:
-        found = study_file.read(path)
-        files = _places(shelves.arrange(found, path.parent, Path(out))[0])
-        return _track_all(files, inputs.settings(found.video, device=device), path.parent, progress) if files else []
-    except InputError as error:
-        raise error.within(path) from None
+    """Track the recordings that name videos and no tracker files. The study's paths start from `base`."""
+    files = _places(shelves.arrange(study, base, out)[0])
+    return _track_all(files, inputs.settings(study.video, device=device), base, progress) if files else []
 
 
 def with_files(study: Study, files: Sequence[Sequence[Path]], base: Path) -> Study:
@@ -164,8 +159,8 @@ def with_files(study: Study, files: Sequence[Sequence[Path]], base: Path) -> Stu
     return study.model_copy(update={"recordings": recordings})
 
 
-def with_detections(study: Study, base: Path, out: Path, notes: list[str]) -> Study:
-    """The study with the detections in `out` as the files of the recordings that have none. Adds to `notes`."""
+def with_detections(study: Study, base: Path, out: Path) -> tuple[Study, list[str]]:
+    """The study with the detections in `out` as the files of the recordings that have none, and notes."""
     found, loose = shelves.arrange(study, base, out)
     model, own = model_if_there(study.video, base), study.video.only(Tracking)
     done = [(video, resuming.done(video, place, model, own)) for video, place in _places(found)]
@@ -173,14 +168,18 @@ def with_detections(study: Study, base: Path, out: Path, notes: list[str]) -> St
         study_model(study.video, base)  # if there is none, that is the thing to say
         problem = f"{counted(len(due), 'video')} not yet tracked with this model and settings: {listing(due, 3)}"
         raise InputError(problem, "Use behavgenome run, which tracks them first")
-    notes += stored_notes(study.video, model, found, loose) + kept_notes([clip for _, clip in done if clip])
-    return with_files(study, [[*shelf.videos.values(), *shelf.archived] for shelf in found], base)
+    notes = stored_notes(study.video, model, found, loose) + kept_notes([clip for _, clip in done if clip])
+    return with_files(study, [[*shelf.videos.values(), *shelf.archived] for shelf in found], base), notes
 
 
 def _track_study_file(path: Path, out: Path, options: dict[str, Any], progress: Progress) -> Detections:
     if given := [name for name, value in options.items() if value is not None and name != "device"]:
         raise InputError(f"{listing(given)} cannot be given with a study", "Set it in the study, under [video]")
-    if not (clips := track_study(path, out, options["device"], progress)):
+    try:
+        clips = track_study(study_file.read(path), path.parent, out, options["device"], progress)
+    except InputError as error:
+        raise error.within(path) from None
+    if not clips:
         remedy = "Add a [[recordings]] that has videos and no files, or name the videos themselves"
         raise InputError("the study has no video to track", remedy, path)
     return Detections(out / FOLDER, clips, shlex.join(["behavgenome", "run", str(path), "-o", str(out)]))
