@@ -61,6 +61,20 @@ SAMPLES: Schema = {
     "rows": pl.Int64,  # the detections behind the sample
     "z": pl.Float64,  # empty unless the source is 3D, and absent from the files of version 1
 }
+DAYS: Schema = {
+    **dict.fromkeys(["chrom", "animal"], pl.String),
+    **dict.fromkeys(["recorded_ms", "visible_ms", "moving_ms", "other_ms"], pl.Int64),
+}
+TRACKS: Schema = {
+    "animals": pl.List(pl.String),
+    "kind": pl.String,
+    "is_signal": pl.Boolean,
+    **dict.fromkeys(["group", "unit"], pl.String),
+    "records": pl.Int64,
+    **dict.fromkeys(["low", "high"], pl.Float64),
+    "labels": pl.List(pl.String),
+}
+VIDEOS: Schema = dict.fromkeys(["source", "clip", "path"], pl.String)
 # Times are instants or, where `axis` names a recording with no date, milliseconds from its start.
 SESSIONS: Schema = {**dict.fromkeys(["axis", "animal"], pl.String), "start": pl.Int64, "end": pl.Int64}
 ROWS: Schema = {

@@ -11,7 +11,7 @@ import polars as pl
 
 from behavgenome.core import intervals, limits, threads
 from behavgenome.core.errors import quote
-from behavgenome.core.tables import QUALITY, USED, split
+from behavgenome.core.tables import DAYS, QUALITY, USED, split
 from behavgenome.core.threads import Progress
 from behavgenome.core.timeline import Genome, day_of
 from behavgenome.core.tracks import Track
@@ -229,6 +229,6 @@ def run(
     export_coded.write(output, writer)
     return {
         "tracks": writer.finish(),
-        "days": pl.DataFrame(totals, derived.DAYS, orient="row"),
+        "days": pl.DataFrame(totals, DAYS, orient="row"),
         "quality": pl.DataFrame(quality, QUALITY, orient="row"),
     }

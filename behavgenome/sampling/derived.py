@@ -16,11 +16,6 @@ from behavgenome.core.timeline import DAY, HOUR, Genome, day_of, instant_of, loc
 _DECIMALS = 3
 _MOVING = pl.col("speed") >= pl.col("moving_speed")
 _HOURS = [f"{hour:02}:00-{(hour + 1) % 24:02}:00" for hour in range(24)]
-DAYS = {
-    "chrom": pl.String,
-    "animal": pl.String,
-    **dict.fromkeys(["recorded_ms", "visible_ms", "moving_ms", "other_ms"], pl.Int64),
-}
 
 
 def stretches(table: pl.DataFrame, label: str) -> pl.DataFrame:
@@ -67,7 +62,7 @@ def of_pair(both: pl.DataFrame, kinds: Collection[str]) -> dict[str, pl.DataFram
 
 
 def day_totals(chrom: str, recorded: pl.DataFrame, seen: Mapping[str, pl.DataFrame]) -> Iterator[tuple[Any, ...]]:
-    """A row of `DAYS` for each animal that was recorded on one day."""
+    """A row of the days table for each animal that was recorded on one day."""
     for animal, spans in sorted(split(recorded, "animal").items()):
         lengths = [0, 0, 0]
         if (samples := seen.get(animal)) is not None:
@@ -93,7 +88,6 @@ def light_and_dark(genome: Genome, lights: Lights) -> dict[str, pl.DataFrame]:
 
 def hours(genome: Genome) -> pl.DataFrame:
     """Each hour labelled with its clock time, since a genome browser's ruler counts in bases."""
-
     labels = []
     for chrom, origin in genome.origins.items():
         size, count = genome.sizes[chrom], -(-genome.sizes[chrom] // HOUR)

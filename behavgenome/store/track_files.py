@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from behavgenome.core import threads
-from behavgenome.core.tables import Schema
+from behavgenome.core.tables import TRACKS
 from behavgenome.core.timeline import Genome
 from behavgenome.core.tracks import Track
 from behavgenome.formats import bed, bedgraph, bgzip, bigwig, gff
@@ -71,17 +71,6 @@ def encode(
     placed = genome.place(table)
     about = about._replace(records=len(placed))
     return _signal(track, about, placed, genome) if track.is_signal else _intervals(track, about, placed, with_gff)
-
-
-TRACKS: Schema = {
-    "animals": pl.List(pl.String),
-    "kind": pl.String,
-    "is_signal": pl.Boolean,
-    **dict.fromkeys(["group", "unit"], pl.String),
-    "records": pl.Int64,
-    **dict.fromkeys(["low", "high"], pl.Float64),
-    "labels": pl.List(pl.String),
-}
 
 
 class Extras(NamedTuple):

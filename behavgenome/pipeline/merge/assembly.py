@@ -9,7 +9,7 @@ import polars as pl
 from behavgenome.core.errors import InputError, counted, listing
 from behavgenome.core.names import key
 from behavgenome.core.study import Study
-from behavgenome.core.tables import QUALITY, stack
+from behavgenome.core.tables import QUALITY, VIDEOS, stack
 from behavgenome.pipeline import scores
 from behavgenome.pipeline.jobs import ClipResult, DayResult
 from behavgenome.pipeline.merge import coded_sources, sendable, timeline
@@ -18,8 +18,6 @@ from behavgenome.readers.clip_names import clip_name
 from behavgenome.readers.files import find_files
 from behavgenome.store import video_paths
 from behavgenome.store.clip_times import is_video
-
-VIDEOS = dict.fromkeys(["source", "clip", "path"], pl.String)
 
 
 class StudyInputs(NamedTuple):
