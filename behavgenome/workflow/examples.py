@@ -29,12 +29,53 @@ def simulate(
     seconds: int = 30,
     progress: Progress = silent,
 ) -> Path:
-    """Write a study with a known truth, and return its study file.
+    """Write a made-up study whose truth is known.
 
-    Each cage has two animals, two cameras, and `clips` of ten minutes a day. Cleaning raises the share of time
-    on the top balcony by `effect`: 1 doubles it, and 0 leaves it alone. There are 3 days of 12 clips unless stated.
+    Each cage has two animals and two cameras. Cleaning sends the animals to the top balcony, and the other events do
+    nothing.
 
-    With `video`, it renders one cage's clips of `seconds` (1 day of 4 unless stated), and frames to train on.
+    Parameters
+    ----------
+    folder
+        Where to write it. A file that behavgenome did not write is never replaced.
+    days
+        By default 3, or 1 with `video`.
+    cages
+        How many cages. With `video` there is one.
+    clips
+        How many clips a day. By default 12 of ten minutes, or 4 with `video`.
+    fps
+        The cameras' nominal frames a second.
+    effect
+        Cleaning multiplies the share of time on the top balcony by 1 + `effect`. It cannot be set with `video`.
+    seed
+        The same seed gives the same study.
+    start
+        The first day.
+    video
+        Render videos, and labelled frames to train on, in place of a tracker's files. It needs the camera extra.
+    seconds
+        With `video`, how long each clip lasts.
+    progress
+        Wraps the list of days or clips, as a progress bar does. By default nothing is shown.
+
+    Returns
+    -------
+    Path
+        The study file. The folder `truth` lies beside it.
+
+    Notes
+    -----
+    The animals are often out of view. The made-up tracker also drops some frames and is unsure of some identities, so
+    a run finds a little less time in view than the truth holds.
+
+    Examples
+    --------
+    >>> import behavgenome
+    >>> study = behavgenome.simulate("lab", days=1, clips=2, fps=5)
+    >>> account = behavgenome.tracks(study, "lab/out")
+    >>> account.animals["animal"].tolist()
+    ['BC', 'BM']
     """
     first = timeline.local(clock.moment(str(start), study.TIMEZONE), study.TIMEZONE).date()
     usual_days, usual_clips = (1, 4) if video else (3, 12)
@@ -54,7 +95,32 @@ def simulate(
 
 
 def demo(folder: Location = "behavgenome-demo", *, progress: Progress = silent) -> Account:
-    """Simulate a small study in `folder`, and run it into `folder`/out."""
+    """Simulate a small study of two animals over three weeks, and run it. This takes some ten seconds.
+
+    Parameters
+    ----------
+    folder
+        Where to write the study. Its tracks, statistics and report go into `out` inside it.
+    progress
+        Wraps each stage's list of jobs, as a progress bar does. By default nothing is shown.
+
+    Returns
+    -------
+    Account
+        What `run` returns.
+
+    Notes
+    -----
+    The data are made up, with the gaps that `simulate` describes. Only cleaning has a true effect, which is to send
+    both animals to the top balcony.
+
+    Examples
+    --------
+    >>> import behavgenome
+    >>> account = behavgenome.demo()
+    >>> account.animals["animal"].tolist()
+    ['BC', 'BM']
+    """
     path = simulate(folder, days=21, clips=12, fps=2.5, effect=1.5, progress=progress)
     account = run(path, Path(folder) / "out", progress=progress)
     account.notes.append("These data are simulated. Cleaning sends both animals to the top balcony.")

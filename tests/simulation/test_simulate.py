@@ -43,6 +43,7 @@ def test_the_effect_has_the_chosen_size(effect):
     assert during / usual == pytest.approx(1 + effect, rel=0.08)
 
 
+@pytest.mark.slow
 def test_a_seed_repeats_and_several_cages_run(here):
     for folder, seed in (("a", 1), ("b", 1), ("c", 2)):
         behavgenome.simulate(folder, days=1, cages=2, clips=1, fps=4, seed=seed)

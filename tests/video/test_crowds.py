@@ -24,6 +24,7 @@ def test_each_animal_is_found_among_its_ten_candidates(codecs, count):
     assert sorted((thing.x, thing.y) for thing in found) == sorted(grid(count))
 
 
+@pytest.mark.slow
 def test_forty_animals_each_get_a_track_and_a_mask(networks, tiny):
     import cv2
 

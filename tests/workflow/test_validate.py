@@ -44,6 +44,7 @@ def test_tables_by_hand(here):
     assert counts(result) == BY_HAND
     animals = result.confusion.query("of == 'animal'").drop(columns="of").values.tolist()
     assert animals == [["BM", "BM", 2], ["BC", "(not in view)", 1], ["BM", "BC", 1]]
+    assert result.tables["scores"].iloc[2, :3].tolist() == ["both", 1, 4]
     assert "1 frame not labelled yet" in str(result)
     assert Path("v/scores.tsv").read_text().splitlines()[3].startswith("both\t1\t4\t0.25\t")
 

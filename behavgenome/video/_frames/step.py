@@ -35,11 +35,47 @@ def frames(
     seed: int = 0,
     progress: Progress = silent,
 ) -> "Frames":
-    """Write pictures into the new folder `out`.
+    """Pick frames for a person to label, or to draw zones on.
 
-    For `training`: `count` varied frames, and a VIA project that offers `classes`. For `validation`: `count` random
-    frames and a sheet to fill in; with `seen`, a run's output folder, only moments at which it saw an animal. For
-    `zones`: the mean frame of each cage set-up, a new one being where more than `change` of the picture differs.
+    Parameters
+    ----------
+    videos
+        Files, folders or patterns.
+    out
+        A new or empty folder for the images.
+    purpose
+        "training" gives varied frames and a VIA project. "validation" gives random frames and a sheet to fill in.
+        "zones" gives the mean frame of each cage set-up, and a table of the clips that it serves.
+    count
+        How many frames to pick, for training or validation.
+    classes
+        For training: what the VIA project offers to call a region.
+    seen
+        For validation: a run's output folder. Only moments at which that run saw an animal are picked.
+    change
+        For zones: the share of the picture that must differ for a clip to start a new set-up.
+    seed
+        The same seed picks the same frames.
+    progress
+        Wraps the list of clips, as a progress bar does. By default nothing is shown.
+
+    Returns
+    -------
+    Frames
+        The `file` to open next, a `table` of the images, and `notes`.
+
+    Notes
+    -----
+    A video that cannot be read is left out, with a note. Damaged frames are left out too, and a frame that is drawn
+    twice is written once, so there may be fewer than `count`. With `seen`, moments at which the tracker missed every
+    animal are never picked, so `validate` then gives too high a share for `found`.
+
+    Examples
+    --------
+    >>> import behavgenome
+    >>> picked = behavgenome.video.frames("videos", "to-label", count=4)
+    >>> picked.file.name, len(picked.table)
+    ('project.json', 4)
     """
     libraries.require(libraries.CODECS)
     from behavgenome.video._frames import purposes

@@ -84,10 +84,49 @@ def overlay(
     most: int = 5,
     progress: Progress = silent,
 ) -> list[Path]:
-    """Write videos with masks, names, zones and clock time into the folder `to`, and return them.
+    """Draw a run's masks, names, zones and clock time on its videos, to check them by eye.
 
-    `out` holds the study's finished run. Give a `clip`; an `event`'s label, for the first `most` that were filmed;
-    or a `locus` or clock time. Each camera gets a video that starts `margin` early and lasts at most `longest`.
+    Give one of `clip`, `event` and `locus`.
+
+    Parameters
+    ----------
+    study
+        The study file.
+    out
+        The output folder of its finished run.
+    to
+        The folder for the new videos.
+    clip
+        The name of a clip to show.
+    event
+        The label of the events to show.
+    locus
+        A locus or a clock time to show.
+    margin
+        How much to show before and after an event or a locus.
+    longest
+        The most that one video shows.
+    most
+        How many events to show, from the first that was filmed.
+    progress
+        Wraps the list of videos to write, as a progress bar does. By default nothing is shown.
+
+    Returns
+    -------
+    list of Path
+        An MP4 file for each camera and each event.
+
+    Notes
+    -----
+    Time with no video is cut out, so a video may be shorter than its event; the clock in the picture shows the jump.
+    A body that has no name is grey, with a question mark.
+
+    Examples
+    --------
+    >>> import behavgenome
+    >>> videos = behavgenome.video.overlay("study.toml", "out", clip="north_20220512_090000", longest="3s")
+    >>> [video.name for video in videos]
+    ['north_20220512_090000_overlay.mp4']
     """
     libraries.require(libraries.CODECS)
     from behavgenome.video._overlay.draw import Painter

@@ -17,6 +17,7 @@ from behavgenome.core.limits import check_range
 from behavgenome.core.tables import stack, to_pandas
 from behavgenome.core.threads import Progress, silent
 from behavgenome.formats import tsv
+from behavgenome.readers.files import read_text
 from behavgenome.sampling.timing import DRIFT
 from behavgenome.store.files import aside, in_the_way
 from behavgenome.store.output import Location
@@ -86,7 +87,7 @@ def _usual_rate(videos: Sequence[Path], seconds: float, folder: Path) -> float |
 def _earlier_rows(path: Path) -> list[list[str]]:
     if not path.exists():
         return []
-    header, *rows = list(csv.reader(path.read_text(encoding="utf-8", errors="replace").splitlines())) or [[]]
+    header, *rows = list(csv.reader(read_text(path).splitlines())) or [[]]
     if header != list(_COLUMNS):
         raise in_the_way(path)
     return [row for row in rows if row]
@@ -117,10 +118,45 @@ def prepare(
     split: bool = False,
     progress: Progress = silent,
 ) -> Prepared:
-    """Write each clip into the folder `out` as an MP4 file that runs at its true rate, and list it in clips.csv.
+    """Turn recorded clips into MP4 files that run at their true rate, and list them in `clips.csv`.
 
-    A clip is timed by the frame times that `record` put beside it; else by `seconds`, a whole clip's length; else,
-    as when it was cut short, by the nominal `fps`. `split` cuts each frame into a left and a right camera.
+    A clip is timed by the frame times that `record` put beside it; else by `seconds`; else by `fps`; else by its own
+    stamps. Clips that were prepared before are not done again.
+
+    Parameters
+    ----------
+    videos
+        Files, folders or patterns.
+    out
+        The folder for the videos and the clips table.
+    seconds
+        How long a whole clip lasts.
+    fps
+        The camera's nominal frames a second, by which a clip that was cut short is timed. With `seconds`, it is by
+        default the usual rate of the clips.
+    split
+        Cut each frame into a left and a right camera, with a video for each.
+    progress
+        Wraps the list of clips, as a progress bar does. By default nothing is shown.
+
+    Returns
+    -------
+    Prepared
+        The path of the clips `table`, its rows for these `clips`, how many were `copied` without re-encoding,
+        and `notes`.
+
+    Notes
+    -----
+    A clip that cannot be read is listed as failed, and its time is not recorded. Without frame times, the frames are
+    taken to be evenly spaced, so after a stall of the camera they are timed too early, and before it too late.
+
+    Examples
+    --------
+    >>> import behavgenome
+    >>> prepared = behavgenome.video.prepare("videos/north_20220512_090000.mp4", "prepared", seconds=12)
+    >>> prepared.clips[["clip", "frames", "fps", "timed_by"]]
+                        clip  frames  fps    timed_by
+    0  north_20220512_090000      60  5.0  its length
     """
     libraries.require(libraries.CODECS)
     from behavgenome.video._prepare import retime

@@ -35,10 +35,50 @@ def record(
     stop: Event | None = None,
     say: Callable[[str], object] = lambda text: None,
 ) -> list[Path]:
-    """Record clips into the folder `out`, each day from `since` to `until`, and return them.
+    """Record a camera as clips, each day between two clock times.
 
-    `source` is "pi", or what OpenCV opens: a camera's number, a device or a stream's address. It goes on until
-    `stop` is set or `stop_after` has passed, and raises an error once less than `min_free` GB is left.
+    Parameters
+    ----------
+    source
+        "pi" for a Raspberry Pi's camera, or what OpenCV opens: a camera's number, a device or a stream's address.
+        A video file stands in for a camera, and plays at its own rate.
+    out
+        The folder for the clips.
+    name
+        What each clip's name starts with. Its date and time follow.
+    since, until
+        The clock times at which to start and stop each day. If they are the same, it records day and night.
+    clip
+        The length of each clip. Clips change on the clock, counting from `since`.
+    stop_after
+        Stop for good after this long, such as "30s". By default it goes on until `stop` is set.
+    size, fps
+        The width and height, and the frames a second, to ask the camera for.
+    min_free
+        Raise an error once the disk has fewer GB than this free.
+    timezone
+        The zone of `since`, `until` and the clips' names. By default it is this machine's.
+    stop
+        Set this from another thread to end the recording.
+    say
+        Called with each piece of news, such as a new clip or a lost camera.
+
+    Returns
+    -------
+    list of Path
+        The clips, as raw H.264. Beside each lies a `.times.csv` with the time of every frame, for `prepare`.
+
+    Notes
+    -----
+    When the camera stalls for 2 s or is lost, the clip ends, and a new one begins when frames come again. The gap is
+    not recorded time, so it never counts as an animal out of view. A power cut loses at most the last few seconds.
+
+    Examples
+    --------
+    >>> import behavgenome
+    >>> clips = behavgenome.video.record("videos/north_20220512_090000.mp4", "raw", stop_after="2s", min_free=0.1)
+    >>> clips[0].suffix, clips[0].with_suffix(".times.csv").exists()
+    ('.h264', True)
     """
     libraries.require(libraries.CODECS)
     from tzlocal import get_localzone_name

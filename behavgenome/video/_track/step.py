@@ -199,10 +199,55 @@ def track(
     device: str | None = None,
     progress: Progress = silent,
 ) -> Detections:
-    """Write a detections file for each video into the folder `out`. Clips that are done are not done again.
+    """Find and follow the animals in videos, and write a detections file for each.
 
-    `videos` are files, folders or patterns, and the options are those of a study's [video]. Given a study file
-    instead, it tracks that study's videos into `out`/detections, where `run` and `tracks` look for them.
+    A clip is tracked again only if its video, the model or a setting has changed.
+
+    Parameters
+    ----------
+    videos
+        Files, folders or patterns; or one study file. A study's own [video] then gives every setting but `device`.
+    out
+        The folder for the detections. For a study, name its output folder, and they go into `detections` inside it.
+    model
+        The `.pt` file of a YOLO segmentation or detection model.
+    size
+        The long side of the network's input, in pixels. By default, as the model was trained.
+    rate
+        How many frames to look at each second, or "all". By default, 6.
+    skip_still
+        Whether to reuse the last result, for at most 2 s, while the picture is unchanged. By default it does.
+    confidence
+        The least that starts a track. By default, that at which the model was measured, or else 0.5.
+    tracker
+        "botsort", which is the default, or "bytetrack".
+    body
+        The model's classes that are animals. By default, its class "body", or else all but the head and headpiece.
+    device
+        "auto", "cpu", "cuda", "cuda:1" or "mps".
+    progress
+        Wraps the list of clips, as a progress bar does. By default nothing is shown.
+
+    Returns
+    -------
+    Detections
+        The folder `out`, and a table of the `clips` that says how each went.
+
+    Notes
+    -----
+    Damaged frames, and clips that cannot be read, are reported and are not recorded time. If a video was damaged after
+    it was tracked, its earlier detections are kept. An animal that the network misses counts as out of view, so time
+    in view is too low where the model is poor.
+
+    Examples
+    --------
+    >>> import behavgenome
+    >>> found = behavgenome.video.track("videos", "detections", model="model/model.pt", rate=3)
+    >>> found.clips[["seconds", "bodies", "reused"]]
+       seconds  bodies  reused
+    0     10.0      60   False
+    1     10.0      60   False
+    2     10.0      60   False
     """
     options: dict[str, Any] = {"model": model and str(model), "size": size, "rate": rate, "skip_still": skip_still}
     options |= {"confidence": confidence, "tracker": tracker, "body": body, "device": device}

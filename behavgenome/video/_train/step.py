@@ -94,12 +94,71 @@ def train(
     seed: int = 0,
     progress: Progress = silent,
 ) -> Trained:
-    """Train on VIA polygons or SLEAP poses, and write `out`/model.pt.
+    """Train a YOLO model on labelled frames, and measure it on frames that it never saw.
 
-    VIA's `images` lie beside its file unless named, and `attribute` holds each region's class. An image with no
-    region is left out, unless it is marked as empty or `background` says that all are. SLEAP's poses need their
-    `video`; up to `most` frames are used, and `by_track` makes each track a class. `frames`, such as "0-799", keeps
-    the rest unseen. Training starts from `weights`, or else from scratch with the design `network`.
+    Parameters
+    ----------
+    labels
+        Files of regions from VIA, or of poses from SLEAP.
+    out
+        A new or empty folder for `model.pt`, its scores and its data set.
+    images
+        The folder of VIA's images, if they are not beside its file.
+    attribute
+        The VIA attribute that holds each region's class. If the regions have none, all are bodies.
+    background
+        Whether every VIA image with no region shows no animal.
+    video
+        The videos that SLEAP's poses are of.
+    by_track
+        Make each SLEAP track a class of its own.
+    keypoints
+        The keypoints whose hull is a pose's shape. By default, all.
+    frames
+        Use only these frames, counting from 0. "0-799" includes both ends.
+    most
+        The most frames to take from SLEAP's poses, evenly spread.
+    weights
+        A `.pt` file to start from. Nothing is downloaded.
+    network
+        The design to train from scratch, if there are no `weights`. Without "-seg" it finds only boxes.
+    size
+        The long side of the network's input, in pixels.
+    epochs
+        Passes through the training frames.
+    batch
+        Frames at a time. Fewer need less memory.
+    confidence
+        The confidence at which the model is measured. It is stored with the model, and `track` uses it.
+    device
+        "auto", "cpu", "cuda", "cuda:1" or "mps".
+    seed
+        Decides the split of the frames, and the course of training.
+    progress
+        Wraps the list of epochs, as a progress bar does. By default nothing is shown.
+
+    Returns
+    -------
+    Trained
+        The path of the `model`, its `scores` for each class, and how many `frames` trained, chose and tested it.
+
+    Notes
+    -----
+    An image with no region is left out as not labelled yet, unless it is marked as empty or `background` is set. An
+    animal that nobody outlined in a labelled frame is learnt as background, so the model will miss more. With fewer
+    than six clips, the test frames come from the same clips as the training frames, and the scores are too kind.
+
+    Examples
+    --------
+    A useful model needs the default size and epochs. This one only shows the steps.
+
+    >>> import behavgenome
+    >>> study = behavgenome.simulate("cage", video=True, clips=1, seconds=1, fps=3)
+    >>> trained = behavgenome.video.train("cage/training/labels.json", "cage/model", size=64, epochs=1, batch=32)
+    >>> trained.frames
+    {'train': 140, 'val': 30, 'test': 30}
+    >>> trained.scores["class"].tolist()
+    ['body', 'head', 'headpiece']
     """
     libraries.require(libraries.NETWORKS)
     from behavgenome.video._train import dataset, yolo

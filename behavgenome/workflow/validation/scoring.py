@@ -159,11 +159,50 @@ def validate(
     keypoints: list[str] | None = None,
     out: Location | None = None,
 ) -> Agreement | TrackScores:
-    """Score predictions against labels.
+    """Score predicted animals and locations, or predicted tracks, against labels.
 
-    With labels in a table of clip, frame, animal and location, `predicted` is such a table or a run's output folder.
-    One table may hold both, told apart by its `source` column. With two tracker files of one clip, boxes match at an
-    overlap of 0.5, or positions within `distance`. `out` is a folder for the result's tables.
+    Parameters
+    ----------
+    predicted
+        A table of clip, frame, animal and location; a run's output folder; or a tracker's file of one clip.
+    labelled
+        A table of the same four columns, or a tracker's file of the same clip. Leave it out if `predicted` holds both
+        sides, told apart by its `source` column.
+    frames
+        Score only these frames, counting from 0. "800-1099" includes both ends.
+    distance
+        For tracks: match positions that are within this many pixels. By default, boxes match at an overlap of 0.5.
+    keypoints
+        For tracks of poses: the keypoints that give the position. By default, all.
+    out
+        A folder in which to write the result's tables.
+
+    Returns
+    -------
+    Agreement or TrackScores
+        Both have `scores`, `tables` and `notes`, with every table in pandas. For animals and locations, `scores` has
+        shares with 95% intervals, and there is a `confusion` table. For tracks it has MOTA, IDF1 and HOTA.
+
+    Notes
+    -----
+    Frames that are not labelled, and predictions with no animal or no location, are left out and counted in the notes.
+    So a tracker that often names nobody can score well on `identity`, and only `found` shows what it missed. An animal
+    with no row in a labelled frame is taken to be out of view, so one that was overlooked counts against the tracker.
+
+    Examples
+    --------
+    >>> import behavgenome
+    >>> import pandas as pd
+    >>> seen = pd.DataFrame({"clip": "a", "frame": [1, 2, 3, 4], "animal": "BM", "location": "perch"})
+    >>> seen.to_csv("labelled.csv", index=False)
+    >>> seen.assign(location=["perch", "perch", "perch", "floor"]).to_csv("predicted.csv", index=False)
+    >>> behavgenome.validate("predicted.csv", "labelled.csv").scores[["right", "of", "share"]]
+              right  of  share
+    measure
+    identity      4   4   1.00
+    location      3   4   0.75
+    both          3   4   0.75
+    found         3   4   0.75
     """
     first, second, chosen = Path(predicted), Path(labelled or predicted), inputs.frame_range(frames)
     check_range(1e-9, distance=distance)
