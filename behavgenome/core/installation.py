@@ -15,7 +15,7 @@ _PACKAGE = Path(__file__).parents[1]
 def require(extra: str, modules: Iterable[str], compiler: str = "") -> None:
     """Stop unless `modules` can be imported.
 
-    The command in the message names the libraries and this Python, so it works from any folder and however we were installed.
+    The message's command names the libraries and this Python, so it works from any folder and any kind of install.
     """
     if missing := [name for name in modules if not (sys.modules.get(name) or find_spec(name))]:
         declared = (line.partition(";") for line in requires("behavgenome") or [])
