@@ -23,7 +23,7 @@ PIPELINE = shipped("nextflow")
 STUDY_WIDE = ["MERGE", "ANALYSE", "ANALYSE", "INTERSECT", "REPORT"]
 
 
-def engine(need, here):
+def engine(need, here, pipeline=PIPELINE):
     """A function that starts Nextflow offline, and returns what it said."""
     need("nextflow", "bedtools")
     env = os.environ | {
@@ -34,7 +34,7 @@ def engine(need, here):
     }
 
     def start(*arguments, verb="run", status=0):
-        words = ["nextflow", verb, PIPELINE / "main.nf", *arguments]
+        words = ["nextflow", verb, pipeline / "main.nf", *arguments]
         done = subprocess.run(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=env, timeout=900)
         assert done.returncode == status, done.stdout
         return done.stdout

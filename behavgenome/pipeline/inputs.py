@@ -18,13 +18,15 @@ from behavgenome.readers.files import find_file_names, find_files
 from behavgenome.readers.tabular import mapping as mappings
 from behavgenome.store.track_files import Extras
 
+_LIBRARIES = ("polars", "numpy", "pandas", "scipy", "shapely", "h5py", "fastexcel", "pysam", "matplotlib", "tzdata")
+
 
 def _existing(names: Iterable[object], base: Path) -> list[str]:
     """Some settings are either a file or a keyword."""
     return sorted({str(name) for name in names if isinstance(name, str | Path) and (base / name).is_file()})
 
 
-def _merged(study: Study, base: Path) -> Iterator[object]:
+def _read_by_merge(study: Study, base: Path) -> Iterator[object]:
     named: list[Table] = [*study.events, *study.phases, *study.behaviours]
     for table in named:
         yield from (*find_files(table.file, base), table.mapping)
@@ -39,13 +41,13 @@ def _merged(study: Study, base: Path) -> Iterator[object]:
 
 def tables(study: Study, base: Path) -> list[str]:
     """The files that merging reads, from `base`."""
-    return _existing(_merged(study, base), base)
+    return _existing(_read_by_merge(study, base), base)
 
 
 def others(study: Study, base: Path) -> list[str]:
     """Those and the files that planning reads, which is all but the trackers' own."""
     planned = (recording.mapping for recording in study.recordings)
-    return _existing([*planned, *(zones.file for zones in study.zones), *_merged(study, base)], base)
+    return _existing([*planned, *(zones.file for zones in study.zones), *_read_by_merge(study, base)], base)
 
 
 def videos(study: Study, base: Path) -> list[str]:
@@ -59,9 +61,6 @@ def videos(study: Study, base: Path) -> list[str]:
 def everything(study: Study, base: Path) -> list[str]:
     clips = (name for recording in study.recordings for name in find_file_names(recording.files, base))
     return [*others(study, base), *clips, *videos(study, base)]
-
-
-_LIBRARIES = ("polars", "numpy", "pandas", "scipy", "shapely", "h5py", "fastexcel", "pysam", "matplotlib", "tzdata")
 
 
 @cache
@@ -80,7 +79,7 @@ def _sizes(files: Iterable[str], base: Path) -> dict[str, dict[str, int]]:
 
 
 def describe(study: Study, base: Path, clips: Iterable[str], extras: Extras) -> dict[str, Any]:
-    """`clips` are the tracker files that were read."""
+    """What provenance.json says of a run. `clips` are the tracker files that were read."""
     return {
         "versions": versions(),
         "settings": stated_settings(study) | extras._asdict(),

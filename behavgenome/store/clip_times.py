@@ -1,4 +1,4 @@
-"""Typed times and loci as places on the line, and the clips that show them."""
+"""Between times that people type, places on the line, and the frames of the clips that show them."""
 
 import re
 from datetime import datetime
@@ -16,8 +16,12 @@ from behavgenome.core.timeline import SECOND, UNDATED, Genome
 from behavgenome.sampling import coverage as covering
 from behavgenome.store.output import Location, Output
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 _LOCUS = re.compile(r"(d\d{8}|r_\w+)(?::([\d,]+)(?:-([\d,]+))?)?", re.IGNORECASE)
 _CLIP = ("source", "cage", "camera", "clip", "clip_s", "frame")
+_PREDICTED = {"clip": pl.String, "frame": pl.Int64, "animal": pl.String, "location": pl.String}
 _VIDEOS = (".mp4", ".m4v", ".mov", ".webm", ".mkv", ".avi", ".ogv", ".h264", ".mpg", ".mts", ".wmv")
 
 
@@ -69,9 +73,6 @@ def clips(output: Output, at: int) -> pl.DataFrame:
     return showing.drop_nulls("clip").group_by(_CLIP).agg(pl.col("status").unique().sort().str.join(", ")).sort(_CLIP)
 
 
-_PREDICTED = {"clip": pl.String, "frame": pl.Int64, "animal": pl.String, "location": pl.String}
-
-
 def filmed(output: Output) -> pl.DataFrame:
     """The clips' coverage on the line, with the `zero` at which each starts."""
     return output.on_line("coverage").drop_nulls("clip").with_columns(zero=pl.col("start") - pl.col("clip_ms"))
@@ -89,8 +90,8 @@ def predictions(output: Output, labels: pl.DataFrame) -> tuple[pl.DataFrame, pl.
     frames = labels.with_columns(labels.get_column("seconds", default=pl.lit(None, pl.Float64).alias("seconds")))
     frames = frames.group_by("clip", "frame").agg(pl.col("seconds").max())
     spans = frames.join(recorded(output).rename({"clip": "full", "name": "clip"}), "clip")
-    if len(twins := spans.filter(pl.col("full").n_unique().over("clip") > 1)):
-        raise InputError(f"several clips have one name: {listing(twins['full'].unique().sort(), 4)}", "Rename them")
+    if len(namesakes := spans.filter(pl.col("full").n_unique().over("clip") > 1)):
+        raise InputError(f"several clips have one name: {listing(namesakes['full'].unique().sort(), 4)}", "Rename them")
     seconds = pl.coalesce(pl.col("frame") / pl.col("fps"), "seconds")
     spans = spans.with_columns(at=pl.col("zero") + (seconds * SECOND + 1e-6).clip(-1, 2**53).cast(pl.Int64))
     if len(untimed := spans.filter(pl.col("at").is_null())):
@@ -108,11 +109,8 @@ def predictions(output: Output, labels: pl.DataFrame) -> tuple[pl.DataFrame, pl.
     return pl.concat(found), labels.join(wanted, ["clip", "frame"], "semi")
 
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-
 def find(out: Location, when: str | datetime) -> pl.DataFrame:
+    """The table of `locus`."""
     output = Output.open(out)
     genome = output.genome
     start, end = span(genome, str(when))
@@ -127,9 +125,35 @@ def find(out: Location, when: str | datetime) -> pl.DataFrame:
 
 
 def locus(out: Location, when: str | datetime) -> "pd.DataFrame":
-    """The locus of a clock time, or the clock time of a locus: a row for each clip that shows its start.
+    """The locus of a clock time, or the clock time of a locus, with the clips that show it.
 
-    `when` is a time, a date, two times joined by ` to `, or a locus such as `d20220512:32400001`.
+    Parameters
+    ----------
+    out : str or path
+        The output folder of a run.
+    when : str or datetime
+        A time, a date, two times joined by " to ", or a locus such as "d20220512:32400001", which counts from 1 as
+        IGV's search box does.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each clip that shows the start, with the `locus`, the clock `time`, and the `clip` with its second
+        (`clip_s`), `frame` and `status`.
+
+    Notes
+    -----
+    If no camera was running there is one row, whose clip is missing. A recording with no date has no clock time. The
+    frame comes from the clip's rate, so it is missing where there is no even rate, and is a little off if frames were
+    dropped.
+
+    Examples
+    --------
+    >>> import behavgenome
+    >>> behavgenome.locus("out", "2022-05-12 09:31")[["locus", "camera", "clip_s"]]
+                             locus camera  clip_s
+    0  d20220512:34260001-34260001   left    60.0
+    1  d20220512:34260001-34260001  right    60.0
     """
     return to_pandas(find(out, when))
 

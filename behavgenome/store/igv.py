@@ -1,4 +1,4 @@
-"""The genome description and session that IGV desktop opens. Every path in them is relative."""
+"""Which tracks a browser shows, and the genome and session that IGV desktop opens. Every path in them is relative."""
 
 import hashlib
 import json
@@ -15,6 +15,8 @@ from behavgenome.core.tracks import Track
 from behavgenome.store.build import Build
 from behavgenome.store.output import CYTOBANDS, FASTA, HOURS, Output
 
+SESSION = "igv_session.xml"
+_OVERVIEW_DAYS = 100  # past this many, IGV's view of the whole genome silently shows the first day
 _ORDER = ("dark", "phases", "events", "recorded", "observed", "visible", "location", "behaviour", "moving", "speed")
 _NOT_FOR_PAIRS = ("visible", "behaviour")  # the two animals' own tracks show these
 
@@ -33,7 +35,7 @@ def _place(one: Shown) -> tuple[Any, ...]:
 
 
 def shown(output: Output) -> list[Shown]:
-    """Each kind of signal has one scale, so that animals can be compared by eye."""
+    """The tracks in their order on the screen. Each kind of signal has one scale, so that animals compare by eye."""
     table = output.table("tracks")
     scales = table.select(
         "records", "unit", pl.col("low").min().over("kind", "unit"), pl.col("high").max().over("kind", "unit")
@@ -44,10 +46,6 @@ def shown(output: Output) -> list[Shown]:
         if track.kind != "light" and not (len(track.animals) == 2 and track.kind in _NOT_FOR_PAIRS)
     )
     return sorted(found, key=_place)
-
-
-SESSION = "igv_session.xml"
-_OVERVIEW_DAYS = 100  # past this many, IGV's view of the whole genome silently shows the first day
 
 
 def _plain(text: str) -> str:

@@ -53,7 +53,7 @@ process INTERSECT {
     """
 }
 
-// Does a share of the analyses.
+// Does one group of the analyses.
 process ANALYSE {
     tag "${study} ${id}"
     label 'whole'

@@ -4,6 +4,7 @@ import csv
 import json
 import shutil
 from collections import Counter
+from contextlib import chdir
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,7 @@ from tests.helpers import NINE, records, table, write
 from tests.nextflow import PIPELINE, STUDY_WIDE, assert_as_run, done_again, engine
 
 ODD = """it's "$HOME" (a&b; `c`) é"""
-pytestmark = pytest.mark.usefixtures("here")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("here")]
 
 
 @pytest.fixture
@@ -22,26 +23,44 @@ def nextflow(need, here):
     return engine(need, here)
 
 
-def test_it_equals_run_and_resumes_only_what_changed(nextflow):
-    study = behavgenome.simulate("study", days=3, clips=2, fps=5)
-    Path("later").mkdir()
-    for file in Path("study/predictions").glob("*_20220514_*"):
-        file.rename(Path("later", file.name))
-    nextflow("--study", study)
-    assert json.loads(Path("results/pipeline_info/versions.json").read_text())["behavgenome"]
-    assert "nextflow" in Path("results/pipeline_info/timeline.html").read_text().lower()
-    mine = write("results/tracks/mine.bed", "")
+@pytest.fixture(scope="module")
+def first_run(need, tmp_path_factory):
+    """The test profile, from a copy of the pipeline whose example a test may change.
 
-    shutil.copytree("later", "study/predictions", dirs_exist_ok=True)
-    nextflow("--study", study, "-resume")
-    assert done_again() == Counter(["CLIPS d20220514", "DAY d20220514", "SCHEDULE", *STUDY_WIDE])
+    Returns its folder, and what it said. `first` there is a copy of the results, which stays as it is.
+    """
+    folder = tmp_path_factory.mktemp("nextflow")
+    shutil.copytree(PIPELINE, folder / "pipeline")
+    with chdir(folder):
+        said = engine(need, folder, folder / "pipeline")("-profile", "test")
+    shutil.copytree(folder / "results", folder / "first")
+    return folder, said
 
-    log = Path("study/husbandry.csv")
+
+def test_the_test_profile(first_run):
+    folder, said = first_run
+    assert "2 days (2022-05-12 to 2022-05-13), 2 clips, 1 event" in said
+    assert records("BM/recorded", folder / "first")[0][:3] == ("d20220512", NINE, NINE + 90_000)
+    assert "cleaning" in (folder / "first/report.html").read_text()
+    assert json.loads((folder / "first/pipeline_info/versions.json").read_text())["behavgenome"]
+    assert "nextflow" in (folder / "first/pipeline_info/timeline.html").read_text().lower()
+
+
+def test_it_equals_run_and_resumes_only_what_changed(first_run, need, monkeypatch):
+    """A day is added and the log is edited. That an edited log alone changes only `merge` is a test of the tasks."""
+    folder, example = first_run[0], Path("pipeline/example")
+    monkeypatch.chdir(folder)
+    mine, stale = write("results/tracks/mine.bed", ""), list(Path("results").rglob("*cleaning*"))
+    last_day = (example / "positions_20220513_090000.csv").read_text()
+    write(example / "positions_20220514_090000.csv", last_day.replace("2022-05-13", "2022-05-14"))
+    log = example / "husbandry.csv"
     log.write_text(log.read_text().replace("cleaning", "washing"))
-    nextflow("--study", study, "-resume")
-    assert done_again() == Counter(STUDY_WIDE)
-    mine.unlink()  # it is still there, and the figures of cleaning are not
-    assert_as_run(study, "results")
+
+    engine(need, folder, folder / "pipeline")("-profile", "test", "-resume")
+    assert done_again() == Counter(["CLIPS d20220514", "DAY d20220514", "SCHEDULE", *STUDY_WIDE])
+    assert mine.exists() and stale and not any(path.exists() for path in stale)
+    mine.unlink()
+    assert_as_run(example / "study.toml", "results")
     asked = behavgenome.intersect("results", "washing", "location", table=True)
     with Path("results/intersections/location.tsv").open() as file:
         rows = [row for row in csv.DictReader(file, delimiter="\t") if row["event"] == "washing"]
@@ -86,12 +105,6 @@ def test_one_bad_study_stops_all_before_any_work(nextflow):
     said = nextflow("--study", f"{PIPELINE}/example,bad.toml", status=1)
     assert "bad.toml: unknown key 'file' in [[recordings]] number 1. The nearest is files." in said
     assert not done_again() and "Command error" not in said
-
-
-def test_the_test_profile(nextflow):
-    assert "2 days (2022-05-12 to 2022-05-13), 2 clips, 1 event" in nextflow("-profile", "test")
-    assert records("BM/recorded", "results")[0][:3] == ("d20220512", NINE, NINE + 90_000)
-    assert "cleaning" in Path("results/report.html").read_text()
 
 
 def test_help_schema_and_configuration_agree(nextflow):

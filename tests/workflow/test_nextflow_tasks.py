@@ -1,7 +1,10 @@
 """The pipeline's tasks one at a time, each in an empty folder with copies of what it declares."""
 
 import json
+import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +16,7 @@ from behavgenome import InputError
 from behavgenome.pipeline import plan
 from behavgenome.readers import study_file
 from behavgenome.workflow.nextflow import messages
-from tests.helpers import CBC, cbc, contents, still, study, table, write
+from tests.helpers import CBC, cbc, command, contents, still, study, table, write
 from tests.nextflow import listed, planned, task
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -143,3 +146,43 @@ def test_a_fault_that_only_merging_finds_names_the_users_file(here):
     with pytest.raises(InputError, match="XY") as caught:
         merged(planned())
     assert str(caught.value).startswith(f"{here}/log.csv, row 2")
+
+
+def test_an_edited_log_changes_no_job_before_the_merge():
+    cbc(still(range(10)))
+    study(rest='[[events]]\nfile = "log.csv"')
+    write("log.csv", "start,event\n2022-05-12 09:00,cleaning\n")
+    before = planned()
+    log = write("log.csv", "start,event\n2022-05-12 09:00,washing\n")
+    now = planned()
+    assert [name for name in now if now[name] != before[name]] == ["merge"]
+    assert now["merge"]["files"] == [str(log.resolve())]
+
+
+def started(name, job, **environment):
+    """Do a task as the command does, in the working folder. Returns the modules it loaded, and polars' threads."""
+    report = "import polars; print(json.dumps([list(sys.modules), polars.thread_pool_size()]))"
+    code = f"import json, sys; from behavgenome.cli.main import main\ntry: main()\nfinally: {report}"
+    options = {"input": job, "env": os.environ | environment, "capture_output": True, "text": True, "check": True}
+    return json.loads(subprocess.run([sys.executable, "-c", code, "stage", name], **options).stdout)
+
+
+def test_the_many_small_tasks_load_little_and_keep_to_a_slurm_allocation(monkeypatch):
+    monkeypatch.delenv("POLARS_MAX_THREADS", raising=False)
+    cbc(still(range(10)))
+    study()
+    own = planned()
+    (batch,), (day,) = own["clips"], listed(scheduled(own))["days"]
+    shutil.copyfile(batch["files"][0], "files1")
+    clips_loaded, _ = started("clips", batch["job"])
+    Path("out").rename("clips1")
+    day_loaded, threads = started("day", day["job"], SLURM_CPUS_PER_TASK="1")
+    heavy = ("scipy", "matplotlib", "pandas", "shapely", "behavgenome.stats.", "behavgenome.video.")
+    assert [name for name in (*clips_loaded, *day_loaded) if name.startswith(heavy)] == []
+    assert "behavgenome.pipeline.clip" in set(clips_loaded) - set(day_loaded)
+    assert threads == 1
+
+
+def test_an_unknown_task_is_refused():
+    done = command("stage", "nothing", input="")
+    assert done.returncode == 2 and "'nothing' is not one of plan, prepare" in done.stderr

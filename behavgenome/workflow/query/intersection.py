@@ -183,12 +183,49 @@ def intersect(
     total: bool = False,
     role: Role = "subject",
 ) -> "pd.DataFrame":
-    """The parts of `track` that fall in the events labelled `event`, or outside them with `invert`.
+    """What a track holds during events, or during the records of another track. It needs bedtools.
 
-    `against` puts another track's records in the events' place. A track is `BM/location`, a kind alone for every
-    animal, or either with `:LABEL`. `before` and `after` widen each event, by seconds or a length such as "10min".
-    `table` sums the result for each event, animal and label; `total` sums over the events too; and `split` gives
-    the time before, during and after rows of their own.
+    Parameters
+    ----------
+    out : str or path
+        The output folder of a run.
+    event : str, optional
+        The label of the events. Give either this or `against`.
+    track : str
+        "BM/location", a kind alone for every animal, or either with ":LABEL" for one label.
+    against : str, optional
+        Another track, whose records take the events' place.
+    before, after : str, float or timedelta
+        How far to widen each event: seconds, or a length such as "10min".
+    invert : bool
+        Take the time outside the events.
+    table : bool
+        Sum the records for each event, animal and label.
+    split : bool
+        Make that table with rows of their own for the time before, during and after.
+    total : bool
+        Make that table summed over the events.
+    role : {"subject", "cage_mate", "any"}
+        Whether to take an animal's own events, those of its cage mates alone, or both.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The track's records, clipped to the events. A table has each label's `seconds`, their denominator such as
+        `visible_s`, and their `share` or a signal's `mean`.
+
+    Notes
+    -----
+    A share is of the time in view, or observed, and not of the whole event. It understates a place in which the animal
+    is hard to see, and overstates the others. Where the denominator is 0 the values are NaN, and not zero.
+
+    Examples
+    --------
+    >>> import behavgenome
+    >>> table = behavgenome.intersect("out", "cleaning", "BM/location:top_balcony", total=True)
+    >>> table[["label", "seconds", "visible_s"]]
+             label  seconds  visible_s
+    0  top_balcony    283.0      787.0
     """
     question = Question(event, track, against, before, after, invert, split, total, role)
     return to_pandas(summary(out, question) if table or split or total else records(out, question))
