@@ -29,7 +29,7 @@ def score(animals: list[bool] | int, fps: float, faults: Faults, rule: str, seed
     for seed in seeds:
         found = native.to_clip(*clip(np.random.default_rng(seed), animals, fps=fps, faults=faults))
         began = time.perf_counter()
-        assign.identify(found, {}, Identity(identity=rule))
+        found = assign.identify(found, {}, Identity(identity=rule)).clip
         spent += time.perf_counter() - began
         names = found.individuals or ["1", "2"]
         tables.append(found.rows.select("animal", pl.col("truth").replace_strict(dict(enumerate(names)), default=None)))

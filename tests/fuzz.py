@@ -24,7 +24,8 @@ import openpyxl
 
 import behavgenome
 from behavgenome.core.study import Recording
-from behavgenome.readers.trackers import formats, native
+from behavgenome.pipeline import reading
+from behavgenome.readers.trackers import native
 from tests.helpers import CBC, cbc, still, write
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -191,7 +192,7 @@ def pickled(rng):
 
 
 def parquet(rng):
-    native.write(formats.read(Recording(), [clip()])[0], Path("d.parquet"))
+    native.write(reading.read(Recording(), [clip()])[0], Path("d.parquet"))
     convert(harm("d.parquet", rng), fps=10)
 
 

@@ -24,6 +24,7 @@ from behavgenome.cli.options import (
     Timezone,
     progress,
 )
+from behavgenome.core.tracker_formats import TRACKER_FORMATS
 
 StableIds = Annotated[bool, Option("--stable-ids", help="The tracker's numbers mean the same animals in every clip.")]
 NamePattern = Annotated[str | None, Option(metavar="PATTERN", help="What the files' names give: '{animal}_%Y%m%d'.")]
@@ -90,7 +91,7 @@ def convert(
     out: Out,
     format: Annotated[
         str | None,
-        Option(metavar="NAME", help="cbc, deeplabcut, sleap, mot, yolo, idtracker, ethovision, table or behavgenome."),
+        Option(metavar="NAME", help=f"One of {', '.join(TRACKER_FORMATS)}."),
     ] = None,
     fps: Fps = None,
     start: Start = None,

@@ -1,6 +1,6 @@
 """What a study file may say."""
 
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -22,6 +22,7 @@ from behavgenome.core.settings import (
     Timezone,
 )
 from behavgenome.core.timeline import HOUR
+from behavgenome.core.tracker_formats import TRACKER_FORMATS
 
 Share = Annotated[float, Field(gt=0, le=1)]
 
@@ -62,7 +63,10 @@ class Video(Tracking, Identity):
 
 
 Scale = Annotated[float, Field(ge=1e-6, allow_inf_nan=False)]  # below this, speeds would not fit a bigWig
-Format = Literal["cbc", "behavgenome", "deeplabcut", "sleap", "mot", "yolo", "idtracker", "ethovision", "table"]
+if TYPE_CHECKING:  # a checker cannot unpack the names
+    Format = str
+else:
+    Format = Literal[TRACKER_FORMATS]
 Oddity = Literal["overlaps", "frame_sizes", "early_ends"]  # in a camera's clips; each mostly comes of a mistake
 Times = Literal["clock", "video", "epoch", "frames", "ms", "seconds", "minutes", "hours"]
 

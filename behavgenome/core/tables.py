@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from behavgenome.core.errors import InputError
 from behavgenome.core.footage import DetectorOutput
-from behavgenome.core.names import respellings
+from behavgenome.core.names import are_names, respellings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -112,15 +112,38 @@ class Unread(NamedTuple):
     values: tuple[str, ...] = ()  # its distinct cells, if it could be one of those
 
 
+class Poses(NamedTuple):
+    """One individual's keypoints. `x`, `y`, `z` and `score` have a row for each frame and a column for each one."""
+
+    track: str | None
+    keypoints: list[str]
+    frame: NDArray[np.int64]
+    x: Floats
+    y: Floats
+    score: Floats
+    z: Floats | None = None
+
+    @property
+    def axes(self) -> list[Floats]:
+        return [self.x, self.y] if self.z is None else [self.x, self.y, self.z]
+
+    def rows(self, which: NDArray) -> "Poses":
+        x, y, *z = (axis[which] for axis in self.axes)
+        return Poses(self.track, self.keypoints, self.frame[which], x, y, self.score[which], *z)
+
+
 @dataclass
 class Clip:
-    """The detections of one camera over one stretch of time, and what the file says about it."""
+    """The detections or poses of one camera over one stretch of time, and what the file says about it."""
 
-    rows: pl.DataFrame
+    rows: pl.DataFrame = field(default_factory=pl.DataFrame)
     name: str | None = None  # None: the file's own name
     camera: str | None = None
     cage: str | None = None
     animal: str | None = None  # where the file is about one
+    # A pose tracker's individuals, which become the rows once they are placed. Each is loaded when its turn comes,
+    # so they can be gone through only once.
+    poses: Iterable[Poses] | None = None
     footage: DetectorOutput | None = None  # from our own tracker
     frames: int | None = None  # known only where the file holds empty frames too
     first_frame: int = 0
@@ -143,11 +166,21 @@ class Clip:
     unread: list[Unread] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # for the account, which says each once for the whole study
 
-    def drop(self, unwanted: pl.Expr, reason: str) -> None:
-        """Set rows aside, and count them."""
-        kept = self.rows.remove(unwanted)
-        self.set_aside[reason] += len(self.rows) - len(kept)
-        self.rows = kept
+    def without(self, unwanted: pl.Expr, reason: str) -> "Clip":
+        """The clip with these rows set aside, and counted under the reason."""
+        kept, set_aside = self.rows.remove(unwanted), self.set_aside.copy()
+        set_aside[reason] += len(self.rows) - len(kept)
+        return replace(self, rows=kept, set_aside=set_aside)
+
+    def with_tracks_as_animals(self) -> "Clip":
+        """The clip of a tracker whose tracks are the same animals in every clip."""
+        numbers = all(label.isdecimal() for label in self.individuals)
+        rows = self.rows.with_columns(animal=pl.col("track"))
+        return replace(self, rows=rows, labels="identities" if numbers else "names")
+
+    def with_named_tracks_as_animals(self) -> "Clip":
+        """Tracks that a person has named are animals. Those that the tracker numbered stay tracks."""
+        return self.with_tracks_as_animals() if are_names(self.individuals) else self
 
 
 @dataclass

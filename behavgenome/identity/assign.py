@@ -1,61 +1,42 @@
 """Which animal each of our own detections is. Doubtful ones stay unnamed.
 
-Each frame's evidence is weighed by the detector's error rates and carried along its strand, which may change
-animal where bodies touch. A body then also learns from those beside it, since one animal is in one place.
+Each frame's evidence, from whatever source, is carried along its strand of tracks, which may change animal where
+bodies touch. A body then also learns from those beside it, since one animal is in one place.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from behavgenome.core.errors import InputError, listing
-from behavgenome.core.footage import BODY, HEAD, HEADPIECE, DetectorOutput
+from behavgenome.core.footage import BODY, DetectorOutput
 from behavgenome.core.intervals import Ints, repeats
 from behavgenome.core.names import key
 from behavgenome.core.study import Identity
-from behavgenome.core.tables import Clip
-from behavgenome.identity import evidence as weighing
-from behavgenome.identity import majority, smoothing
-from behavgenome.identity.evidence import Flags, Floats
-from behavgenome.identity.majority import UNSURE
-from behavgenome.identity.smoothing import CELL, Cells
+from behavgenome.core.tables import Clip, Flags, Floats
+from behavgenome.identity import headpiece, smoothing
+from behavgenome.identity.evidence import UNSURE, Evidence, from_classes, rates
+from behavgenome.identity.headpiece import Contrast
+from behavgenome.identity.smoothing import Cells
 
 _RUN = 1.25  # errors come in runs, so this many seconds of frames count as one look
 _TWICE = 0.002  # the chance that two bodies are one animal all the same
 _FEWEST_HEADS = 0.05  # of a strand's frames; with fewer, it may be a toy or a shadow
-_SURE = 0.75
+_NO_ROWS = np.zeros(0, np.int64)
 
 
-class Contrast(NamedTuple):
-    """Seconds of bodies; of those surely without and surely with a headpiece; and of two such seen together."""
-
-    seen: float = 0
-    bare: float = 0
-    marked: float = 0
-    unlike: float = 0
-    alike: float = 0
+class Assignment(NamedTuple):
+    animal: Ints  # for each row, a column of the evidence, or UNSURE
+    # Each cell's chance of each animal before neighbours are heard. The published rule has no cells.
+    by_cell: tuple[Cells, Floats] | None = None
 
 
-def doubt(clips: Iterable[Contrast]) -> str | None:
-    """Why the headpiece cannot be trusted in the clips of one cage and day, if it cannot."""
-    seen, bare, marked, unlike, alike = np.sum([Contrast(), *clips], axis=0)
-    if seen >= 10 and bare + marked < 0.1 * seen:
-        return "the model can seldom tell whether an animal wears a headpiece"
-    if alike >= 10 and alike > unlike / 2:
-        return "both animals seem to wear a headpiece" if marked > bare else "neither animal seems to wear a headpiece"
-    if unlike < 10 and min(bare, marked) < 0.1 * (bare + marked):
-        return f"no animal {'without' if marked > bare else 'with'} a headpiece was seen"
-    return None
-
-
-def _contrast(cells: Cells, own: Floats) -> Contrast:
-    sure, marked = own.max(axis=1) >= _SURE, own[:, 1] > 0.5
-    a, b = cells.together
-    both, same = sure[a] & sure[b] & (a < b), marked[a] == marked[b]
-    kinds = np.ones_like(sure), sure & ~marked, sure & marked, both & ~same, both & same
-    return Contrast(*(float(kind.sum() * CELL) for kind in kinds))
+class Identified(NamedTuple):
+    clip: Clip
+    contrast: Contrast | None = None  # where a headpiece decides, how well it does
 
 
 def _from_others(cells: Cells, evidence: Floats, own: Floats) -> Floats:
@@ -90,38 +71,48 @@ def _real(strand: Ints, headed: Flags | None, step: float, precision: float) -> 
     return 1 - min(5 * (1 - precision), 1) * np.exp(-frames * step / _RUN)
 
 
-def _jointly(
-    clip: Clip, footage: DetectorOutput, evidence: Floats, headed: Flags | None, settings: Identity
-) -> tuple[Ints, Contrast]:
-    step, precision = footage.step, min(weighing.rates(k, settings)[0] for k in footage.kinds if k.part == BODY)
-    frame = clip.rows["frame"].to_numpy()
+def _jointly(clip: Clip, footage: DetectorOutput, evidence: Evidence, settings: Identity) -> Assignment:
+    step, precision = footage.step, min(rates(kind, settings)[0] for kind in footage.kinds if kind.part == BODY)
+    frame, headed = clip.rows["frame"].to_numpy(), evidence.headed
     time = clip.rows["time"].to_numpy() if "time" in clip.rows else frame / (clip.fps or 1)
     cells = smoothing.cells(clip.rows, time, np.zeros(len(frame), bool) if headed is None else headed)
-    summed = np.zeros((len(cells.strand), evidence.shape[1]))
-    np.add.at(summed, cells.of_row, evidence * min(step / _RUN, 1))
+    summed = np.zeros((len(cells.strand), evidence.log_likelihood.shape[1]))
+    np.add.at(summed, cells.of_row, evidence.log_likelihood * min(step / _RUN, 1))
     own = smoothing.smooth(cells, summed)
     chance = smoothing.smooth(cells, summed + _from_others(cells, summed, own))[cells.of_row]
     chance *= _real(cells.strand[cells.of_row], headed, step, precision)[:, None]
-    return _one_place(frame, chance, settings.certainty), _contrast(cells, own)
+    return Assignment(_one_place(frame, chance, settings.certainty), (cells, own))
 
 
-def _by_marker(clip: Clip, footage: DetectorOutput, settings: Identity) -> tuple[Ints, Contrast | None]:
-    head, marker = (weighing.bodies_with_part(clip.rows, footage.parts, part) for part in (HEAD, HEADPIECE))
+def _by_majority(bodies: pl.DataFrame, evidence: Evidence) -> Ints:
+    """The published rule (Andres 2024), for comparison: a vote along each track, then two rules where tracks meet."""
+    animals = evidence.log_likelihood.shape[1]
+    track = np.unique(bodies["track"].fill_null(-1).to_numpy(), return_inverse=True)[1]
+    counts = np.zeros((track.max() + 1, animals + 1))
+    np.add.at(counts, (track, evidence.votes), bodies["track"].is_not_null().to_numpy())
+    counts = counts[:, :animals]
+    wanted = np.where(counts.any(axis=1), counts.argmax(axis=1), UNSURE)
+
+    rows = pl.DataFrame({"frame": bodies["frame"], "track": track})
+    met = rows.join(rows, "frame").select("track", "track_right").unique().group_by("track").agg("track_right")
+    beside = {own: [other for other in others if other != own] for own, others in met.rows()}
+    # Of tracks that claim one animal at one time, the longer and more confident keeps it.
+    ranked = np.argsort(-np.bincount(track, bodies["confidence"].to_numpy()), kind="stable")
+    named = np.full(len(wanted), UNSURE)
+    for own in ranked:
+        if wanted[own] not in named[beside[own]]:
+            named[own] = wanted[own]
+    for own in ranked[named[ranked] == UNSURE]:
+        if len(left := set(range(animals)) - set(named[beside[own]])) == 1:
+            named[own] = left.pop()
+    return np.where(bodies["track"].is_null(), UNSURE, named[track])
+
+
+def assign(clip: Clip, footage: DetectorOutput, evidence: Evidence, settings: Identity) -> Assignment:
+    """Each row's animal by the study's rule, from evidence of any source. There are rows, in the order of frames."""
     if settings.identity == "majority":
-        return majority.assign(clip.rows, np.where(head, marker, UNSURE), 2), None
-    evidence = weighing.from_marker(head, marker, footage.kinds, settings)
-    headed = head | marker if any(kind.part == HEAD for kind in footage.kinds) else None
-    return _jointly(clip, footage, evidence, headed, settings)
-
-
-def _by_class(clip: Clip, footage: DetectorOutput, animals: list[int], settings: Identity) -> Ints:
-    """The classes that are not among `animals` together stand for someone else, who stays unnamed."""
-    places = np.array([animals.index(n) if n in animals else len(animals) for n in range(len(footage.kinds))])
-    seen, count = clip.rows["class"].to_numpy(), len(animals) + (len(animals) < len(footage.animals))
-    if settings.identity == "majority":
-        return majority.assign(clip.rows, places[seen], count)
-    evidence = weighing.from_class(footage.kinds, count, settings)[seen, None] * np.eye(count)[places[seen]]
-    return _jointly(clip, footage, evidence, None, settings)[0]
+        return Assignment(_by_majority(clip.rows, evidence))
+    return _jointly(clip, footage, evidence, settings)
 
 
 def _in_cage(footage: DetectorOutput, roster: Mapping[str, str]) -> dict[int, str]:
@@ -134,33 +125,47 @@ def _in_cage(footage: DetectorOutput, roster: Mapping[str, str]) -> dict[int, st
     return present or footage.animals
 
 
-def identify(clip: Clip, roster: Mapping[str, str], settings: Identity) -> Contrast | None:
-    """Give the clip's rows an `animal`: 1 without a headpiece and 2 with one, or a class's name.
+def _with_animals(clip: Clip, animal: Ints) -> Clip:
+    """`animal` is each row's place among the clip's individuals."""
+    names = pl.Series([*clip.individuals, None], dtype=pl.String)  # UNSURE, being -1, picks the last
+    return replace(clip, rows=clip.rows.with_columns(animal=names.gather(animal)))
 
-    `roster` is the recording's `animals`. Where a headpiece decides, returns how well it does.
+
+def _by_classes(clip: Clip, footage: DetectorOutput, roster: Mapping[str, str], settings: Identity) -> Identified:
+    present = _in_cage(footage, roster)
+    clip = replace(clip, individuals=list(present.values()))
+    if clip.rows.is_empty():
+        return Identified(_with_animals(clip, _NO_ROWS))
+    evidence = from_classes(clip.rows, footage, list(present), settings)
+    return Identified(_with_animals(clip, assign(clip, footage, evidence, settings).animal))
+
+
+def _by_headpiece(clip: Clip, footage: DetectorOutput, settings: Identity) -> Identified:
+    if clip.rows.is_empty():
+        return Identified(_with_animals(clip, _NO_ROWS))
+    animal, by_cell = assign(clip, footage, headpiece.evidence(clip.rows, footage, settings), settings)
+    return Identified(_with_animals(clip, animal), headpiece.contrast(*by_cell) if by_cell else None)
+
+
+def identify(clip: Clip, roster: Mapping[str, str], settings: Identity) -> Identified:
+    """A copy of the clip whose rows have an `animal`: 1 without a headpiece and 2 with one, or a class's name.
+
+    `roster` is the recording's `animals`. Another tracker's clip comes back as it is.
     """
-    footage = clip.footage
-    if footage is None:
-        return None
+    if (footage := clip.footage) is None:
+        return Identified(clip)
     if settings.identity == "tracks":
-        clip.labels, clip.individuals = "tracks", []
-        return None
-    clip.rows = clip.rows.sort("frame", -pl.col("confidence"), "x", "y")
-    count, codes, contrast = len(set(map(key, roster.values()))), np.zeros(0, np.int64), None
+        return Identified(replace(clip, labels="tracks", individuals=[]))
+    clip = replace(clip, rows=clip.rows.sort("frame", -pl.col("confidence"), "x", "y"))
     if footage.animals:
-        present = _in_cage(footage, roster)
-        clip.individuals = list(present.values())
-        codes = _by_class(clip, footage, list(present), settings) if len(clip.rows) else codes
-    elif count == 1 and list(roster) == list(roster.values()):  # it lives alone, so it is each frame's surest body
-        clip.labels, clip.individuals = "names", list(roster)
-        codes = np.where(repeats(clip.rows["frame"].to_numpy()), UNSURE, 0)
-    elif not footage.marked:
-        return None
-    elif count > 2:
+        return _by_classes(clip, footage, roster, settings)
+    count = len(set(map(key, roster.values())))
+    if count == 1 and list(roster) == list(roster.values()):  # it lives alone, so it is each frame's surest body
+        surest = np.where(repeats(clip.rows["frame"].to_numpy()), UNSURE, 0)
+        return Identified(_with_animals(replace(clip, labels="names", individuals=list(roster)), surest))
+    if not footage.marked:
+        return Identified(clip)
+    if count > 2:
         problem = f"a headpiece tells two animals apart, and the recording has {count}"
         raise InputError(problem, "Train a model with a class for each animal")
-    elif len(clip.rows):
-        codes, contrast = _by_marker(clip, footage, settings)
-    names = pl.Series([*clip.individuals, None], dtype=pl.String)  # UNSURE, being -1, picks the last
-    clip.rows = clip.rows.with_columns(animal=names.gather(codes))
-    return contrast
+    return _by_headpiece(clip, footage, settings)

@@ -10,9 +10,10 @@ from behavgenome.core.intervals import Ints
 from behavgenome.core.names import are_names, key
 from behavgenome.core.study import Recording
 from behavgenome.core.tables import Clip, numbered
+from behavgenome.identity.evidence import UNSURE
 
 LONE_ANIMAL = "animal"
-UNSURE, UNNAMED = -1, -2
+UNNAMED = -2  # the code of a row whose track is known, but not as an animal
 _NUMBER = re.compile(r"(?:track[_ -]?)?(-?\d+)(?:\.0)?", re.IGNORECASE)
 _STAND_IN = re.compile(r"(^|_)(track|animal)_\d+$")
 Label = tuple[Any, Any]  # class and track, or identity
@@ -98,9 +99,8 @@ class _Namer:
         if own and self._clip.individuals == [label]:  # such as a project's one "mouse", which is another in each file
             return roster.get(key(own), own)
         if label is not None and (self._clip.labels == "names" or number_of(label) is None):
-            return roster.get(key(label)) or (
-                self._prefix if keep and label in self._counted and not self._lone else ""
-            ) + str(label)
+            prefix = self._prefix if keep and label in self._counted and not self._lone else ""
+            return roster.get(key(label)) or f"{prefix}{label}"
         if self._lone and (label is not None or self._untracked):
             if own or len(roster) == 1:
                 return roster.get(key(own), own) if own else next(iter(roster.values()))

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from behavgenome.core.intervals import Ints, expand_ranges, repeats
-from behavgenome.identity.evidence import Flags, Floats
+from behavgenome.core.tables import Flags, Floats
 
 CELL = 0.5  # seconds
 # A sure join, then a likely one: body lengths a second, the longest break in seconds, and the chance that it is wrong.

@@ -38,7 +38,7 @@ class Totals(NamedTuple):
 def _readers_notes(clips: Sequence[ClipResult]) -> Iterator[str]:
     """Of notes that differ only in their numbers, as for each damaged video of a long study, the first few."""
     kinds: dict[str, list[str]] = {}
-    for note in dict.fromkeys(note for clip in clips for note in clip.notes):
+    for note in dict.fromkeys(note for clip in clips for note in clip.remarks.notes):
         kinds.setdefault(re.sub(r"\d[\d,]*", "", note), []).append(note)
     for alike in kinds.values():
         yield from alike[:_SHOWN_FAILURES]
@@ -48,38 +48,39 @@ def _readers_notes(clips: Sequence[ClipResult]) -> Iterator[str]:
 
 def _clip_notes(study: Study, clips: Sequence[ClipResult]) -> Iterator[str]:
     """What a reader of the numbers should know about the inputs."""
-    failed = [clip for clip in clips if FAILED_CLIP in clip.set_aside]  # a day left unnamed has a note of its own
+    # A day left unnamed has a note of its own.
+    failed = [clip for clip in clips if FAILED_CLIP in clip.remarks.set_aside]
     for clip in failed[:_SHOWN_FAILURES]:
         yield f"{clip.name} failed, so its time is not recorded: {clip.failure}."
     if len(failed) > _SHOWN_FAILURES:
         yield f"{counted(len(failed) - _SHOWN_FAILURES, 'more clip')} failed."
-    if unnamed := sorted({label for clip in clips for label in clip.unnamed}, key=natural):
+    if unnamed := sorted({label for clip in clips for label in clip.animals.unnamed}, key=natural):
         yield (
             f"These track numbers are not named in the study, so their rows are set aside: {listing(unnamed)}. "
             f'Name them under [[recordings]], as in animals = {{ "{unnamed[0]}" = "NAME" }}.'
         )
-    if kept := {animal for clip in clips for animal in clip.stand_ins}:
+    if kept := {animal for clip in clips for animal in clip.animals.stand_ins}:
         some = listing(sorted(kept, key=natural), 4)
         yield (
             f"The files give numbers and no names, so these stand in for animals: {some}. "
             "One animal may be several tracks; a study file can name them."
         )
     tabled = {source for source, recording in study.sources.items() if recording.clips}
-    if unlisted := [clip.name for clip in clips if clip.source in tabled and not clip.listed]:
+    if unlisted := [clip.name for clip in clips if clip.source in tabled and not clip.remarks.listed]:
         yield f"These clips are not in the clips table, so their rate is the nominal one: {listing(unlisted, 3)}."
-    if body := dict.fromkeys(name for clip in clips for name in clip.body):
-        varies = len({tuple(clip.body) for clip in clips if clip.body}) > 1
+    if body := dict.fromkeys(name for clip in clips for name in clip.positions.body):
+        varies = len({tuple(clip.positions.body) for clip in clips if clip.positions.body}) > 1
         caveat = ", though not all of them in every clip" if varies else ""
         yield f"These keypoints gave the position{caveat}: {listing(body, 30)}."
-    if landmarks := sorted({name for clip in clips for name in clip.landmarks if name not in body}):
+    if landmarks := sorted({name for clip in clips for name in clip.positions.landmarks if name not in body}):
         yield f"These keypoints are left out as landmarks of the room: {listing(landmarks, 30)}."
     yield from _readers_notes(clips)
-    if undated := [clip.axis for clip in clips if clip.axis]:
+    if undated := [clip.time.axis for clip in clips if clip.time.axis]:
         yield f"No date was given, so time counts from 0 on {listing(sorted(set(undated)), 3)}. Set start to give one."
 
 
 def _zone_notes(output: Output, clips: Sequence[ClipResult]) -> Iterator[str]:
-    located = {animal for clip in clips if clip.locations for animal in clip.present}
+    located = {animal for clip in clips if clip.positions.locations for animal in clip.animals.present}
     astray = output.totals.filter(pl.col("other_ms") * 2 > pl.col("visible_ms"), pl.col("animal").is_in(located))
     if names := sorted(astray["animal"], key=natural):
         yield f"Most positions of {listing(names, 6)} are in no zone. Does the map fit this camera?"
@@ -134,7 +135,7 @@ def _moving(study: Study, clips: Sequence[ClipResult]) -> str:
     speeds: dict[tuple[str, str], None] = {}
     for clip in (clip for clip in clips if not clip.failure):
         given = sources[clip.source].moving_speed
-        text = f"{given or DEFAULT_MOVING_SPEED[clip.unit]:g} {clip.unit}/s"
+        text = f"{given or DEFAULT_MOVING_SPEED[clip.positions.unit]:g} {clip.positions.unit}/s"
         speeds[clip.cage, text if given else f"{text} (the default; set moving_speed)"] = None
     texts = {text for _, text in speeds}
     return listing(texts if len(texts) == 1 else [f"{text} in {cage}" for cage, text in speeds])

@@ -1,4 +1,8 @@
-"""The stage for each tracker file: from its rows to tallies for every day that it touches."""
+"""The stage for each tracker file. It has three steps: read its clips, identify their animals, and tally them.
+
+`reading.read` gives rows of positions, `assign.identify` names our own tracker's, and `tally` sums them for every
+day that the clip touches.
+"""
 
 from collections import Counter
 from functools import reduce
@@ -6,7 +10,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from behavgenome.core import clock, limits, timeline
@@ -17,15 +20,27 @@ from behavgenome.core.study import Recording
 from behavgenome.core.tables import FAILED_CLIP, NO_IDENTITY, Clip, ClipFacts
 from behavgenome.core.timeline import DAY, SECOND, UNDATED, Genome
 from behavgenome.identity import assign, naming
-from behavgenome.pipeline import scores
-from behavgenome.pipeline.jobs import ClipJob, ClipResult, ClipResults
+from behavgenome.identity.assign import Identified
+from behavgenome.identity.naming import Named
+from behavgenome.pipeline import reading, scores
+from behavgenome.pipeline.jobs import (
+    ClipAnimals,
+    ClipJob,
+    ClipPositions,
+    ClipRemarks,
+    ClipResult,
+    ClipResults,
+    ClipTime,
+)
 from behavgenome.readers.clip_names import name_facts, name_start
-from behavgenome.readers.trackers import clips_table, formats
+from behavgenome.readers.trackers import clips_table
 from behavgenome.sampling import jumps, tallies, timing, zones
 from behavgenome.sampling.tallies import Points
+from behavgenome.sampling.timing import Timing
 
 Spans = list[tuple[int, int]]
 OUTSIDE = "outside from and until"
+_MARKED_FAILED = "marked as failed in the clips table"
 
 
 class ClipMetadata(NamedTuple):
@@ -54,6 +69,7 @@ def _cage(job: ClipJob, clip: Clip) -> str:
 
 
 def _within(spans: tuple[Ints, Ints], zero: int, period: tuple[int, int]) -> Spans:
+    """Spans that count from `zero` on the line, cut to the recording's period."""
     start, end = np.maximum(spans[0] + zero, period[0]), np.minimum(spans[1] + zero, period[1])
     return list(zip(start[end > start].tolist(), end[end > start].tolist(), strict=True))
 
@@ -70,6 +86,7 @@ def _genome(job: ClipJob, about: ClipMetadata, spans: Spans) -> Genome:
 
 
 def _scale(recording: Recording, clip: Clip, camera: str | None) -> tuple[str, float]:
+    """The unit of the samples, and how many of the file's units make one."""
     scale = recording.px_per_cm
     if clip.unit == "cm" or not scale:
         return clip.unit, 1.0
@@ -77,6 +94,7 @@ def _scale(recording: Recording, clip: Clip, camera: str | None) -> tuple[str, f
 
 
 def _usable(clip: Clip, who: Ints, at: Ints, period: tuple[int, int]) -> tuple[Points, Counter[str]]:
+    """The points that count, by animal and time, and how many rows were set aside for each reason."""
     points = {"who": who, "at": at}
     points |= {name: clip.rows[name].to_numpy() for name in ("frame", "x", "y", "z", "area") if name in clip.rows}
     placed = reduce(np.logical_and, (np.abs(points[axis]) < limits.COORDINATE for axis in "xyz" if axis in points))
@@ -96,6 +114,7 @@ def _usable(clip: Clip, who: Ints, at: Ints, period: tuple[int, int]) -> tuple[P
 
 
 def _located(job: ClipJob, clip: Clip, camera: str | None, points: Points) -> tuple[list[str], Ints]:
+    """The locations, of which the first is "other", and each point's place among them."""
     cage, frame = _cage(job, clip), job.recording.frame_size or clip.frame_size or clip.usual_size
     maps = [zone_map for zone_map in job.zone_maps if zone_map.serves(cage)]
     names, where = zones.locate(points, clip.rows.get_column("location", default=None), maps, camera, frame)
@@ -133,86 +152,107 @@ def _extent(table: NDArray) -> tuple[float, ...]:
     return (x.min(), y.min(), x.max(), y.max()) if len(table) else ()
 
 
-def _result(job: ClipJob, about: ClipMetadata, clip: Clip, spans: Spans, genome: Genome | None) -> ClipResult:
+def _empty(job: ClipJob, about: ClipMetadata, clip: Clip, spans: Spans, genome: Genome | None) -> ClipResult:
+    """The result of a clip in which nobody is seen."""
     recording = job.recording
-    unit, scale = _scale(recording, clip, about.camera)
+    days = {chrom: (genome.origins[chrom], size) for chrom, size in genome.sizes.items()} if genome else {}
+    housed = [about.animal] if about.animal else sorted(set(recording.animals.values()))
+    preferred = key(about.camera or "") == key(recording.position_camera or "/")
     return ClipResult(
         file=job.files[0],
         name=about.name,
         source=job.source,
         cage=_cage(job, clip),
         camera=about.camera,
-        unseen=[about.animal] if about.animal else sorted(set(recording.animals.values())),
-        own_animal=bool(about.animal),
-        start=about.start or 0,
-        spans=spans,
-        days={chrom: (genome.origins[chrom], size) for chrom, size in genome.sizes.items()} if genome else {},
-        listed=any(about.facts),
-        unit=unit,
-        scale=scale,
-        agreement=recording.agreement,
-        preferred=key(about.camera or "") == key(recording.position_camera or "/"),
+        time=ClipTime(about.start or 0, spans, days),
+        animals=ClipAnimals([], housed, own_file=bool(about.animal)),
+        positions=ClipPositions(*_scale(recording, clip, about.camera), recording.agreement, preferred),
+        remarks=ClipRemarks(any(about.facts), {}),
     )
 
 
-def _clip(job: ClipJob, clip: Clip, prefix: Path, alone: bool) -> ClipResult | None:
-    about, recording = describe(clip, job), job.recording
-    if about.facts.failed:
-        return failed(job, "marked as failed in the clips table", clip)
-    if clip.footage and clip.footage.failure:
-        return failed(job, clip.footage.failure, clip)
-    contrast = assign.identify(clip, recording.animals, job.identity)
-    timing.fill(clip)
-    times = timing.timing(clip, about.facts, recording, about.start, job.bin_ms)
+def _animals(named: Named, seen: list[int], about: ClipMetadata, identified: Identified) -> ClipAnimals:
+    """`seen` are places among the named animals."""
+    return ClipAnimals(
+        seen=[named.animals[who] for who in seen],
+        unseen=[animal for who, animal in enumerate(named.animals) if who not in seen],
+        own_file=bool(about.animal),
+        unnamed=tuple(named.unnamed),
+        stand_ins=tuple(named.stand_ins),
+        numbered=tuple(named.numbered.items()),
+        contrast=identified.contrast,
+    )
+
+
+def _positions(settings: ClipPositions, clip: Clip, table: NDArray, locations: list[str]) -> ClipPositions:
+    return settings._replace(
+        rows=int(table["rows"].sum()),
+        checksum=float(table["x"].sum() + table["y"].sum()),
+        locations=tuple(locations[1:]),
+        frame_size=clip.frame_size,
+        extent=_extent(table) if clip.unit == "px" else (),
+        keypoints=tuple(clip.keypoints),
+        body=tuple(clip.body),
+        landmarks=tuple(clip.landmarks),
+    )
+
+
+def _timing(job: ClipJob, clip: Clip, about: ClipMetadata) -> Timing:
+    """The clip's times, which must suit the study's bins and the recording's period."""
+    times = timing.timing(clip, about.facts, job.recording, about.start, job.bin_ms)
     _check_rate(times.step, job.bin_ms)
     if not times.dated and job.period != (-ENDLESS, ENDLESS):
         raise SettingError("from and until cannot apply to a clip with no date", "Give its start, or remove them")
+    return times
+
+
+def tally(job: ClipJob, about: ClipMetadata, identified: Identified, prefix: Path, alone: bool) -> ClipResult | None:
+    """Write a clip's tallies to files that start with `prefix`. A clip outside its recording's period has no result.
+
+    `alone` says that it is the study's only clip.
+    """
+    recording, clip = job.recording, timing.filled(identified.clip)
+    times = _timing(job, clip, about)
     zero = 0 if times.dated else UNDATED
-    spans = _within(times.spans, zero, job.period)
-    if not spans:
-        return None if len(times.spans[0]) else _result(job, about, clip, spans, None)
+    if not (spans := _within(times.spans, zero, job.period)):
+        return None if len(times.spans[0]) else _empty(job, about, clip, spans, None)
     genome = _genome(job, about, spans)
-    sure = formats.drop_doubtful(recording, clip)  # only now, as doubtful rows too show that the camera ran
+
+    clip, kept = reading.confident(clip, recording.min_confidence)  # only now, as doubtful rows show the camera ran
     named = naming.name_rows(clip, recording, about.name, about.animal, alone)
     limits.check(len(named.animals), limits.ANIMALS, "tracks", "Name the ones that are animals, in a study file")
-    at = times.times[sure] + zero if zero else times.times[sure]
+    at = times.times[kept] + zero if zero else times.times[kept]
     points, set_aside = _usable(clip, named.codes, at, job.period)
     locations, where = _located(job, clip, about.camera, points)
     table = tallies.tally(points, where, genome, job.bin_ms)
-    again = repeats(table["who"])
-    seen, table["who"] = table["who"][~again].tolist(), np.cumsum(~again) - 1
+    first_of_animal = ~repeats(table["who"])
+    seen = table["who"][first_of_animal].tolist()
+    table["who"] = np.cumsum(first_of_animal) - 1  # a place among those that were seen
+
+    empty = _empty(job, about, clip, spans, genome)
+    time = empty.time._replace(
+        start=times.start + zero,
+        axis=None if times.dated else next(iter(genome.sizes)),
+        fps=times.fps,
+        whole=times.whole,
+        active=tuple(_within(timing.active(times), zero, job.period)) if about.camera else (),
+        may_overlap="overlaps" in recording.allow,
+    )
+    notes = (*clip.notes, *(f"{about.name} {note}" for note in times.notes))
     found = {
-        "animals": [named.animals[who] for who in seen],
-        "unseen": [animal for who, animal in enumerate(named.animals) if who not in seen],
-        "start": times.start + zero,
-        "axis": None if times.dated else next(iter(genome.sizes)),
+        "time": time,
+        "animals": _animals(named, seen, about, identified),
+        "positions": _positions(empty.positions, clip, table, locations),
+        "remarks": ClipRemarks(any(about.facts), dict(set_aside), tuple(clip.unread), notes),
         "tallies": _write_days(table, genome, prefix),
-        "fps": times.fps,
-        "locations": locations[1:],
-        "checksum": (len(where), float(table["x"].sum() + table["y"].sum())),
-        "set_aside": dict(set_aside),
-        "whole": times.whole,
-        "active": _within(timing.active(times), zero, job.period) if about.camera else [],
-        "may_overlap": "overlaps" in recording.allow,
-        "frame_size": clip.frame_size,
-        "extent": _extent(table) if clip.unit == "px" else (),
-        "numbered": named.numbered,
-        "unnamed": named.unnamed,
-        "stand_ins": named.stand_ins,
-        "keypoints": clip.keypoints,
-        "landmarks": clip.landmarks,
-        "body": clip.body,
         "scores": list(scores.of_clip(clip, named, at, spans, times.step)),
-        "unread": clip.unread,
-        "notes": [*clip.notes, *(f"{about.name} {note}" for note in times.notes)],
-        "contrast": contrast,
     }
-    return _result(job, about, clip, spans, genome).model_copy(update=found)
+    return empty.model_copy(update=found)
 
 
 def failed(job: ClipJob, reason: str, clip: Clip | None = None) -> ClipResult:
     """A clip that could not be used. Its time, where that is known, was not recorded."""
-    clip = clip or Clip(pl.DataFrame())
+    clip = clip or Clip()
     try:
         about = describe(clip, job)
     except InputError:
@@ -221,20 +261,30 @@ def failed(job: ClipJob, reason: str, clip: Clip | None = None) -> ClipResult:
     if about.start and (seconds := about.facts.seconds or job.recording.clip_seconds or clip.usual_seconds):
         spans = _within((np.array([0]), np.array([round(seconds * SECOND)])), about.start, job.period)
     genome = _genome(job, about, spans) if spans else None
+    # Its camera may be unknown, and then no scale could be picked.
     job = job.model_copy(update={"recording": job.recording.model_copy(update={"px_per_cm": None})})
-    rows = {FAILED_CLIP: len(clip.rows) + clip.set_aside.total()}
-    return _result(job, about, clip, spans, genome).model_copy(update={"failure": reason, "set_aside": rows})
+    remarks = ClipRemarks(any(about.facts), {FAILED_CLIP: len(clip.rows) + clip.set_aside.total()})
+    return _empty(job, about, clip, spans, genome).model_copy(update={"failure": reason, "remarks": remarks})
+
+
+def _identify_and_tally(job: ClipJob, clip: Clip, prefix: Path, alone: bool) -> ClipResult | None:
+    about = describe(clip, job)
+    if about.facts.failed:
+        return failed(job, _MARKED_FAILED, clip)
+    if clip.footage and clip.footage.failure:
+        return failed(job, clip.footage.failure, clip)
+    return tally(job, about, assign.identify(clip, job.recording.animals, job.identity), prefix, alone)
 
 
 def run(job: ClipJob, base: Path, prefix: Path) -> ClipResults:
     """Read the job's files from `base`, and write the tallies to files that start with `prefix`."""
     if clips_table.lookup(job.facts, job.name).failed:
-        return ClipResults(clips=[failed(job, "marked as failed in the clips table")])
+        return ClipResults(clips=[failed(job, _MARKED_FAILED)])
     paths = [base / file for file in job.files]
+    clips = reading.read(job.recording, paths)
+    alone = job.alone and len({clip.name for clip in clips}) == 1
     try:
-        clips = formats.read(job.recording, paths)
-        alone = job.alone and len({clip.name for clip in clips}) == 1
-        results = [_clip(job, clip, prefix.with_suffix(f".{n}"), alone) for n, clip in enumerate(clips)]
+        results = [_identify_and_tally(job, clip, prefix.with_suffix(f".{n}"), alone) for n, clip in enumerate(clips)]
     except InputError as error:
         raise error.within(paths[0]) from None
     return ClipResults(clips=[result for result in results if result])

@@ -11,63 +11,18 @@ import numpy as np
 import polars as pl
 
 from behavgenome.core import intervals
-from behavgenome.core.errors import InputError, quote
-from behavgenome.core.names import key
 from behavgenome.core.tables import COVERAGE, OTHER, QUALITY, SAMPLES, conform, stack
-from behavgenome.core.timeline import SECOND
 from behavgenome.core.version import FORMAT_VERSION
+from behavgenome.pipeline import clip_checks
 from behavgenome.pipeline.jobs import ClipResult, DayJob, DayResult
 from behavgenome.sampling import coverage as covering
 from behavgenome.sampling import samples as sampling
 from behavgenome.sampling.tallies import TALLY
 
-_BRIEF = 5 * SECOND
-_POSITION = pl.col("x", "y").sum() / pl.col("rows").sum()
-
-
-def _agree(lost: pl.DataFrame, kept: pl.DataFrame) -> bool:
-    """Whether both show the same movements, as two exports of the same hours do."""
-    both = lost.group_by("start").agg(_POSITION).join(kept.group_by("start").agg(_POSITION), "start")
-    ours, theirs = both["x", "y"].to_numpy(), both["x_right", "y_right"].to_numpy()
-    return len(both) > 1 and bool(np.linalg.norm(ours - theirs, axis=1).mean() < 0.05 * ours.std(axis=0).max())
-
-
-def _check_overlaps(
-    clips: Sequence[ClipResult], tallies: pl.DataFrame, lost: np.ndarray, coverage: pl.DataFrame
-) -> None:
-    """Stop where a clip loses a tenth of its time to another that shows the animal elsewhere.
-
-    `lost` marks the tallies of time that went to another clip. In both tables, `rank` is a place in `clips`.
-    """
-    losses = tallies.filter(lost).group_by("rank", "animal", "cage", "camera").agg(pl.min("start"), pl.max("end"))
-    for rank, animal, cage, camera, since, until in losses.sort("start", "rank", "animal").rows():
-        clip = clips[rank]
-        length = sum(end - start for start, end in clip.spans)
-        most = min(length / 2, max(length / 10, _BRIEF))
-        if until - since <= most or clip.may_overlap:
-            continue
-        view = (pl.col("animal") == animal) & (pl.col("cage") == cage) & pl.col("camera").eq_missing(camera)
-        claimed = intervals.clip(intervals.spans(*zip(*clip.spans, strict=True)), intervals.spans([since], [until]))
-        taken = intervals.clip(coverage.filter(view, pl.col("rank") != rank), claimed)
-        if intervals.length(taken) <= most:
-            continue
-        other = clips[taken.sort("start")["rank"][0]]
-        own, theirs = tallies.filter(lost, view, rank=rank), tallies.filter(~lost, view)
-        if not clip.is_copy_of(other) and not _agree(own, theirs):
-            raise InputError(
-                f"{intervals.length(taken) / SECOND:g} s of this clip's {length / SECOND:g} s are also in "
-                f"{quote(other.file)}, which shows {quote(animal)} doing something else",
-                "If they follow one another, correct fps. If they show different animals or cameras, say so with "
-                '{animal} or {camera} in name_pattern. To let the later clip win, add allow = ["overlaps"] under '
-                "[[recordings]] (--allow overlaps)",
-                clip.file,
-            )
-
-
 OVERLAPPED = "clip overlaps or repeats another"
 _SETTINGS = {
     **dict.fromkeys(["source", "cage", "camera", "unit", "agreement"], pl.String),
-    **{"scale": pl.Float64, "preferred": pl.Boolean, "fps": pl.Float64},
+    **{"scale": pl.Float64, "preferred": pl.Boolean, "fps": pl.Float64, "clip": pl.String},
 }
 
 
@@ -76,27 +31,23 @@ def jobs(clips: Sequence[ClipResult], spelling: dict[str, dict[str, str]]) -> li
     feeding: dict[str, list[ClipResult]] = defaultdict(list)
     covered = set()
     for clip in clips:
-        for chrom, (origin, length) in clip.days.items():
+        for chrom, (origin, length) in clip.time.days.items():
             feeding[chrom].append(clip)
-            if any(start < origin + length and origin < end for start, end in clip.spans):
+            if any(start < origin + length and origin < end for start, end in clip.time.spans):
                 covered.add(chrom)
     return [DayJob(chrom=chrom, clips=feeding[chrom], spelling=spelling) for chrom in sorted(covered)]
 
 
 def _ranked(clips: Sequence[ClipResult]) -> list[ClipResult]:
     """The clips in rising precedence. A later start wins, since starts are measured and lengths nominal."""
-    ranked = sorted(sorted(clips, key=lambda c: c.file, reverse=True), key=lambda c: (not c.failure, c.start))
-    seen: dict[tuple[object, ...], ClipResult] = {}
-    for clip in (clip for clip in ranked if not clip.failure):
-        for animal in clip.animals:
-            twin = seen.setdefault((clip.cage, clip.camera, key(animal), clip.spans[0][0]), clip)
-            if not clip.is_copy_of(twin):
-                raise InputError(
-                    f"starts at the same time as {quote(twin.file)}, with other detections of {quote(animal)}",
-                    "Leave one out, or tell them apart by start, cage, or {camera} or {animal} in name_pattern",
-                    clip.file,
-                )
-    return ranked
+    return sorted(sorted(clips, key=lambda c: c.file, reverse=True), key=lambda c: (not c.failure, c.time.start))
+
+
+def _settings(clip: ClipResult) -> tuple[object, ...]:
+    """A row of `_SETTINGS`."""
+    positions = clip.positions
+    meaning = positions.unit, positions.agreement, positions.scale, positions.preferred
+    return clip.source, clip.cage, clip.camera, *meaning, clip.time.fps, clip.name
 
 
 def _respelt(table: pl.DataFrame, job: DayJob) -> pl.DataFrame:
@@ -105,10 +56,10 @@ def _respelt(table: pl.DataFrame, job: DayJob) -> pl.DataFrame:
 
 def _coverage(job: DayJob, clips: Sequence[ClipResult], settings: pl.DataFrame) -> pl.DataFrame:
     rows = [
-        (rank, start, end, start - clip.start, animal, animal in clip.animals)
+        (rank, start, end, start - clip.time.start, animal, animal in clip.animals.seen)
         for rank, clip in enumerate(clips)
-        for start, end in clip.spans
-        for animal in clip.present or [None]  # type: ignore[list-item]
+        for start, end in clip.time.spans
+        for animal in clip.animals.present or [None]  # type: ignore[list-item]
     ]
     schema = {**dict.fromkeys(["rank", "start", "end", "clip_ms"], pl.Int64), "animal": pl.String, "seen": pl.Boolean}
     spans = _respelt(pl.DataFrame(rows, schema=schema, orient="row"), job)
@@ -127,8 +78,8 @@ def _tallies(job: DayJob, clips: Sequence[ClipResult], folder: Path, settings: p
     rank = np.repeat(np.arange(len(clips)), [len(part) // TALLY.itemsize for part in parts])
     table = pl.DataFrame({name: np.ascontiguousarray(tallies[name]) for name in TALLY.names or ()})
     for column, code, lists in (
-        ("animal", "who", [clip.animals for clip in clips]),
-        ("location", "where", [[OTHER, *clip.locations] for clip in clips]),
+        ("animal", "who", [clip.animals.seen for clip in clips]),
+        ("location", "where", [[OTHER, *clip.positions.locations] for clip in clips]),
     ):
         names = _respelt(pl.DataFrame({column: [name for own in lists for name in own]}, {column: pl.String}), job)
         place = np.cumsum([0, *map(len, lists)])[rank] + tallies[code]
@@ -151,15 +102,15 @@ def _overlapped(tallies: pl.DataFrame, coverage: pl.DataFrame) -> np.ndarray:
 def run(job: DayJob, folder: Path, prefix: Path) -> DayResult:
     """Read the tallies from `folder`, and write the day's tables to files that start with `prefix`."""
     clips = _ranked(job.clips)
-    origin, length = clips[0].days[job.chrom]
-    settings = pl.DataFrame({name: [getattr(clip, name) for clip in clips] for name in _SETTINGS}, _SETTINGS)
-    settings = _respelt(settings, job).with_columns(clip=pl.Series([clip.name for clip in clips]))
+    clip_checks.check_starts(clips)
+    origin, length = clips[0].time.days[job.chrom]
+    settings = _respelt(pl.DataFrame(list(map(_settings, clips)), _SETTINGS, orient="row"), job)
     claimed = _coverage(job, clips, settings)
     coverage = covering.without_overlaps(claimed)
     tallies = _tallies(job, clips, folder, settings)
     lost = np.zeros(len(tallies), bool) if coverage is claimed else _overlapped(tallies, coverage)
     if lost.any():
-        _check_overlaps(clips, tallies, lost, coverage)
+        clip_checks.check_overlaps(clips, tallies, lost, coverage)
     samples, refused = sampling.combine(tallies.filter(~lost) if lost.any() else tallies, covering.recorded(coverage))
 
     def own(table: pl.DataFrame) -> pl.DataFrame:

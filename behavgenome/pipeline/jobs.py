@@ -1,12 +1,13 @@
 """What the stages are given and what they return. Each job names just its own inputs and settings."""
 
 import math
+from typing import NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
 from behavgenome.core.study import Identity, Recording
 from behavgenome.core.tables import ClipFacts, Unread
-from behavgenome.identity.assign import Contrast
+from behavgenome.identity.headpiece import Contrast
 from behavgenome.sampling.zones import ZoneMap
 from behavgenome.store.cache import Stored
 
@@ -33,55 +34,79 @@ class ClipJob(Record):
     mapped: list[str]  # the cages that have a zone map at any time; "" stands for all
 
 
-class ClipResult(Record):
-    """One clip. Its times are instants or, if it has no date, count from its start."""
+class ClipTime(NamedTuple):
+    """When a clip was recorded, as places on the line. A clip with no date starts at `UNDATED`."""
 
-    file: str
-    name: str
-    source: str
-    cage: str
-    camera: str | None = None
-    animals: list[str] = []  # with rows in it
-    unseen: list[str] = []  # in the cage, with none
-    own_animal: bool = False  # the file is about one animal, and says nothing of the others
-    start: int = 0
-    spans: list[tuple[int, int]] = []
-    whole: bool = True  # the file says where it ends
-    active: list[tuple[int, int]] = []  # roughly when it has rows, if it has a camera
-    may_overlap: bool = False
+    start: int
+    spans: list[tuple[int, int]]
+    days: dict[str, tuple[int, int]]  # the start and length of each chromosome that it feeds
     axis: str | None = None  # the first chromosome of a clip with no date
-    days: dict[str, tuple[int, int]] = {}  # the start and length of each chromosome that it feeds
-    tallies: dict[str, str] = {}  # their files
-    failure: str | None = None
     fps: float | None = None
-    unit: str = "px"
-    scale: float = 1.0
-    agreement: str = "all"
-    preferred: bool = False
-    locations: list[str] = []  # besides "other"
-    frame_size: tuple[float, float] | None = None  # as the file states it
-    extent: tuple[float, ...] = ()  # of its positions: left, top, right, bottom
-    checksum: tuple[int, float] = (0, 0.0)
-    set_aside: dict[str, int] = {}
-    unnamed: list[str] = []
-    numbered: dict[str, str] = {}  # the animals that are known only by a track's number, under that number
-    listed: bool = False  # in a clips table
-    stand_ins: list[str] = []
-    keypoints: list[str] = []
-    landmarks: list[str] = []
-    body: list[str] = []  # the keypoints that gave the position
-    scores: list[Score] = []
-    unread: list[Unread] = []
-    notes: list[str] = []
+    whole: bool = True  # the file says where it ends
+    active: tuple[tuple[int, int], ...] = ()  # roughly when it has rows, where that could show that it was cut off
+    may_overlap: bool = False
+
+
+class ClipAnimals(NamedTuple):
+    """Who is in a clip, and how that is known."""
+
+    seen: list[str]  # with rows in it
+    unseen: list[str]  # in the cage, with none
+    own_file: bool = False  # the file is about one animal, and says nothing of the others
+    unnamed: tuple[str, ...] = ()  # the labels that the study could name
+    stand_ins: tuple[str, ...] = ()  # the animals that are named after a number
+    numbered: tuple[tuple[str, str], ...] = ()  # a track's number, and the animal that is known by nothing else
     contrast: Contrast | None = None  # where a headpiece names the animals
 
     @property
     def present(self) -> list[str]:
-        return [*self.animals, *self.unseen]
+        return [*self.seen, *self.unseen]
+
+
+class ClipPositions(NamedTuple):
+    """What a clip's positions mean, and how they count beside another camera's."""
+
+    unit: str
+    scale: float  # of the file's units to one `unit`
+    agreement: str
+    preferred: bool  # its camera is the `position_camera`
+    rows: int = 0  # that were tallied
+    checksum: float = 0
+    locations: tuple[str, ...] = ()  # besides "other"
+    frame_size: tuple[float, float] | None = None  # as the file states it
+    extent: tuple[float, ...] = ()  # left, top, right, bottom
+    keypoints: tuple[str, ...] = ()
+    body: tuple[str, ...] = ()  # the keypoints that gave the position
+    landmarks: tuple[str, ...] = ()  # those that never move
+
+
+class ClipRemarks(NamedTuple):
+    """What the account says of a clip."""
+
+    listed: bool  # in a clips table
+    set_aside: dict[str, int]  # rows, by the reason
+    unread: tuple[Unread, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+class ClipResult(Record):
+    file: str
+    name: str
+    source: str
+    cage: str
+    camera: str | None
+    time: ClipTime
+    animals: ClipAnimals
+    positions: ClipPositions
+    remarks: ClipRemarks
+    tallies: dict[str, str] = {}  # the file for each chromosome
+    scores: list[Score] = []
+    failure: str | None = None
 
     def is_copy_of(self, other: "ClipResult") -> bool:
-        same = (math.isclose(a, b, rel_tol=1e-6) for a, b in zip(self.checksum, other.checksum, strict=True))
-        return (self.start, self.axis) == (other.start, other.axis) and all(same)
+        ours, theirs = self.positions, other.positions
+        alike = ours.rows == theirs.rows and math.isclose(ours.checksum, theirs.checksum, rel_tol=1e-6)
+        return alike and (self.time.start, self.time.axis) == (other.time.start, other.time.axis)
 
 
 class ClipResults(Stored):

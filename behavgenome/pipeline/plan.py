@@ -11,10 +11,10 @@ from behavgenome.core.study import Identity, Recording, Study, Zones
 from behavgenome.core.timeline import SECOND
 from behavgenome.pipeline.jobs import ClipJob
 from behavgenome.readers import idtracker_session
-from behavgenome.readers.clip_names import clip_name, name_facts, name_start
+from behavgenome.readers.clip_names import clip_name, name_facts, name_start, repeated_hour_starts
 from behavgenome.readers.files import find_files
 from behavgenome.readers.tabular import mapping as mappings
-from behavgenome.readers.trackers import clips_table, formats, repeated_hour
+from behavgenome.readers.trackers import clips_table, formats
 from behavgenome.sampling.timing import DRIFT
 from behavgenome.sampling.zones import ZoneMap
 
@@ -46,9 +46,10 @@ def short_names(long_names: Sequence[PurePosixPath]) -> list[str]:
 def _window(job: ClipJob) -> tuple[int, int]:
     """Time that surely holds the clip, as far as can be told without reading it."""
     recording, facts = job.recording, clips_table.lookup(job.facts, job.name)
+    format = formats.named(recording.format or "table")
     # A file that holds every frame runs for as long as it has them, whatever clip_seconds says.
-    seconds = facts.seconds or (recording.clip_seconds if recording.format in ("cbc", "mot", "yolo") else None)
-    if recording.start or not formats.is_one_clip(recording.format, job.files[0]):
+    seconds = facts.seconds or (recording.clip_seconds if format.ends_by_clip_seconds else None)
+    if recording.start or not format.is_one_clip(job.files[0]):
         return -ENDLESS, ENDLESS
     try:
         start = facts.start or name_start(name_facts(job.long_name, recording.name_pattern), recording.clock)
@@ -71,20 +72,21 @@ def _jobs(
     spare = idtracker_session.spare_files(files)
     first = next(file for file in files if file not in spare)
     kind = recording.format or ("table" if mapping else None) or formats.require_format(base / first)
-    groups = formats.gather(kind, files, base)
+    format = formats.named(kind)
+    groups = format.gather(files, base)
     long_names = [PurePosixPath(path.parent / clip_name(path)) for path in groups]
-    facts = clips_table.read(base / recording.clips, recording) if recording.clips else {}
+    facts = clips_table.read(base / recording.clips, recording.date_order, recording.clock) if recording.clips else {}
     named = [] if recording.start else list(map(str, long_names))
-    settled = repeated_hour.starts(named, recording.name_pattern, recording.clock)
+    settled = repeated_hour_starts(named, recording.name_pattern, recording.clock)
     # What cannot change a clip's result stays out of its job, so that changing it reruns nothing.
     settings = recording.model_copy(
         update={"format": kind, "mapping": mapping, "files": [], "videos": [], "moving_speed": None, "clips": None}
     )
-    if kind not in ("table", "ethovision"):  # those may name their own cages
+    if not format.names_cages:
         maps = [m for m in maps if m.serves(recording.cage or "")]
     for name, long_name, members in zip(short_names(long_names), long_names, groups.values(), strict=True):
         own = clips_table.lookup(facts, name)
-        single = any(own) or formats.is_one_clip(kind, str(members[0]))
+        single = any(own) or format.is_one_clip(str(members[0]))
         own = own._replace(start=own.start or settled.get(str(long_name)))
         yield ClipJob(
             files=[str(member) for member in members],

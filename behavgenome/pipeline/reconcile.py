@@ -1,137 +1,141 @@
-"""What only the clips together can show, settled before their days are sampled."""
+"""What only the clips together can show, settled before their days are sampled.
 
-import json
+The clips are corrected here: for cage mates, for files that end early, and for days when the headpiece fails.
+What cannot be corrected is in `clip_checks`.
+"""
+
 from collections import defaultdict
 from collections.abc import Sequence
 
 import polars as pl
 
-from behavgenome.core import limits
-from behavgenome.core.errors import InputError, listing, quote
-from behavgenome.core.names import key, pick, respellings
+from behavgenome.core import intervals
+from behavgenome.core.errors import counted, listing
+from behavgenome.core.names import key, respellings
 from behavgenome.core.study import Study
-from behavgenome.core.tables import NO_IDENTITY, OTHER
-from behavgenome.identity import assign
-from behavgenome.pipeline import cut_short, frame_sizes, zone_table
+from behavgenome.core.tables import OTHER
+from behavgenome.core.timeline import SECOND
+from behavgenome.identity import headpiece
+from behavgenome.pipeline import clip_checks, zone_table
 from behavgenome.pipeline.jobs import ClipResult
-from behavgenome.readers.trackers import anatomy
 from behavgenome.sampling.zones import ZoneMap
 
-REASON = "the headpiece cannot tell the animals apart that day"
-
-
-def _day(clip: ClipResult) -> tuple[str, str, str]:
-    return clip.source, key(clip.cage), next(iter(clip.days), "")
-
-
-def _unnamed(clip: ClipResult) -> ClipResult:
-    """Its time is not recorded, or else both animals would seem to have hidden all day."""
-    counts = clip.set_aside | {REASON: clip.checksum[0]}
-    emptied = {"animals": [], "unseen": clip.present, "tallies": {}, "set_aside": counts}
-    return clip.model_copy(update={**emptied, "failure": REASON})
-
-
-def _without_doubtful_days(study: Study, clips: Sequence[ClipResult], notes: list[str]) -> list[ClipResult]:
-    """The clips with those days' animals left unnamed. Adds `notes` that say which days, and why."""
-    contrasts = defaultdict(list)
-    for clip in clips:
-        if clip.contrast and study.video.check_days:
-            contrasts[_day(clip)].append(clip.contrast)
-    doubts = {day: why for day, own in contrasts.items() if (why := assign.doubt(own))}
-    days = defaultdict(set)
-    for clip in (clip for clip in clips if _day(clip) in doubts):
-        days[clip.cage, doubts[_day(clip)]].add(_day(clip)[2])
-    notes += [
-        f"In {cage}, {why} on {listing(sorted(chroms), 10)}, so the animals are left unnamed and that time is not "
-        "recorded. If exactly one did wear it, set check_days = false under [video]."
-        for (cage, why), chroms in sorted(days.items())
-    ]
-    return [_unnamed(clip) if _day(clip) in doubts and not clip.failure else clip for clip in clips]
-
-
-_UNITS = {"px": "pixels", "units": "the units of a 3D file", "cm": "centimetres"}
+_DOUBTFUL_DAY = "the headpiece cannot tell the animals apart that day"
+_SHORTEST = 30 * SECOND  # of a silence that says anything; it must also be a tenth of the clip
+_SOON = 10 * SECOND
 
 
 def _with_cage_mates(clips: Sequence[ClipResult]) -> list[ClipResult]:
     """An animal in any dated clip of a recording is in the cage for all of them. A track number is not."""
     rosters: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
-    shared = [not (clip.axis or clip.own_animal) for clip in clips]
+    shared = [not (clip.time.axis or clip.animals.own_file) for clip in clips]
     for clip in (clip for clip, shares in zip(clips, shared, strict=True) if shares):
-        fleeting = {name for name in clip.stand_ins if name.startswith(f"{clip.name}_")}
-        rosters[clip.source, key(clip.cage)] |= {key(a): a for a in clip.present if a not in fleeting}
+        fleeting = {name for name in clip.animals.stand_ins if name.startswith(f"{clip.name}_")}
+        rosters[clip.source, key(clip.cage)] |= {key(a): a for a in clip.animals.present if a not in fleeting}
 
     def completed(clip: ClipResult) -> ClipResult:
         roster = rosters[clip.source, key(clip.cage)]
-        absent = sorted(roster[name] for name in roster.keys() - set(map(key, clip.present)))
-        return clip.model_copy(update={"unseen": [*clip.unseen, *absent]}) if absent else clip
+        absent = sorted(roster[name] for name in roster.keys() - set(map(key, clip.animals.present)))
+        if not absent:
+            return clip
+        return clip.model_copy(update={"animals": clip.animals._replace(unseen=[*clip.animals.unseen, *absent])})
 
     return [completed(clip) if shares else clip for clip, shares in zip(clips, shared, strict=True)]
 
 
-def _check_units(clips: Sequence[ClipResult]) -> None:
-    units: dict[str, str] = {}
+def _silent_from(clip: ClipResult) -> int:
+    return clip.time.active[-1][1] if clip.time.active else clip.time.spans[0][0]
+
+
+def _seen_by(twin: ClipResult, since: int, until: int) -> bool:
+    """Whether the other camera has rows for most of that time."""
+    return 2 * sum(max(0, min(end, until) - max(start, since)) for start, end in twin.time.active) > until - since
+
+
+def _goes_on_hiding(clip: ClipResult, following: ClipResult | None) -> bool:
+    """Animals that hid from one camera are still hidden as its next clip begins."""
+    if following is None or following.time.spans[0][0] > clip.time.spans[-1][1] + _SOON:
+        return False
+    return (
+        following.time.active[0][0] > following.time.spans[0][0] + _SOON
+        if following.time.active
+        else following.time.whole
+    )
+
+
+def _is_cut(clip: ClipResult, twins: Sequence[ClipResult], following: ClipResult | None) -> bool:
+    since, start, end = _silent_from(clip), clip.time.spans[0][0], clip.time.spans[-1][1]
+    if clip.time.whole or end - since < max(_SHORTEST, (end - start) / 10) or _goes_on_hiding(clip, following):
+        return False
+    return any(twin.camera != clip.camera and _seen_by(twin, since, end) for twin in twins)
+
+
+def _shortened(clip: ClipResult) -> ClipResult:
+    kept = intervals.spans([clip.time.spans[0][0]], [_silent_from(clip)])
+    spans = (
+        intervals.clip(intervals.spans(*zip(*clip.time.spans, strict=True)), kept) if clip.time.active else kept.clear()
+    )
+    return clip.model_copy(update={"time": clip.time._replace(spans=spans.rows())})
+
+
+def _without_early_ends(study: Study, clips: Sequence[ClipResult]) -> tuple[list[ClipResult], list[str]]:
+    """The clips less the time that a crash or a full disk cut from their files, and a note that names them.
+
+    A file with no row for an empty frame cannot say where it ends, so its missing part looks like animals in hiding.
+    Only another camera's file can show that it is not.
+    """
+    checked = {source for source, own in study.sources.items() if "early_ends" not in own.allow}
+    # Only cameras that must agree are known to see the same scene.
+    paired = [
+        c
+        for c in clips
+        if c.camera and c.time.spans and c.positions.agreement == "all" and c.source in checked and not c.failure
+    ]
+    moments, latest, following = defaultdict(list), dict[object, ClipResult](), dict[int, ClipResult]()
+    for clip in sorted(paired, key=lambda clip: clip.time.start):
+        moments[key(clip.cage), clip.time.axis, clip.time.start].append(clip)
+        if before := latest.get(view := (key(clip.cage), clip.time.axis, clip.camera)):
+            following[id(before)] = clip
+        latest[view] = clip
+    cut = {id(c): c for twins in moments.values() for c in twins if _is_cut(c, twins, following.get(id(c)))}
+    if not cut:
+        return list(clips), []
+    ends = (f"{clip.name} at {(_silent_from(clip) - clip.time.start) / SECOND:.0f} s" for clip in cut.values())
+    note = (
+        f"The rows of {counted(len(cut), 'clip')} stop early, while another camera goes on seeing the animals: "
+        f"{listing(ends, 6)}. Such a file was probably cut off, so its camera counts as not running from then on. "
+        'Track it again, or if it is whole, add allow = ["early_ends"] under [[recordings]].'
+    )
+    return [_shortened(clip) if id(clip) in cut else clip for clip in clips], [note]
+
+
+def _day(clip: ClipResult) -> tuple[str, str, str]:
+    return clip.source, key(clip.cage), next(iter(clip.time.days), "")
+
+
+def _unnamed(clip: ClipResult) -> ClipResult:
+    """Its time is not recorded, or else both animals would seem to have hidden all day."""
+    animals = clip.animals._replace(seen=[], unseen=clip.animals.present)
+    remarks = clip.remarks._replace(set_aside=clip.remarks.set_aside | {_DOUBTFUL_DAY: clip.positions.rows})
+    return clip.model_copy(update={"animals": animals, "remarks": remarks, "tallies": {}, "failure": _DOUBTFUL_DAY})
+
+
+def _without_doubtful_days(study: Study, clips: Sequence[ClipResult]) -> tuple[list[ClipResult], list[str]]:
+    """The clips with no animal named on days when the headpiece cannot be trusted, and notes that say why."""
+    contrasts = defaultdict(list)
     for clip in clips:
-        for who in (f"the cage {quote(clip.cage)}", *map(quote, clip.animals)):
-            if (unit := units.setdefault(key(who), clip.unit)) != clip.unit:
-                one, other = (words for name, words in _UNITS.items() if name in (unit, clip.unit))
-                problem = f"the positions of {who} are in {one} in one place and {other} in another"
-                raise InputError(problem, "Give px_per_cm in each of its [[recordings]], or in none")
-
-
-def _check_landmarks(clips: Sequence[ClipResult]) -> None:
-    """Where no name tells body from landmarks, only travel does, so a sleeping animal's clip mistakes them."""
-    fixed: dict[str, set[str]] = defaultdict(set)
-    for clip in clips:
-        fixed[clip.source].update(clip.landmarks)
-    for clip in clips:
-        mistaken = [name for name in clip.body if name in fixed[clip.source]]
-        if mistaken and not anatomy.names_a_body(clip.body):
-            body = json.dumps([name for name in clip.keypoints if name not in fixed[clip.source]], ensure_ascii=False)
-            problem = f"the keypoints {listing(mistaken)} look like fixed landmarks in other clips, but not in this one"
-            remedy = f"List the animal's own, as in keypoints = {body} or with --keypoints"
-            raise InputError(problem, remedy, clip.file)
-
-
-def _check_named(clips: Sequence[ClipResult]) -> None:
-    """With none of its rows put down to an animal, a study would seem to show animals that always hide."""
-    unsure = [clip for clip in clips if clip.set_aside.get(NO_IDENTITY)]
-    if unsure and not any(clip.animals or clip.unnamed or clip.contrast for clip in clips):
-        raise InputError(
-            "no row says which animal it is, here or in any other file",
-            'If each file is of one animal, name only that one: animals = ["NAME"], or {animal} in name_pattern',
-            unsure[0].file,
-        )
-
-
-def _check_numbers(clips: Sequence[ClipResult]) -> None:
-    """A tracker numbers its tracks afresh in each clip, so track 1 is now one animal and now another."""
-    first: dict[tuple[str, str], ClipResult] = {}
-    for clip in clips:
-        for label, animal in clip.numbered.items():
-            # Each entry of the study says for itself whom a number means.
-            other = first.setdefault((clip.source if label != animal else "", key(animal)), clip)
-            if other is not clip and not clip.is_copy_of(other):
-                raise InputError(
-                    f"track {quote(label)} is taken for the same animal here and in {quote(other.name)}, "
-                    "but trackers number their tracks afresh in each clip",
-                    "If each number does mean one animal throughout, add stable_ids = true under [[recordings]] "
-                    f'(--stable-ids). If not, name them clip by clip: animals = {{ "{clip.name}:{label}" = "NAME" }}',
-                    clip.file,
-                )
-
-
-def _check(study: Study, clips: Sequence[ClipResult]) -> None:
-    animals = {key(animal) for clip in clips for animal in clip.present}
-    limits.check(len(animals), limits.ANIMALS, "animals", "Split the study")
-    read = [clip for clip in clips if not clip.failure]
-    _check_named(read)
-    _check_numbers(read)
-    _check_units(read)
-    frame_sizes.check(study, read)
-    _check_landmarks(read)
-    cameras = {clip.camera for clip in clips if clip.camera}
-    for camera in filter(None, (recording.position_camera for recording in study.recordings)):
-        pick(camera, cameras, "camera for position_camera named")
+        if clip.animals.contrast and study.video.check_days:
+            contrasts[_day(clip)].append(clip.animals.contrast)
+    doubts = {day: why for day, own in contrasts.items() if (why := headpiece.doubt(own))}
+    days = defaultdict(set)
+    for clip in (clip for clip in clips if _day(clip) in doubts):
+        days[clip.cage, doubts[_day(clip)]].add(_day(clip)[2])
+    notes = [
+        f"In {cage}, {why} on {listing(sorted(chroms), 10)}, so the animals are left unnamed and that time is not "
+        "recorded. If exactly one did wear it, set check_days = false under [video]."
+        for (cage, why), chroms in sorted(days.items())
+    ]
+    return [_unnamed(clip) if _day(clip) in doubts and not clip.failure else clip for clip in clips], notes
 
 
 def settle(
@@ -139,19 +143,20 @@ def settle(
 ) -> tuple[list[ClipResult], pl.DataFrame, list[str]]:
     """The clips as their days should take them, the table of zones, and notes."""
     clips = _with_cage_mates(clips)
-    _check(study, clips)
-    clips, notes = cut_short.trimmed(study, clips)
-    notes += frame_sizes.doubts(clips)
-    zones = zone_table.build(study, maps, clips, notes)
-    return _without_doubtful_days(study, clips, notes), zones, notes
+    clip_checks.check_study(study, clips)
+    clips, early_ends = _without_early_ends(study, clips)
+    rescaled = list(clip_checks.rescaled_days(clips))
+    zones, unmatched = zone_table.build(study, maps, clips)
+    clips, doubtful_days = _without_doubtful_days(study, clips)
+    return clips, zones, [*early_ends, *rescaled, *unmatched, *doubtful_days]
 
 
 def spelling(study: Study, clips: Sequence[ClipResult]) -> dict[str, dict[str, str]]:
     """For each column, one spelling for the names that have several. The study's own comes first."""
     listed = [animal for recording in study.recordings for animal in recording.animals.values()]
     names = {
-        "animal": [*listed, *sorted({animal for clip in clips for animal in clip.present})],
-        "location": [OTHER, *sorted({name for clip in clips for name in clip.locations})],
+        "animal": [*listed, *sorted({animal for clip in clips for animal in clip.animals.present})],
+        "location": [OTHER, *sorted({name for clip in clips for name in clip.positions.locations})],
         "cage": [*(r.cage for r in study.sources.values() if r.cage), *sorted({clip.cage for clip in clips})],
         "camera": sorted({clip.camera for clip in clips if clip.camera}),
     }

@@ -39,8 +39,10 @@ def of_clip(clip: Clip, named: Named, times: Ints, spans: Sequence[tuple[int, in
 
 def _rows(clip: ClipResult) -> pl.DataFrame:
     rows = pl.DataFrame(clip.scores, _SCORES, orient="row")
-    axis = pl.lit(clip.axis and clip.axis.removeprefix("r_"), pl.String)
-    return rows.with_columns(pl.col("start", "end") - (UNDATED if clip.axis else 0), axis=axis, kind=pl.lit("state"))
+    axis = pl.lit(clip.time.axis and clip.time.axis.removeprefix("r_"), pl.String)
+    return rows.with_columns(
+        pl.col("start", "end") - (UNDATED if clip.time.axis else 0), axis=axis, kind=pl.lit("state")
+    )
 
 
 def sources(clips: Sequence[ClipResult], animals: Sequence[str]) -> list[Source]:

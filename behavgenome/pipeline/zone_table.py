@@ -33,10 +33,10 @@ def _unmatched(patterns: Sequence[str], known: Sequence[str]) -> set[str]:
     return idle
 
 
-def build(study: Study, maps: Sequence[ZoneMap], clips: Sequence[ClipResult], notes: list[str]) -> pl.DataFrame:
-    """The table. Names in groups and tags that match no zone go into `notes`."""
+def build(study: Study, maps: Sequence[ZoneMap], clips: Sequence[ClipResult]) -> tuple[pl.DataFrame, list[str]]:
+    """The table, and a note on the names in groups and tags that match no zone."""
     drawn = {name for zone_map in maps for shapes in zone_map.images.values() for name in shapes}
-    known = sorted(drawn | {name for clip in clips for name in clip.locations})
+    known = sorted(drawn | {name for clip in clips for name in clip.positions.locations})
     cages, cameras = {clip.cage for clip in clips}, {clip.camera for clip in clips if clip.camera}
     rows, idle = [], set()
     for entry, (zones, zone_map) in enumerate(zip(study.zones, maps, strict=True), 1):
@@ -50,15 +50,15 @@ def build(study: Study, maps: Sequence[ZoneMap], clips: Sequence[ClipResult], no
         rows += [scope | row for row in _rows(zones, zone_map, known)]
         for patterns in (*zones.groups.values(), *zones.tags.values()):
             idle |= _unmatched(patterns, [*known, *zones.groups])
-    notes += [f"No zone is named {listing(sorted(idle))}. The zones are {listing(known)}."] * bool(idle)
-    return pl.DataFrame(rows, schema=ZONES)
+    notes = [f"No zone is named {listing(sorted(idle))}. The zones are {listing(known)}."] if idle else []
+    return pl.DataFrame(rows, schema=ZONES), notes
 
 
 def by_cage(zones: pl.DataFrame, clips: Sequence[ClipResult]) -> dict[str, list[str]]:
     """The labels that each cage's location tracks can have. A cage with no zones is left out."""
     found: dict[str, set[str]] = {}
-    for clip in (clip for clip in clips if clip.locations):
-        found.setdefault(clip.cage, set()).update(clip.locations)
+    for clip in (clip for clip in clips if clip.positions.locations):
+        found.setdefault(clip.cage, set()).update(clip.positions.locations)
     for cage, names in found.items():
         ours = zones.filter(pl.col("cage").fill_null(cage) == cage).drop_nulls("group")
         groups = dict(ours["zone", "group"].iter_rows())

@@ -1,9 +1,7 @@
-"""When each detection happened, and when its camera was running.
-
-Three looks to a bin fall unevenly in it, which would jolt its speed and could tip its location.
-"""
+"""When each detection happened, and when its camera was running."""
 
 import math
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -151,20 +149,24 @@ def active(found: Timing) -> tuple[Ints, Ints]:
     return intervals.merged(cells, np.minimum(cells + _ACTIVE, found.times.max() + math.ceil(found.step or 1)))
 
 
-def fill(clip: Clip) -> None:
-    """Add a row for each frame between two successive looks at one track, on the straight line between them."""
+def filled(clip: Clip) -> Clip:
+    """The clip with a row for each frame between two successive looks at one track, on the line between them.
+
+    Our own tracker looks at only some frames. They fall unevenly in a bin, which would jolt its speed and could tip
+    its location.
+    """
     footage = clip.footage
     if footage is None or len(footage.looked) == clip.frames or clip.rows.is_empty():
-        return
+        return clip
     rows = clip.rows.sort("track", "frame").drop("outline")
-    same = pl.col("track", *["animal"] * ("animal" in rows))
+    same = pl.col("track", "animal") if "animal" in rows else pl.col("track")
     elapsed = pl.col("time") if "time" in rows else pl.col("frame") / (clip.fps or 1)
     joined = pl.all_horizontal(same == same.shift(-1), elapsed.shift(-1) - elapsed < 1.5 * footage.step)
     frames = rows.select(pl.when(joined).then(pl.col("frame").shift(-1) - pl.col("frame")).otherwise(1))
     count = frames.to_series().to_numpy()
     row, offset = expand_ranges(np.zeros(len(rows), np.int64), count)
-    filled = {"frame": rows["frame"].to_numpy()[row] + offset}
+    columns = {"frame": rows["frame"].to_numpy()[row] + offset}
     for name in {"time", "x", "y", "area"} & set(rows.columns):
         values = rows[name].to_numpy()
-        filled[name] = values[row] + np.where(offset, (np.roll(values, -1) - values)[row] * offset / count[row], 0)
-    clip.rows = rows[row].with_columns(**filled)
+        columns[name] = values[row] + np.where(offset, (np.roll(values, -1) - values)[row] * offset / count[row], 0)
+    return replace(clip, rows=rows[row].with_columns(**columns))

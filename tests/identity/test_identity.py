@@ -5,7 +5,7 @@ import pytest
 from behavgenome import InputError
 from behavgenome.core.footage import DetectorClass
 from behavgenome.core.study import Identity
-from behavgenome.identity import assign, evidence
+from behavgenome.identity import assign, headpiece
 from behavgenome.readers.trackers import native
 from benchmarks import made_detections
 from benchmarks.video_identity import PAIR, score
@@ -16,8 +16,7 @@ GROUP = [DetectorClass(name, "body", 0.9, 0.9) for name in "ABC"]
 
 def named(rows, roster=None, kinds=made_detections.PUBLISHED, **settings):
     clip = native.to_clip(*stored(rows, kinds=kinds))
-    assign.identify(clip, roster or {}, Identity(**settings))
-    return clip.rows
+    return assign.identify(clip, roster or {}, Identity(**settings)).clip.rows
 
 
 def by_track(rows):
@@ -83,10 +82,10 @@ def test_two_bodies_that_look_alike_are_not_named():
 def test_a_part_between_two_bodies_goes_by_their_outlines():
     rows = animal([0], 1, 100) + animal([0], 2, 140) + marked([0], 3, 110)[2:]
     clip = native.to_clip(*stored(rows))
-    assert evidence.bodies_with_part(clip.rows, clip.footage.parts, "headpiece").tolist() == [False, False]
+    assert headpiece.bodies_with_part(clip.rows, clip.footage.parts, "headpiece").tolist() == [False, False]
     outlines = pl.Series([[50, 250, 120, 250, 120, 350, 50, 350], [120, 250, 190, 250, 190, 350, 120, 350]])
     bodies = clip.rows.sort("x").with_columns(outline=outlines)
-    assert evidence.bodies_with_part(bodies, clip.footage.parts, "headpiece").tolist() == [True, False]
+    assert headpiece.bodies_with_part(bodies, clip.footage.parts, "headpiece").tolist() == [True, False]
 
 
 @pytest.mark.parametrize("animals", [PAIR, [True, True], 7])
@@ -95,8 +94,7 @@ def test_one_animal_is_in_one_place_whatever_the_order_of_rows(animals, rule):
     rows, about = made_detections.clip(np.random.default_rng(1), animals, seconds=120)
     results = []
     for table in (rows, rows.sample(fraction=1, shuffle=True, seed=0)):
-        assign.identify(clip := native.to_clip(table, about), {}, Identity(identity=rule))
-        results.append(clip.rows)
+        results.append(assign.identify(native.to_clip(table, about), {}, Identity(identity=rule)).clip.rows)
     assert results[0].equals(results[1])
     assert results[0].drop_nulls("animal").select("frame", "animal").is_unique().all()
 

@@ -8,8 +8,8 @@ import pytest
 
 import behavgenome
 from behavgenome import InputError
-from behavgenome.core.study import Recording
-from behavgenome.readers.trackers.poses import Poses, to_clip
+from behavgenome.core.tables import Clip, Poses
+from behavgenome.sampling.poses import place
 from tests.helpers import records, table, total, tracks, write
 from tests.movers import FPS, MOUSE, converted, deeplabcut, hidden, plain, pose, still, toy_study, walking
 
@@ -78,7 +78,7 @@ def test_any_pose_gives_finite_positions_or_none(seed):
         x, y, z = np.where(rng.random(odd.shape) < rng.choice([0, 0.5, 1]), odd, rng.uniform(1, 99, (3, *odd.shape)))
         one = Poses(None, names, rng.integers(0, 50, frames), x, y, rng.random(odd.shape), z if seed % 2 else None)
         with warnings.catch_warnings(action="error"):
-            clip = to_clip([one], Recording())
+            clip = place(Clip(poses=[one]), [], None)
         assert np.isfinite(clip.rows.drop("track").to_numpy()).all()
         assert len(clip.rows) + clip.set_aside.total() <= frames
 

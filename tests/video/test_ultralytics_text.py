@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from behavgenome.core.study import Recording
-from behavgenome.readers.trackers import formats
+from behavgenome.pipeline import reading
 from behavgenome.video import _libraries as libraries
 
 pytestmark = pytest.mark.usefixtures("here", "networks")
@@ -52,7 +52,7 @@ def test_every_task_gives_the_centre_with_or_without_confidence_and_tracks(task)
         paths = [Path(f"{number}/v_{frame + 1}.txt") for frame in range(12)]
         for path, own in zip(paths, centres, strict=True):
             result(task, own, tracked, rng).save_txt(path, save_conf=confident)
-        (clip,) = formats.read(Recording(frame_size=(WIDTH, HEIGHT)), paths)
+        (clip,) = reading.read(Recording(frame_size=(WIDTH, HEIGHT)), paths)
         np.testing.assert_allclose(clip.rows["x", "y"].to_numpy(), centres.reshape(-1, 2), atol=0.01)
         assert clip.rows["track"].to_list() == ([1, 2] if tracked else [None, None]) * 12
         assert set(clip.rows["confidence"]) == {0.75 if confident else None}

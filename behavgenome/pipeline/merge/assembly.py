@@ -90,7 +90,9 @@ def _videos(study: Study, base: Path, out: Path, clips: Sequence[ClipResult]) ->
 def _tracker_quality(sampled: SampledDays) -> list[pl.DataFrame]:
     """The rows of the quality table for what the days and the clips set aside."""
     days = [pl.read_parquet(day.quality, glob=False) for day in sampled.days.values()]
-    counts = [(c.source, c.name, None, None, why, rows) for c in sampled.clips for why, rows in c.set_aside.items()]
+    counts = [
+        (c.source, c.name, None, None, why, rows) for c in sampled.clips for why, rows in c.remarks.set_aside.items()
+    ]
     return [*days, pl.DataFrame(counts, schema=QUALITY, orient="row")]
 
 

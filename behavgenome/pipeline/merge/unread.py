@@ -59,7 +59,7 @@ def of_logs(columns: Iterable[Unread], ours: Names) -> Iterator[Column]:
 
 
 def of_clips(clips: Iterable[ClipResult]) -> Iterator[Column]:
-    return (Column(column, {"animal": c.animals, "cage": [c.cage]}) for c in clips for column in c.unread)
+    return (Column(column, {"animal": c.animals.seen, "cage": [c.cage]}) for c in clips for column in c.remarks.unread)
 
 
 def of_source(source: Source) -> Iterator[Column]:

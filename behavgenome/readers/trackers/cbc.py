@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 
 from behavgenome.core import clock
-from behavgenome.core.study import Recording
 from behavgenome.core.tables import Clip
 from behavgenome.readers.clip_names import STAMP, clip_name
 from behavgenome.readers.tabular import sheets
 from behavgenome.readers.tabular.sheet import Columns, Sheet, heading, whole_frames
+from behavgenome.readers.trackers.record import Parsing, TrackerFormat
 
 CLIP_SECONDS = 600
 USUAL_FPS = 36.5
@@ -27,15 +27,17 @@ def is_header(row: list[str]) -> bool:
     return sheets.has(row, ["frame_number"], ["animal_id"], ["x"], ["y"], ["seg_class", "poly_area"])
 
 
-def is_clip_name(name: str) -> bool:
+def _is_one_clip(file: str) -> bool:
+    """A table of many clips has no start and camera in its name."""
+    name = clip_name(file)
     return bool(STAMP.search(name) and _CAMERA.search(name))
 
 
-def read(recording: Recording, path: Path) -> list[Clip]:
+def read(parsing: Parsing, path: Path) -> list[Clip]:
     sheet = sheets.require(path, is_header, "cbc header (frame_number, animal_id, seg_class, x, y)")[0]
     sheet.require_whole()
     if "datetime" in sheet.names:
-        return _resampled(sheet, recording)
+        return _resampled(sheet, parsing)
     if "x" not in sheet.names:
         schema = {"frame": pl.Int64, "animal": pl.Int8, "x": pl.Float64, "y": pl.Float64}
         return [replace(_clip(pl.DataFrame(schema=schema), clip_name(path)), whole=True)]
@@ -70,13 +72,13 @@ def _clip(rows: pl.DataFrame, name: str, *, own_file: bool = True) -> Clip:
     )
 
 
-def _resampled(sheet: Sheet, recording: Recording) -> list[Clip]:
+def _resampled(sheet: Sheet, parsing: Parsing) -> list[Clip]:
     text = {"stamp": "datetime", "clip": "file_name", "camera": "camera"}
     table = _rows(sheet, {name: sheet.column(title) for name, title in text.items()}, {})
     table = table.with_columns(pl.lit(None, pl.String).alias(name) for name in text if name not in table.columns)
     sheet.refuse(table, pl.col("stamp").is_null(), "the datetime is empty", "Fill it in, or delete the row")
     with sheet.located(table):
-        instant = clock.to_instants(clock.parse(table["stamp"], recording.date_order), recording.clock)
+        instant = clock.to_instants(clock.parse(table["stamp"], parsing.date_order), parsing.clock)
     table = table.with_columns(
         instant=instant,
         clip=pl.col("clip").str.replace(f"(?i){_CAMERA.pattern}", "").str.strip_prefix("prediction_"),
@@ -91,3 +93,13 @@ def _resampled(sheet: Sheet, recording: Recording) -> list[Clip]:
         for name in sorted({name for name, _ in found}, key=str)
         for camera in cameras
     ]
+
+
+FORMAT = TrackerFormat(
+    read,
+    is_header=is_header,
+    is_one_clip=_is_one_clip,
+    ends_by_clip_seconds=True,
+    usual_seconds=CLIP_SECONDS,
+    usual_fps=USUAL_FPS,
+)

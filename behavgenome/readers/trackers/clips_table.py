@@ -5,9 +5,9 @@ from pathlib import Path
 import polars as pl
 
 from behavgenome.core import clock
+from behavgenome.core.clock import DateOrder
 from behavgenome.core.errors import InputError, quote
 from behavgenome.core.names import key
-from behavgenome.core.study import Recording
 from behavgenome.core.tables import ClipFacts, Unread
 from behavgenome.readers.clip_names import clip_name
 from behavgenome.readers.tabular import sheets, stamps
@@ -47,7 +47,7 @@ def unread(path: Path) -> list[Unread]:
     return sheet.unread("timed_by")  # which `video prepare` writes
 
 
-def read(path: Path, recording: Recording) -> dict[str, ClipFacts]:
+def read(path: Path, date_order: DateOrder | None, timezone: str) -> dict[str, ClipFacts]:
     """The facts of each clip, under the key of its name."""
     sheet, text, numbers = _find(path)
     table = sheet.read(text, numbers)
@@ -64,9 +64,9 @@ def read(path: Path, recording: Recording) -> dict[str, ClipFacts]:
     if "seconds" in table:
         table = table.with_columns(pl.col("seconds") * (clock.UNITS[sheet.unit(numbers["seconds"]) or "s"] / 1000))
     if "time" in table:
-        parsed = stamps.parse(sheet, table, [("date", "time")], recording.date_order)[0]
+        parsed = stamps.parse(sheet, table, [("date", "time")], date_order)[0]
         with sheet.located(table):
-            table = table.with_columns(start=clock.to_instants(parsed, recording.clock))
+            table = table.with_columns(start=clock.to_instants(parsed, timezone))
     facts: dict[str, ClipFacts] = {}
     for row in table.iter_rows(named=True):
         found = ClipFacts(**{name: row[name] for name in ClipFacts._fields if name in row})

@@ -3,24 +3,22 @@
 import io
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from behavgenome.core.errors import InputError, quote
 from behavgenome.core.intervals import Ints
-from behavgenome.core.study import Recording
-from behavgenome.core.tables import Clip, Unread, numbered
-from behavgenome.readers.clip_names import clip_name
+from behavgenome.core.tables import Clip, Flags, Floats, Poses, Unread, numbered
 from behavgenome.readers.files import HDF5, RECOPY, decoded, open_hdf5, read_bytes
 from behavgenome.readers.tabular import sheets
 from behavgenome.readers.tabular.sheet import Sheet, whole_frames
 from behavgenome.readers.trackers import pickles
-from behavgenome.readers.trackers.pose_videos import Video, to_clips
-from behavgenome.readers.trackers.poses import Floats, Poses
+from behavgenome.readers.trackers.record import Parsing, TrackerFormat, always
 
 Column = tuple[str | None, str, str]  # individual, keypoint, coordinate
 _COORDS = ("x", "y", "z", "likelihood")
@@ -46,43 +44,40 @@ class _Table(NamedTuple):
     unread: Sequence[Unread] = ()
 
 
-def read(recording: Recording, path: Path) -> list[Clip]:
+def read(parsing: Parsing, path: Path) -> list[Clip]:
     if _TRAINING.match(path.name):
         remedy = "Use the file that DeepLabCut's analysis of a video wrote"
         raise InputError("these are a few images labelled for training, not a tracked video", remedy, path)
-    table = _table(path)
+    table = _from_hdf5(path) if read_bytes(path, 4) == HDF5 else _from_text(path)
     if not len(table.frame):
         raise InputError("the file has a header and no frames", RECOPY, path)
-    clips = to_clips(_videos(table, path), table.unread, recording)
-    for clip in clips:
-        clip.unit = "units" if any(axis == "z" for _, _, axis in table.columns) else "px"  # those of the calibration
-        if len(clip.individuals) > 1 and table.columns[0][0] and _UNTRACKED.search(path.name):
-            clip.notes.append(
-                "A DeepLabCut file whose name ends with its snapshot is from before tracking, so its individuals may "
-                "change places in any frame. Use the file that ends in _el, _bx, _sk or _ctd."
-            )
-    return clips
+    # Triangulated positions are in the units of the calibration.
+    unit = "units" if any(axis == "z" for _, _, axis in table.columns) else "px"
+    return [
+        replace(clip, unit=unit, unread=list(table.unread), notes=_untracked(table, path))
+        for clip in _videos(table, path)
+    ]
 
 
-def read_poses(path: Path) -> tuple[Ints, Iterator[Poses]]:
-    """The frames, and each individual's poses in turn."""
-    table = _table(path)
-    return table.frame, _poses(table, path)
+def _untracked(table: _Table, path: Path) -> list[str]:
+    individuals = {individual for individual, _, _ in table.columns} - {_LANDMARKS}
+    if len(individuals) < 2 or not _UNTRACKED.search(path.name):
+        return []
+    return [
+        "A DeepLabCut file whose name ends with its snapshot is from before tracking, so its individuals may "
+        "change places in any frame. Use the file that ends in _el, _bx, _sk or _ctd."
+    ]
 
 
-def _table(path: Path) -> _Table:
-    return _from_hdf5(path) if read_bytes(path, 4) == HDF5 else _from_text(path)
-
-
-def _videos(table: _Table, path: Path) -> list[Video]:
+def _videos(table: _Table, path: Path) -> list[Clip]:
     if table.videos is None:
-        return [Video(clip_name(path), _poses(table, path), int(table.frame.max()) + 1, int(table.frame.min()))]
+        return [Clip(poses=_poses(table, path), frames=int(table.frame.max()) + 1, first_frame=int(table.frame.min()))]
     # Frames with no animal have no row here, so the rows do not show where a video begins or ends.
     names, which = numbered(table.videos)
-    return [Video(name, _poses(table, path, which == n)) for n, name in enumerate(names)]
+    return [Clip(name=name, poses=_poses(table, path, which == n)) for n, name in enumerate(names)]
 
 
-def _poses(table: _Table, path: Path, rows: NDArray[np.bool_] | slice = slice(None)) -> Iterator[Poses]:
+def _poses(table: _Table, path: Path, rows: Flags | slice = slice(None)) -> Iterator[Poses]:
     at = {column: index for index, column in enumerate(table.columns)}
     if len(at) < len(table.columns):
         twice = next(column for index, column in enumerate(table.columns) if at[column] != index)
@@ -160,3 +155,6 @@ def _fixed_labels(group: Any, items: str) -> list[tuple[str, ...]]:
         for n in range(group.attrs[f"{items}_nlevels"])
     )
     return list(zip(*levels, strict=True))
+
+
+FORMAT = TrackerFormat(read, is_hdf5=is_hdf5, is_header=is_header, is_one_clip=always)

@@ -8,13 +8,13 @@ import polars as pl
 
 from behavgenome.core import clock
 from behavgenome.core.errors import CellError, listing
-from behavgenome.core.study import Recording
 from behavgenome.core.tables import SCORE, Clip
 from behavgenome.core.timeline import DAY
 from behavgenome.readers.tabular import mapping as mappings
 from behavgenome.readers.tabular import sheets
 from behavgenome.readers.tabular.sheet import Sheet
 from behavgenome.readers.trackers import table
+from behavgenome.readers.trackers.record import Parsing, TrackerFormat
 
 _FLAGS = {"0": False, "1": True, "0.0": False, "1.0": True, "-": None}
 _ZONE = re.compile(r"In zone(?: \d+)? ?\(((?:(?! / ).)+)(?: / cent(?:er|re)[- ]point)?\)", re.IGNORECASE)
@@ -30,20 +30,20 @@ def is_header(row: list[str]) -> bool:
     return sheets.has(row, ["trial_time"], ["x_center"]) or sheets.has(row, ["sample_no"], ["time"], ["x"], ["y"])
 
 
-def _start(sheet: Sheet, recording: Recording, *headings: str) -> int | None:
+def _start(sheet: Sheet, parsing: Parsing, *headings: str) -> int | None:
     text = sheet.stated(*headings) or ""
-    if recording.start or not any(mark in text for mark in "/- "):  # a spreadsheet may have cut it to 20:05.0
+    if parsing.start or not any(mark in text for mark in "/- "):  # a spreadsheet may have cut it to 20:05.0
         return None
     try:
-        return int(clock.to_instants(clock.parse(pl.Series([text]), recording.date_order), recording.clock)[0])
+        return int(clock.to_instants(clock.parse(pl.Series([text]), parsing.date_order), parsing.clock)[0])
     except CellError as error:
         raise error.within(sheet.origin) from None
 
 
-def _other_day(sheet: Sheet, recording: Recording, start: int | None) -> list[str]:
+def _other_day(sheet: Sheet, parsing: Parsing, start: int | None) -> list[str]:
     """A trial that was tracked from a video file may bear the day of its tracking."""
     try:
-        filmed = _start(sheet, recording, "video_start_time")
+        filmed = _start(sheet, parsing, "video_start_time")
     except CellError:
         return []
     if start is None or filmed is None or abs(start - filmed) < DAY:
@@ -94,18 +94,20 @@ def _with_flags(clip: Clip, flags: pl.DataFrame) -> Clip:
     return replace(clip, rows=rows, notes=notes)
 
 
-def read(recording: Recording, path: Path) -> list[Clip]:
-    mapping = mappings.parse(recording.mapping, "the mapping") if recording.mapping else mappings.read("ethovision")
+def read(parsing: Parsing, path: Path) -> list[Clip]:
+    mapping = mappings.parse(parsing.mapping, "the mapping") if parsing.mapping else mappings.read("ethovision")
     clips = []
     for sheet in sheets.require(path, is_header, "EthoVision header (Trial time, X center, Y center)"):
         arena = sheet.stated("arena_name")
         place = " ".join(filter(None, [arena, sheet.stated("subject_name")]))
         animal = sheet.stated("animal_id", "animal", "mouse_id", "rat_id", "id") or place or None
-        animal = recording.animals.get(animal or "", animal)
-        flags, start = _flags(sheet), _start(sheet, recording, "start_time", "date")
-        notes = _other_day(sheet, recording, start)
-        for clip in (_with_flags(clip, flags) for clip in table.clips(sheet, recording, mapping)):
+        flags, start = _flags(sheet), _start(sheet, parsing, "start_time", "date")
+        notes = _other_day(sheet, parsing, start)
+        for clip in (_with_flags(clip, flags) for clip in table.clips(sheet, parsing, mapping)):
             clip.unread = sheet.unread(_HARMLESS)
             unit = "cm" if not sheet.units else clip.unit  # old exports state none
             clips.append(replace(clip, animal=animal, cage=arena, start=start, unit=unit, notes=clip.notes + notes))
     return clips
+
+
+FORMAT = TrackerFormat(read, is_header=is_header, names_cages=True, takes_mapping=True)

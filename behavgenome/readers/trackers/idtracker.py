@@ -15,22 +15,21 @@ import polars as pl
 
 from behavgenome.core import limits
 from behavgenome.core.errors import InputError
-from behavgenome.core.study import Recording
-from behavgenome.core.tables import Clip
+from behavgenome.core.tables import Clip, Floats
+from behavgenome.readers import idtracker_session
 from behavgenome.readers.files import HDF5, RECOPY, decoded, open_hdf5, read_bytes, read_text, understood
 from behavgenome.readers.tabular import sheets
 from behavgenome.readers.tabular.sheet import Sheet, heading
 from behavgenome.readers.trackers import pickles
 from behavgenome.readers.trackers.native import PARQUET
-from behavgenome.readers.trackers.pose_videos import labelled
-from behavgenome.readers.trackers.poses import Floats
+from behavgenome.readers.trackers.record import Parsing, TrackerFormat, always
 
 NUMPY = b"\x93NUM"
 _PICKLE = b"\x80"
 _WHAT = "idtracker.ai trajectories"
 _TIDY = ["frame", "time", "individual", "x", "y", "probability"]
 _LONE = ["trajectories1", "trajectories2"]  # the headings of x and y where there is one animal
-About = Mapping[str, Any]
+Attributes = Mapping[str, Any]
 
 
 def is_header(row: list[str]) -> bool:
@@ -55,7 +54,7 @@ def is_binary(path: Path) -> bool:
     return top.startswith(NUMPY) or (top.startswith(_PICKLE) and b"trajectories" in top)
 
 
-def read(recording: Recording, path: Path, attributes: Path | None = None) -> list[Clip]:
+def read(parsing: Parsing, path: Path, attributes: Path | None = None) -> list[Clip]:
     """`attributes` is the JSON file that goes with a CSV."""
     magic = read_bytes(path, 4)
     if magic == HDF5:
@@ -69,11 +68,11 @@ def read(recording: Recording, path: Path, attributes: Path | None = None) -> li
     return [_from_text(path, about)]
 
 
-def _number(about: About, name: str) -> float | None:
+def _number(about: Attributes, name: str) -> float | None:
     return float(pickles.numbers(about.get(name) or 0)) or None
 
 
-def _names(about: About, numbers: list[int]) -> list[str]:
+def _names(about: Attributes, numbers: list[int]) -> list[str]:
     """The labels that a person gave the identities with these numbers, or else the numbers."""
     given = about.get("identities_labels")
     names = [decoded(label) for label in given if label] if isinstance(given, list | np.ndarray) else []
@@ -82,19 +81,21 @@ def _names(about: About, numbers: list[int]) -> list[str]:
     return list(map(str, numbers))
 
 
-def _clip(rows: pl.DataFrame, about: About, names: list[str], frames: int | None = None) -> Clip:
+def _clip(rows: pl.DataFrame, about: Attributes, names: list[str], frames: int | None = None) -> Clip:
     width, height = _number(about, "width"), _number(about, "height")
     size, fps = (width, height) if width and height else None, _number(about, "frames_per_second")
-    return labelled(Clip(rows, frames=frames, fps=fps, frame_size=size, individuals=names))
+    return Clip(rows, frames=frames, fps=fps, frame_size=size, individuals=names).with_named_tracks_as_animals()
 
 
-def _counts_frames(time: Floats, frame: Any, about: About) -> bool:
+def _counts_frames(time: Floats, frame: Any, about: Attributes) -> bool:
     """Whether times are only the frames over the stated rate, rounded to the millisecond."""
     fps = _number(about, "frames_per_second")
     return fps is not None and bool((np.abs(time - frame / fps) < 0.001).all())
 
 
-def _from_array(positions: Floats, about: About, time: Floats | None = None, numbers: list[int] | None = None) -> Clip:
+def _from_array(
+    positions: Floats, about: Attributes, time: Floats | None = None, numbers: list[int] | None = None
+) -> Clip:
     frames, animals, _ = positions.shape
     names = _names(about, numbers or list(range(1, animals + 1)))
     if time is not None and _counts_frames(time, np.arange(frames), about):
@@ -111,7 +112,7 @@ def _from_array(positions: Floats, about: About, time: Floats | None = None, num
     return _clip(rows, about, names, frames if time is None else None)
 
 
-def _from_tidy(table: pl.DataFrame, about: About) -> Clip:
+def _from_tidy(table: pl.DataFrame, about: Attributes) -> Clip:
     """A row for each frame and individual, and those count from 0."""
     if table.is_empty():
         raise InputError("the file has a header and no rows", RECOPY)
@@ -147,7 +148,7 @@ def _from_parquet(path: Path) -> Clip:
     return _from_tidy(table.select(_TIDY[:-1]).fill_nan(None).collect(), about)
 
 
-def _from_wide(sheet: Sheet, about: About) -> Clip:
+def _from_wide(sheet: Sheet, about: Attributes) -> Clip:
     if set(_LONE) <= set(sheet.names):
         numbers, points = [1], {name: sheet.column(name) for name in _LONE}
     else:
@@ -161,7 +162,7 @@ def _from_wide(sheet: Sheet, about: About) -> Clip:
     return _from_array(positions, about, table["time"].to_numpy() if "time" in table else None, numbers)
 
 
-def _from_text(path: Path, about: About) -> Clip:
+def _from_text(path: Path, about: Attributes) -> Clip:
     sheet = sheets.require(path, is_header, "idtracker.ai header (time, x1, y1, x2, y2)")[0]
     sheet.require_whole()
     if sheet.names[: len(_TIDY)] == _TIDY:
@@ -170,3 +171,13 @@ def _from_text(path: Path, about: About) -> Clip:
         clip = _from_wide(sheet, about)
     clip.unread = sheet.unread("probability", ("animal",) if clip.labels == "tracks" else ())
     return clip
+
+
+FORMAT = TrackerFormat(
+    read,
+    is_binary=is_binary,
+    is_hdf5=is_hdf5,
+    is_header=is_header,
+    gather=idtracker_session.gather,
+    is_one_clip=always,
+)

@@ -8,12 +8,13 @@ from pathlib import Path
 
 import polars as pl
 
-from behavgenome.core.study import Recording
 from behavgenome.core.tables import Clip, Unread
 from behavgenome.readers.tabular import sheets
-from behavgenome.readers.tabular.sheet import whole_frames
+from behavgenome.readers.tabular.sheet import Sheet, whole_frames
+from behavgenome.readers.trackers.record import Parsing, TrackerFormat, always
 
 _COLUMNS = ("frame", "track", "left", "top", "width", "height", "confidence", "class", "animal", "sureness")
+_HEADINGS = ["frame", "frame_id", "frame_number"], ["bb_left", "left", "x"], ["bb_width", "width", "w"]
 _WHOLE = re.compile(r"-?\d+([.,]0*)?|-?\d([.,]\d+)?e\+\d+", re.IGNORECASE)
 
 
@@ -23,8 +24,10 @@ def is_first_row(row: list[str]) -> bool:
     return 6 <= len(row) <= 12 and numbers >= 5 and any(_WHOLE.fullmatch(cell) for cell in row[:2])
 
 
-def is_header(row: list[str]) -> bool:
-    return sheets.has(row, ["frame", "frame_id", "frame_number"], ["bb_left", "left", "x"], ["bb_width", "width", "w"])
+def _has_own_headings(sheet: Sheet) -> bool:
+    """Any table of numbers looks like MOT, so headings above the rows must be MOT's, if there are any."""
+    headers = (row for row in sheet.above if sum(map(bool, row)) > 5)
+    return all(sheets.has(row, *_HEADINGS) for row in headers)
 
 
 def _counts(table: pl.DataFrame, name: str) -> bool:
@@ -46,7 +49,7 @@ def read_rows(path: Path) -> tuple[pl.DataFrame, list[Unread]]:
     classed = _counts(table, "class")
     extended = classed and _counts(table, "animal") and "sureness" in table.columns
     extended = extended and bool(table["sureness"].is_between(0, 1).any() and (table["sureness"] <= 1).all())
-    labels = pl.col("track", *["class"] * classed, *["animal"] * extended)
+    labels = pl.col([name for name, held in (("track", True), ("class", classed), ("animal", extended)) if held])
     rows = table.select(
         "row",
         pl.col("frame") - (pl.col("frame").min() > 0).cast(pl.Int64),  # MOT counts from 1; some writers do not
@@ -67,11 +70,16 @@ def _is_flagged(rows: pl.DataFrame) -> bool:
     return 0 < zeros < ones + zeros == rows["confidence"].count()
 
 
-def read(recording: Recording, path: Path) -> list[Clip]:
+def read(parsing: Parsing, path: Path) -> list[Clip]:
     rows, unread = read_rows(path)
     clip = Clip(rows, labels="identities" if "animal" in rows else "tracks", unread=unread)
     if _is_flagged(rows):
-        clip.drop(pl.col("confidence") == 0, "flagged 0 in the ground truth")
+        clip = clip.without(pl.col("confidence") == 0, "flagged 0 in the ground truth")
     if "animal" in rows:
-        clip.drop(pl.col("animal").is_null().all().over("class"), "a class with no individuals")
+        clip = clip.without(pl.col("animal").is_null().all().over("class"), "a class with no individuals")
     return [clip]
+
+
+FORMAT = TrackerFormat(
+    read, is_header=is_first_row, is_sheet=_has_own_headings, is_one_clip=always, ends_by_clip_seconds=True
+)

@@ -15,10 +15,10 @@ import polars as pl
 from behavgenome.core import limits
 from behavgenome.core.errors import InputError
 from behavgenome.core.footage import BODY, LONGEST_PAUSE, DetectorClass, DetectorOutput
-from behavgenome.core.study import Recording
 from behavgenome.core.tables import DETECTIONS, Clip, Schema
 from behavgenome.core.version import FORMAT_VERSION
-from behavgenome.readers.files import RECOPY, understood
+from behavgenome.readers.files import RECOPY, read_bytes, understood
+from behavgenome.readers.trackers.record import Parsing, TrackerFormat
 
 PARQUET = b"PAR1"
 TRACKED: Schema = {
@@ -76,12 +76,10 @@ def to_clip(rows: pl.DataFrame, about: Mapping[str, Any]) -> Clip:
         # At an even rate frame numbers say it all, and a clips table can then correct the rate.
         if not footage.gaps and ((rows["time"] - rows["frame"] / (clip.fps or 1)).abs() < _STEADY).all():
             clip.rows = clip.rows.drop("time")
-    if "part" in rows:
-        clip.drop(pl.col("part") != BODY, "head or headpiece")
-    return clip
+    return clip.without(pl.col("part") != BODY, "head or headpiece") if "part" in rows else clip
 
 
-def read(recording: Recording, path: Path) -> list[Clip]:
+def read(parsing: Parsing, path: Path) -> list[Clip]:
     about = read_about(path)
     with understood(path, "behavgenome detections"):
         rows = pl.scan_parquet(path, glob=False).select(pl.len()).collect().item()
@@ -90,3 +88,6 @@ def read(recording: Recording, path: Path) -> list[Clip]:
     if "damage" in about:
         clip.notes.append(f"{path.stem}: {about['damage']}. That time is not recorded.")
     return [clip]
+
+
+FORMAT = TrackerFormat(read, is_binary=lambda path: read_bytes(path, 4) == PARQUET)

@@ -10,13 +10,13 @@ import polars as pl
 
 from behavgenome.core import clock
 from behavgenome.core.errors import InputError, quote
-from behavgenome.core.study import Recording
 from behavgenome.core.tables import Clip
 from behavgenome.core.timeline import MINUTE, SECOND
 from behavgenome.readers.tabular import mapping as mappings
 from behavgenome.readers.tabular import sheets, stamps
 from behavgenome.readers.tabular.mapping import Mapping
 from behavgenome.readers.tabular.sheet import Sheet, whole_frames
+from behavgenome.readers.trackers.record import Parsing, TrackerFormat
 
 _X, _Y, _Z = ((axis, f"{axis}_position", f"position_{axis}", f"pos_{axis}", f"centroid_{axis}") for axis in "xyz")
 _TIME = ("datetime", "date_time", "timestamp", "time", "seconds", "t")
@@ -42,17 +42,16 @@ def is_header(row: list[str]) -> bool:
     return sheets.has(row, _X, _Y, (*_TIME, *_FRAME, "date"))
 
 
-def read(recording: Recording, path: Path) -> list[Clip]:
-    """`recording.mapping` is the text of the mapping here, as a clip's job holds all that it needs."""
-    mapping = mappings.parse(recording.mapping, "the mapping") if recording.mapping else None
+def read(parsing: Parsing, path: Path) -> list[Clip]:
+    mapping = mappings.parse(parsing.mapping, "the mapping") if parsing.mapping else None
     found = mapping.sheets(path) if mapping else sheets.require(path, is_header, "header with time or frame, x and y")
-    each = ((sheet.title, clip) for sheet in found for clip in _accounted(sheet, recording, mapping))
+    each = ((sheet.title, clip) for sheet in found for clip in _accounted(sheet, parsing, mapping))
     return [replace(clip, name=clip.name or title) if len(found) > 1 else clip for title, clip in each]
 
 
-def _accounted(sheet: Sheet, recording: Recording, mapping: Mapping | None) -> list[Clip]:
+def _accounted(sheet: Sheet, parsing: Parsing, mapping: Mapping | None) -> list[Clip]:
     """The clips, the first of which lists the columns that were not read."""
-    found = clips(sheet, recording, mapping)
+    found = clips(sheet, parsing, mapping)
     if mapping:
         sheet.used.update(at for at, title in enumerate(sheet.header) if title in mapping.columns.get("dummy", []))
     if not sheet.header[0] and all(map(str.isdecimal, sheet.first_cells(0))):
@@ -115,20 +114,20 @@ def _in_one_unit(sheet: Sheet, table: pl.DataFrame, columns: dict[str, int | Non
     return table.with_columns(*scaled, pl.col("^area$") * scale**2), "cm"
 
 
-def clips(sheet: Sheet, recording: Recording, mapping: Mapping | None) -> list[Clip]:
+def clips(sheet: Sheet, parsing: Parsing, mapping: Mapping | None) -> list[Clip]:
     sheet.require_whole()
     columns = _columns(sheet, mapping)
-    if recording.times == "frames" and columns["frame"] is None:
+    if parsing.times == "frames" and columns["frame"] is None:
         columns["frame"] = columns["time"]
-    columns["frame" if columns["time"] is not None and recording.times != "frames" else "time"] = None
+    columns["frame" if columns["time"] is not None and parsing.times != "frames" else "time"] = None
     numbers = {name: columns.pop(name) for name in ("frame", "x", "y", *_MEASURES)}
     time = columns["time"]
-    if time is not None and columns["date"] is None and stamps.are_counts(sheet.first_cells(time), recording.times):
+    if time is not None and columns["date"] is None and stamps.are_counts(sheet.first_cells(time), parsing.times):
         numbers["time"] = columns.pop("time")  # quicker parsed as they are read
     if (table := sheet.read(columns, numbers)).is_empty():
         return []
     _refuse_degrees(sheet, table, numbers)
-    table = whole_frames(sheet, table) if "frame" in table else _timed(sheet, table, time, recording)
+    table = whole_frames(sheet, table) if "frame" in table else _timed(sheet, table, time, parsing)
     if "location" in table:
         table = table.with_columns(pl.col("location").replace("-", None))
     table, unit = _in_one_unit(sheet, table, numbers)
@@ -141,25 +140,28 @@ def clips(sheet: Sheet, recording: Recording, mapping: Mapping | None) -> list[C
     ]
 
 
-def _timed(sheet: Sheet, table: pl.DataFrame, column: int | None, recording: Recording) -> pl.DataFrame:
+def _timed(sheet: Sheet, table: pl.DataFrame, column: int | None, parsing: Parsing) -> pl.DataFrame:
     """Give the rows an `instant`, or a `time` in seconds from the clip's start."""
     table = table if "time" in table else table.rename({"date": "time"})
     sheet.refuse(table, table["time"].is_null(), "the time is empty", "Fill it in, or delete the row")
-    if "date" not in table and (table["time"].dtype.is_numeric() or stamps.are_counts(table["time"], recording.times)):
+    if "date" not in table and (table["time"].dtype.is_numeric() or stamps.are_counts(table["time"], parsing.times)):
         values = sheet.numbers(table, "time")
         sheet.refuse(table, values.is_null(), "the time is {time}", "Correct it, or delete the row")
-        scale = stamps.scale(sheet, column, values, recording.times, recording.fps, seconds=True)
+        scale = stamps.scale(sheet, column, values, parsing.times, parsing.fps, seconds=True)
         ms = stamps.milliseconds(sheet, table, "time", values, scale)
         found = ms.rename("instant") if scale.epoch else pl.Series("time", ms.to_numpy() / SECOND)
         return table.replace_column(table.get_column_index("time"), found)
-    parsed = stamps.parse(sheet, table, [("date", "time")], recording.date_order)[0]
+    parsed = stamps.parse(sheet, table, [("date", "time")], parsing.date_order)[0]
     if parsed["day"].null_count() == len(parsed):
         if (parsed["time"] < MINUTE).any():  # a stopwatch
             return table.with_columns(time=parsed["time"] / SECOND)
-        day, time, _ = clock.parse(pl.Series([recording.start], dtype=pl.String)).row(0)
+        day, time, _ = clock.parse(pl.Series([parsing.start], dtype=pl.String)).row(0)
         if day is None or time:
             remedy = 'Add a date column, or give the date alone as the start: start = "2022-05-12"'
             raise InputError("the clock times have no date", remedy, sheet.origin, table["row"][0])
         parsed = parsed.with_columns(day=pl.lit(day, pl.Int64))
     with sheet.located(table):
-        return table.with_columns(instant=clock.to_instants(parsed, recording.clock)).drop("time")
+        return table.with_columns(instant=clock.to_instants(parsed, parsing.clock)).drop("time")
+
+
+FORMAT = TrackerFormat(read, is_header=is_header, names_cages=True, takes_mapping=True)

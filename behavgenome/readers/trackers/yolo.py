@@ -14,10 +14,9 @@ import numpy as np
 import polars as pl
 
 from behavgenome.core.errors import InputError, counted, quote
-from behavgenome.core.study import Recording
-from behavgenome.core.tables import DETECTIONS, Clip
+from behavgenome.core.tables import DETECTIONS, Clip, Floats
 from behavgenome.readers.files import RECOPY, read_text
-from behavgenome.readers.trackers.poses import Floats
+from behavgenome.readers.trackers.record import Parsing, TrackerFormat, always
 
 _NAME = re.compile(r"(.+)_(\d{1,9})")
 _COLUMNS = ("frame", "class", "track", "x", "y", "area", "confidence")
@@ -38,7 +37,7 @@ def video_and_frame(path: Path) -> tuple[str, int]:
     return match[1], int(match[2])
 
 
-def gather(paths: Iterable[Path]) -> dict[Path, list[Path]]:
+def gather(paths: Iterable[Path], base: Path) -> dict[Path, list[Path]]:
     """The files of each video, under the video's name."""
     videos = defaultdict(list)
     for path in paths:
@@ -146,13 +145,13 @@ def _measure(shape: list[float], stride: int | None) -> tuple[float, float, floa
     return (x + next_x) @ cross / (6 * area), (y + next_y) @ cross / (6 * area), abs(area), confidence
 
 
-def _refuse_hidden_stride(recording: Recording, frames: list[int], path: Path) -> None:
+def _refuse_hidden_stride(parsing: Parsing, frames: list[int], path: Path) -> None:
     """Files for nearly every number, which end at just a half or a third of the clip, were tracked with a stride."""
-    if not (recording.fps and recording.clip_seconds):
+    if not (parsing.fps and parsing.clip_seconds):
         return
-    expected, last = recording.fps * recording.clip_seconds, max(frames)
+    expected, last = parsing.fps * parsing.clip_seconds, max(frames)
     stride = round(expected / max(last, 1))
-    if 2 <= stride <= recording.fps and last >= 50 and len(frames) > 0.9 * last and abs(last - expected / stride) <= 1:
+    if 2 <= stride <= parsing.fps and last >= 50 and len(frames) > 0.9 * last and abs(last - expected / stride) <= 1:
         raise InputError(
             f"the files end at number {last:,} of {expected:,.0f} frames, as they do with vid_stride={stride}",
             f"Set vid_stride = {stride} if ultralytics was run with it, or vid_stride = 1 if it saw every frame",
@@ -160,31 +159,43 @@ def _refuse_hidden_stride(recording: Recording, frames: list[int], path: Path) -
         )
 
 
-def read(recording: Recording, *paths: Path) -> list[Clip]:
-    if not recording.frame_size:
+def read(parsing: Parsing, *paths: Path) -> list[Clip]:
+    if not parsing.frame_size:
         remedy = "Give the video's width and height: frame_size = [1280, 720] (with convert, --frame-size 1280x720)"
         raise InputError("positions are fractions of a frame of unknown size", remedy, paths[0])
     frames = [video_and_frame(path)[1] for path in paths]
     found = [(frame, line) for frame, path in zip(frames, paths, strict=True) for line in lines(path)]
     first = min(1, *frames)  # ultralytics counts from 1, and keeps the last frame of each stride
-    step, tracked = recording.vid_stride or 1, _tracks(found)
+    step, tracked = parsing.vid_stride or 1, _tracks(found)
     stride = _keypoint_stride([shape for _, shape in tracked])
     rows = [
         ((frame - first + 1) * step - 1, int(line[0]), track, *_measure(shape, stride))
         for (frame, line), (track, shape) in zip(found, tracked, strict=True)
     ]
     schema = {name: pl.Int64 if name == "track" else DETECTIONS[name] for name in _COLUMNS}
-    width, height = recording.frame_size
+    width, height = parsing.frame_size
     table = pl.DataFrame(rows, schema=schema, orient="row")
     table = table.with_columns(pl.col("x") * width, pl.col("y") * height, pl.col("area") * width * height)
     clip = Clip(table, frame_step=step)
     if stride:
         keypoints = counted((max(len(shape) for _, shape in tracked) - 4) // stride, "keypoint")
         clip.notes.append(f"The ultralytics files hold poses of {keypoints}. The position is the centre of the box.")
-    if recording.vid_stride is None:
-        _refuse_hidden_stride(recording, frames, paths[0])
+    if parsing.vid_stride is None:
+        _refuse_hidden_stride(parsing, frames, paths[0])
         clip.notes.append(
             "The numbers of the ultralytics files are taken for frames. If it was run with vid_stride, "
             "times and speeds are wrong until you set vid_stride here too."
         )
     return [clip]
+
+
+FORMAT = TrackerFormat(
+    read,
+    is_header=is_first_row,
+    gather=gather,
+    file_per_frame=True,
+    is_one_clip=always,
+    ends_by_clip_seconds=True,
+    needs_frame_size=True,
+    offers={"frame_size": "[1280, 720]", "vid_stride": "1  # as it was given to ultralytics"},
+)

@@ -17,10 +17,9 @@ from behavgenome.core.names import key
 from behavgenome.core.timeline import SECOND, UNDATED
 from behavgenome.identity import assign, naming
 from behavgenome.pipeline import clip as clip_stage
-from behavgenome.pipeline import plan
+from behavgenome.pipeline import plan, reading
 from behavgenome.pipeline.jobs import ClipJob
 from behavgenome.readers import study_file
-from behavgenome.readers.trackers import formats
 from behavgenome.sampling import coverage as covering
 from behavgenome.sampling import timing
 from behavgenome.store import video_paths
@@ -117,8 +116,8 @@ class Painter:
 
     def _marks(self, job: ClipJob, named: bool) -> tuple[pl.DataFrame, pl.DataFrame, float]:
         """Bodies with their `ms` from the clip's start and their `name`, the other parts, and how long each holds."""
-        clip = formats.read(job.recording, [self.base / file for file in job.files])[0]
-        assign.identify(clip, job.recording.animals, job.identity)
+        clip = reading.read(job.recording, [self.base / file for file in job.files])[0]
+        clip = assign.identify(clip, job.recording.animals, job.identity).clip
         about = clip_stage.describe(clip, job)
         times = timing.timing(clip, about.facts, job.recording, about.start, job.bin_ms)
         who = naming.name_rows(clip, job.recording, about.name, about.animal, job.alone)

@@ -13,12 +13,12 @@ import shapely
 from behavgenome.core.errors import InputError, quote
 from behavgenome.core.footage import BODY
 from behavgenome.core.names import key, pick
+from behavgenome.core.tables import Poses
 from behavgenome.readers import zone_maps
 from behavgenome.readers.clip_names import clip_name
 from behavgenome.readers.files import HDF5, read_bytes, read_text, understood
 from behavgenome.readers.tabular import sheets
 from behavgenome.readers.trackers import sleap
-from behavgenome.readers.trackers.poses import Poses
 from behavgenome.video._via import EMPTY, clip_and_frame
 
 Shape = tuple[str, Any]  # a class, and a shapely polygon
@@ -95,8 +95,7 @@ def is_sleap(path: Path) -> bool:
 
 
 def _sleap_videos(path: Path) -> list[tuple[str, list[Poses]]]:
-    with sleap.open_videos(path) as (videos, _):
-        return [(video.name, list(video.poses)) for video in videos]
+    return [(video.name or "", list(video.poses or ())) for video in sleap.videos(path)]
 
 
 def _hulls(individuals: Sequence[Poses], by_track: bool, keypoints: Sequence[str]) -> dict[int, list[Shape]]:

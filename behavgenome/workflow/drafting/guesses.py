@@ -11,9 +11,10 @@ from behavgenome.core.errors import InputError
 from behavgenome.core.study import Recording
 from behavgenome.core.tables import Clip
 from behavgenome.identity.naming import number_of
+from behavgenome.pipeline import reading
 from behavgenome.readers.clip_names import STAMP, clip_name
 from behavgenome.readers.recognise import undated
-from behavgenome.readers.trackers import cbc, formats
+from behavgenome.readers.trackers import cbc
 from behavgenome.sampling.timing import DRIFT
 
 GENERIC = re.compile(r"(ind|idv|individual|animal|mouse|rat|monkey|subject)[-_ ]?\d*", re.IGNORECASE)
@@ -38,7 +39,7 @@ def readable(recording: Recording, groups: Iterable[Group], base: Path) -> Itera
     """The clips of those files that can be read. The run names the others."""
     for path, files in groups:
         with suppress(InputError):
-            yield from [(path, clip) for clip in formats.read(recording, [base / file for file in files])]
+            yield from [(path, clip) for clip in reading.read(recording, [base / file for file in files])]
 
 
 def cbc_rate(clips: Iterable[Seen], seconds: float) -> Rate | None:

@@ -34,7 +34,7 @@ def _detections(task: messages.PublishTask) -> list[str]:
 
 def _list_failures(clips: Sequence[ClipResult]) -> None:
     """Nextflow ends with a warning if the list has a row."""
-    failed = (clip for clip in clips if FAILED_CLIP in clip.set_aside)
+    failed = (clip for clip in clips if FAILED_CLIP in clip.remarks.set_aside)
     rows = [(c.name, shown_path(c.file), *redacted([c.failure or ""], Path(), [c.file], ())) for c in failed]
     table = pl.DataFrame(rows, dict.fromkeys(["clip", "file", "reason"], pl.String), orient="row")
     Path("failed.tsv").write_text(tsv.render(table), encoding="utf-8")

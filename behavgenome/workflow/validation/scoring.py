@@ -12,6 +12,7 @@ from behavgenome.core.names import key
 from behavgenome.core.study import Identity, Recording
 from behavgenome.core.tables import Clip
 from behavgenome.identity import assign
+from behavgenome.pipeline import reading
 from behavgenome.readers.clip_names import clip_name
 from behavgenome.readers.files import HDF5, read_bytes
 from behavgenome.readers.tabular import sheets
@@ -105,11 +106,11 @@ def _score_sightings(predicted: Path, labelled: Path, frames: range) -> Agreemen
 
 
 def _one_clip(path: Path, keypoints: list[str]) -> Clip:
-    found = formats.read(Recording.model_validate({"keypoints": keypoints}), [path])
+    found = reading.read(Recording.model_validate({"keypoints": keypoints}), [path])
     if len(found) != 1 or "frame" not in found[0].rows:
         raise InputError("does not hold the numbered frames of one clip", "Give a file that does, such as MOT", path)
     if found[0].footage and found[0].labels != "tracks":
-        assign.identify(found[0], {}, Identity())
+        return assign.identify(found[0], {}, Identity()).clip
     return found[0]
 
 

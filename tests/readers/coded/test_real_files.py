@@ -15,7 +15,7 @@ from scipy.io import savemat
 import behavgenome
 from behavgenome import InputError
 from behavgenome.core.study import Recording
-from behavgenome.readers.trackers import formats
+from behavgenome.pipeline import reading
 from tests.helpers import records, total, write
 from tests.readers.trackers.test_real_files import facts
 
@@ -128,7 +128,7 @@ def test_zoomonitor(data):
 
 def test_an_old_ethovision_export(data):
     path, fact = data / "other/ethovision3_rat_mwm.csv", facts(data, "other/ethovision3_rat_mwm.csv")
-    (clip,) = formats.read(Recording(), [path])
+    (clip,) = reading.read(Recording(), [path])
     assert (len(clip.rows), clip.rows["x"].null_count()) == (fact["rows"], fact["x_missing"]["-"])
     assert Counter(clip.rows["location"].fill_null("-")) == fact["zones"]
     assert clip.rows["time", "x", "y"].row(-1) == tuple(map(float, fact["last_row"][1:4]))

@@ -8,8 +8,8 @@ import behavgenome
 from behavgenome import InputError
 from behavgenome.core.names import are_names
 from behavgenome.core.study import Recording
+from behavgenome.pipeline import reading
 from behavgenome.readers.clip_names import clip_name
-from behavgenome.readers.trackers import formats
 from tests.helpers import TESTS, table, write
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -18,7 +18,7 @@ VERSION_3 = "vDLC_Resnet50_demoMay2shuffle1_snapshot_200"
 
 
 def read(path, **settings):
-    (clip,) = formats.read(Recording(**settings), [Path(path)])
+    (clip,) = reading.read(Recording(**settings), [Path(path)])
     return clip
 
 

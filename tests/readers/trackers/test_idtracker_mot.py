@@ -9,6 +9,7 @@ import pytest
 
 import behavgenome
 from behavgenome.core.study import Recording
+from behavgenome.pipeline import reading
 from behavgenome.readers import idtracker_session
 from behavgenome.readers.trackers import formats
 from tests.helpers import TESTS, spans, table, total, tracks, write
@@ -26,7 +27,7 @@ def sessions(here):
 @pytest.mark.parametrize("form", [".h5", ".npy", ".pickle", ".parquet", "_tidy.csv", "_csv/trajectories.csv"])
 def test_each_form_gives_the_names_the_rate_and_the_size(sessions, form):
     path = Path(f"{PAIR}/trajectories{form}")
-    (clip,) = formats.read(Recording(), formats.gather("idtracker", [path], Path())[path])
+    (clip,) = reading.read(Recording(), formats.gather("idtracker", [path], Path())[path])
     assert (clip.fps, clip.frames, clip.frame_size, clip.labels, clip.unread) == (30, 30, (640, 480), "names", [])
     tracks(f'files = "{path}"')
     assert (spans("Ada/visible"), spans("Bo/visible"), spans("Bo/recorded")) == ([(0, 1000)], [(0, 500)], [(0, 1000)])
@@ -69,7 +70,7 @@ def test_rows_deleted_from_a_csv_do_not_shift_the_rest(sessions):
 
 def test_numbered_identities_hold_for_one_video_only():
     Path("t.pickle").write_bytes(pickle.dumps({"trajectories": np.arange(4.0).reshape(1, 2, 2)}, 5))
-    (clip,) = formats.read(Recording(), [Path("t.pickle")])
+    (clip,) = reading.read(Recording(), [Path("t.pickle")])
     assert (clip.labels, clip.rows["track", "x", "y"].rows()) == ("tracks", [("1", 0, 1), ("2", 2, 3)])
 
 
@@ -86,7 +87,7 @@ def boxes(first, second, tail=(1, 1.0)):
         (n, track, x, x, 20, 20, flag, *tail) for n in (1, 2) for track, x, flag in ((1, 90, first), (2, 490, second))
     ]
     path = write("gt.txt", "".join(",".join(map(str, row)) + "\n" for row in rows))
-    return formats.read(Recording(), [path])[0]
+    return reading.read(Recording(), [path])[0]
 
 
 def test_boxes_flagged_0_in_ground_truth_are_set_aside():

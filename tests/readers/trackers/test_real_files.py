@@ -4,7 +4,6 @@ import csv
 import json
 from collections import Counter
 
-import h5py
 import numpy as np
 import polars as pl
 import pytest
@@ -13,7 +12,9 @@ import sleap_io
 import behavgenome
 from behavgenome import InputError
 from behavgenome.core.study import Recording
+from behavgenome.pipeline import reading
 from behavgenome.readers.trackers import deeplabcut, formats, mot, sleap, yolo
+from behavgenome.readers.trackers.record import Parsing
 from tests.helpers import contents, total
 
 DEEPLABCUT = ["chimp_bossou8_multi.csv", "chimp_bossou8_multi.h5", "mice_deepof_madlc.h5", "mouse_epm_single.csv"]
@@ -47,7 +48,7 @@ def test_every_tracker_file_converts(data, here, name):
 
 @pytest.mark.parametrize("name", DEEPLABCUT)
 def test_deeplabcut(data, name):
-    fact, poses = facts(data, f"dlc/{name}"), list(deeplabcut.read_poses(data / "dlc" / name)[1])
+    fact, poses = facts(data, f"dlc/{name}"), list(deeplabcut.read(Parsing(), data / "dlc" / name)[0].poses)
     x, y, score = (np.stack([getattr(one, part) for one in poses]) for part in ("x", "y", "score"))
     found = {
         "frames": len(poses[0].frame),
@@ -67,15 +68,14 @@ def test_deeplabcut(data, name):
 
 
 def test_the_maze_corners_are_not_the_mouse(data):
-    (clip,) = formats.read(Recording(), [data / "dlc/mouse_epm_single.csv"])
+    (clip,) = reading.read(Recording(), [data / "dlc/mouse_epm_single.csv"])
     assert clip.landmarks == facts(data, "dlc/mouse_epm_single.csv")["bodyparts"][:12]
 
 
 @pytest.mark.parametrize("name", ["flies_pair_standard.analysis.h5", "mice3_aeon.analysis.h5"])
 def test_sleap_analysis(data, name):
     fact = facts(data, f"sleap/{name}")
-    with h5py.File(data / "sleap" / name) as file:
-        poses = list(sleap.analysis_poses(file))
+    poses = list(sleap.videos(data / "sleap" / name)[0].poses)
     scores = np.stack([one.score for one in poses])
     found = {
         "frames": len(poses[0].frame),
@@ -92,8 +92,7 @@ def test_sleap_analysis(data, name):
 
 def test_sleap_project_against_the_facts_and_sleap_io(data):
     fact, path = facts(data, "sleap/flies_pair.slp"), data / "sleap/flies_pair.slp"
-    with h5py.File(path) as file:
-        poses = list(sleap.videos(file)[0].poses)
+    poses = list(sleap.videos(path)[0].poses)
     assert [one.track for one in poses] == fact["track_names"]
     assert [len(one.frame) for one in poses] == list(fact["instances_per_track_index"].values())
     assert poses[0].keypoints == fact["nodes_in_skeleton_order"]
@@ -105,8 +104,8 @@ def test_sleap_project_against_the_facts_and_sleap_io(data):
 
 
 def test_sleap_csv(data):
-    with sleap.open_videos(data / "sleap/flies_minimal.analysis.csv") as ((video,), _):
-        (poses,) = video.poses
+    (video,) = sleap.videos(data / "sleap/flies_minimal.analysis.csv")
+    (poses,) = video.poses
     assert (poses.track, poses.keypoints, poses.x.round(2).tolist()) == (None, ["A", "B"], [[205.93, 278.64]])
 
 
@@ -152,7 +151,7 @@ def test_ultralytics_lines_parse_but_frames_in_one_file_are_refused(data, here):
 
 def test_idtracker(data):
     name = "other/idtrackerai_trajectories.csv"
-    fact, (clip,) = facts(data, name), formats.read(Recording(), [data / name])
+    fact, (clip,) = facts(data, name), reading.read(Recording(), [data / name])
     animals = (
         clip.rows.group_by("track").agg(pl.len(), nan=pl.col("x").null_count(), x=pl.col("x").mean()).sort("track")
     )

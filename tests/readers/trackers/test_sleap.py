@@ -11,7 +11,7 @@ import sleap_io
 import behavgenome
 from behavgenome import InputError
 from behavgenome.core.study import Recording
-from behavgenome.readers.trackers import formats
+from behavgenome.pipeline import reading
 from tests.helpers import spans, write
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -43,7 +43,7 @@ def two_animals():
 
 
 def read(path):
-    return formats.read(Recording(), [Path(path)])
+    return reading.read(Recording(), [Path(path)])
 
 
 def found(clip):

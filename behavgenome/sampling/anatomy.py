@@ -9,25 +9,55 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
-_SIDE = "(?:left|right|top|bottom|upper|lower|front|back|fore|mid|hind)"
+from behavgenome.core.tables import Flags, Floats
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def _any_of(words: frozenset[str]) -> str:
+    return f"(?:{'|'.join(sorted(words))})"
+
+
+# The words for parts of a body. They are grouped by what they tell, here and in `marked_keypoints`.
+_FOREPARTS = _words("nose snout beak head thorax")
+_TRUNK = _words("neck spine abdomen trunk shoulder tail")
+_LIMBS = _words("hand wrist finger thumb digit elbow paw foot toe ankle knee leg wing antenna")
+_SIDES = _words("left right top bottom upper lower front back fore mid hind")
+_SPECIES = _words("animal mouse rat monkey fish")
+# These place a keypoint on the body or on a limb, but are no sign of whether marked keypoints are one animal's.
+_MORE_TRUNK = _words("nape torso chest pelvis centroid rump belly sacrum")
+_MORE_LIMBS = _words("feet heel hoof")
+
+FACE = _FOREPARTS | _words("face muzzle")  # an animal has only one of each
+WHOLE_ANIMAL = _SPECIES | _words("fly bird center centre centroid body bodycenter bodycentre")
+BODY_PARTS = FACE.union(
+    _TRUNK,
+    _LIMBS,
+    _words("body tailbase ear eye hip mouth lip jaw whisker fin arm limb forepaw hindpaw foreleg midleg hindleg"),
+)
+SIDES_AND_VIEWS = _SIDES | _words(
+    "l r rear middle side inner outer tip base end start center centre anterior posterior dorsal ventral proximal "
+    "distal lateral medial mirror cam camera view"
+)
+
 _ROOM = re.compile(
     r"corner|maze|arena|wall|cage|box|landmark|object|feeder|poke|spout|lever|handle|platform|door|bottle|nest"
     r"|\b(?:[tb][lr]|led|light|lamp|port|edge|food|water|(?:top|bottom) ?(?:left|right))\b"
 )
 _LIMB = re.compile(
-    rf"\b{_SIDE}*[lr]?(?:hand|wrist|finger|thumb|digit|elbow|paw|foot|feet|toe|ankle|knee|heel|hoof|leg|wing|antenna)"
+    rf"\b{_any_of(_SIDES)}*[lr]?{_any_of(_LIMBS | _MORE_LIMBS)}"
     r"|tail ?(?:tip|end|mid|cent|[em]\b|[2-9])|(?:tip|end|mid) ?(?:of )?tail"
 )
 _BODY = re.compile(
-    r"nose|snout|beak|head|neck|nape|body(?! ?part)|spine|thorax|abdomen|torso|trunk|chest|shoulder|pelvis|tail"
-    rf"|centroid|rump|belly|sacrum|\b{_SIDE}*(?:ear|eye|[bf]?hip)(?:s|l|r|left|right)?\b"
-    r"|\b(?:animal|mouse|rat|monkey|fish|face|chin|mouth|throat|waist)\b|^(?:upper|mid|lower)? ?back$"
+    rf"{_any_of(_FOREPARTS | _TRUNK | _MORE_TRUNK)}|body(?! ?part)"
+    rf"|\b{_any_of(_SIDES)}*(?:ear|eye|[bf]?hip)(?:s|l|r|left|right)?\b"
+    rf"|\b(?:{_any_of(_SPECIES)}|face|chin|mouth|throat|waist)\b|^(?:upper|mid|lower)? ?back$"
 )
 _TAIL = re.compile(r"\btail$")  # its base or its tip
+KEYPOINT_CONFIDENCE = 0.5  # from which a keypoint counts as seen, unless the study says otherwise
 _ENOUGH = 20  # sightings of a keypoint, to judge it by its movement
 _STILL = 0.15  # of the body's travel, under which a keypoint stays put
 
@@ -113,7 +143,7 @@ def _restless(points: Floats, body: Flags, size: float) -> Flags:
     return restless if (body & ~restless).sum() > 1 else np.zeros(len(body), bool)
 
 
-def of(names: Sequence[str], points: Floats, listed: Flags | None) -> Anatomy:
+def classify(names: Sequence[str], points: Floats, listed: Flags | None) -> Anatomy:
     """`points` has frames, keypoints and axes, with NaN where unseen. Keypoints that are `listed` are the animal's."""
     limbs, anatomical = _named(_LIMB, names), _named(_BODY, names)
     room = _named(_ROOM, names) if listed is None else ~listed

@@ -6,34 +6,16 @@ face of its own, or if it comes and goes by more than any body could stretch.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import chain, combinations
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
 
 import numpy as np
 
 from behavgenome.core.errors import listing
 from behavgenome.core.names import key
-from behavgenome.core.study import Recording
-from behavgenome.core.tables import Clip
-from behavgenome.readers.trackers import pose_videos
-from behavgenome.readers.trackers import poses as positions
-from behavgenome.readers.trackers.poses import DEFAULT_CONFIDENCE, Poses
+from behavgenome.core.tables import Poses
+from behavgenome.sampling.anatomy import BODY_PARTS, FACE, KEYPOINT_CONFIDENCE, SIDES_AND_VIEWS, WHOLE_ANIMAL
 
-
-def _vocabulary(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
-_FACE = _vocabulary("nose snout muzzle head face beak thorax")
-_WHOLE = _vocabulary("center centre centroid body bodycenter bodycentre mouse rat fish fly bird monkey animal")
-_BODY = _FACE | _vocabulary(
-    "body tail tailbase neck spine abdomen trunk ear eye mouth lip jaw whisker antenna wing fin shoulder elbow wrist "
-    "arm hand finger digit thumb hip knee ankle leg foot toe paw forepaw hindpaw foreleg midleg hindleg limb"
-)
-_SIDES = _vocabulary(
-    "l r left right front back fore hind rear mid middle upper lower top bottom side inner outer tip base end "
-    "start center centre anterior posterior dorsal ventral proximal distal lateral medial mirror cam camera view"
-)
 _WORD = re.compile(r"\d+|[A-Z]+(?![^\W\dA-Z_])|[^\W\d_][^\W\dA-Z_]*")
 _SEPARATORS = "_-. "
 _STRETCH = 3  # how many of their own lengths two sets must come and go by
@@ -65,7 +47,7 @@ def _sets(keypoints: list[str], words: int) -> Sets:
     shared = [part for part in marks if len(set(marks[part])) > 1]
     if not shared:
         return {}
-    likeliest = max(shared, key=lambda part: (part in _FACE, len(marks[part])))
+    likeliest = max(shared, key=lambda part: (part in FACE, len(marks[part])))
     return {mark: sets[mark] for mark in marks[likeliest]}
 
 
@@ -73,7 +55,7 @@ def _part_ways(poses: Poses, sets: Sets) -> bool:
     """Whether the distance between two of the sets changes by far more than their own size."""
     some = slice(None, None, max(1, len(poses.x) // 2000))
     x, y, score = poses.x[some], poses.y[some], poses.score[some]
-    unsure = (score >= 0) & (score < DEFAULT_CONFIDENCE)
+    unsure = (score >= 0) & (score < KEYPOINT_CONFIDENCE)
     points = np.where(unsure | ((x == y) & (x <= 0)), np.nan, x + 1j * y)
     for pair in combinations((list(parts.values()) for parts in sets.values()), 2):
         whole = points[np.isfinite(points[:, pair[0] + pair[1]]).all(axis=1)]
@@ -94,51 +76,36 @@ def _unmarked(keypoints: list[str], sets: Sets) -> list[str]:
 
 def _are_animals(poses: Poses, sets: Sets) -> bool:
     marks, rest = _words(sets), _words(_unmarked(poses.keypoints, sets))
-    if not sets or _BODY & (marks | rest):
+    if not sets or BODY_PARTS & (marks | rest):
         return False
     parts = [_words(own) for own in sets.values()]
-    faces = all(own & _FACE for own in parts)
-    if all(_words([mark]) & _SIDES for mark in sets):
+    faces = all(own & FACE for own in parts)
+    if all(_words([mark]) & SIDES_AND_VIEWS for mark in sets):
         return faces and _part_ways(poses, sets)  # such as the mice of a left and a right box
-    if faces or (not rest and all(own & _WHOLE for own in parts)):
+    if faces or (not rest and all(own & WHOLE_ANIMAL for own in parts)):
         return True
-    limbs = all(own & _BODY and not own & {"tail", "tailbase", "body", "neck"} for own in parts)
+    limbs = all(own & BODY_PARTS and not own & {"tail", "tailbase", "body", "neck"} for own in parts)
     return not limbs and _part_ways(poses, sets)
 
 
-def _animals(poses: Poses, recording: Recording) -> Sets:
-    """Nothing, if the keypoints are one animal's. A study that lists keypoints by their whole names says so."""
-    if poses.track is not None or {*map(key, recording.keypoints)} & {*map(key, poses.keypoints)}:
+def animals(poses: Poses, listed: Sequence[str]) -> Sets:
+    """The keypoints of each marked animal, or nothing if they are all one's, as `listed` whole names also say."""
+    if poses.track is not None or {*map(key, listed)} & {*map(key, poses.keypoints)}:
         return {}
     found = (_sets(poses.keypoints, words) for words in (1, 2, -1, -2, 3))
     return next((sets for sets in found if _are_animals(poses, sets)), {})
 
 
-def _of_animal(poses: Poses, mark: str, parts: dict[str, int]) -> Poses:
+def of_animal(poses: Poses, mark: str, parts: dict[str, int]) -> Poses:
     columns = list(parts.values())
     x, y, score = (values[:, columns] for values in (poses.x, poses.y, poses.score))
     return Poses(mark, list(parts), poses.frame, x, y, score, None if poses.z is None else poses.z[:, columns])
 
 
-def to_clip(individuals: Iterable[Poses], recording: Recording) -> Clip:
-    """The clip of a pose tracker's individuals, where one with no track may be several marked animals."""
-    marks: list[str] = []
-    notes = []
-
-    def apart(poses: Poses) -> Iterator[Poses]:
-        if not (sets := _animals(poses, recording)):
-            yield poses
-            return
-        marks.extend(sets)
-        notes.append(
-            f"The names of the keypoints mark several animals: {listing(sets)}. "
-            "If they are one animal, list its keypoints by their whole names under keypoints."
-        )
-        if rest := _unmarked(poses.keypoints, sets):
-            notes.append(f"These keypoints bear no animal's mark, and were left out: {listing(rest)}.")
-        yield from (_of_animal(poses, mark, parts) for mark, parts in sets.items())
-
-    clip = positions.to_clip(chain.from_iterable(map(apart, individuals)), recording)
-    clip.notes += notes
-    # The network has learned which mark is which animal, so marks hold from clip to clip whatever they are.
-    return pose_videos.as_animals(clip) if marks and marks == clip.individuals else pose_videos.labelled(clip)
+def notes(poses: Poses, sets: Sets) -> Iterator[str]:
+    yield (
+        f"The names of the keypoints mark several animals: {listing(sets)}. "
+        "If they are one animal, list its keypoints by their whole names under keypoints."
+    )
+    if rest := _unmarked(poses.keypoints, sets):
+        yield f"These keypoints bear no animal's mark, and were left out: {listing(rest)}."

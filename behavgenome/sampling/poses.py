@@ -1,8 +1,10 @@
-"""Keypoints of one individual over time, and the position that they give."""
+"""How poses become positions: the centre of the body's valid keypoints, whichever tracker found them."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial, reduce
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -11,38 +13,14 @@ from numpy.typing import NDArray
 
 from behavgenome.core import limits, markers
 from behavgenome.core.names import pick
-from behavgenome.core.study import Recording
-from behavgenome.core.tables import DETECTIONS, Clip, stack
-from behavgenome.readers.trackers import anatomy
-from behavgenome.readers.trackers.anatomy import Anatomy, Flags
-from behavgenome.readers.trackers.centres import centre
+from behavgenome.core.tables import DETECTIONS, Clip, Flags, Floats, Poses, stack
+from behavgenome.sampling import anatomy, marked_keypoints
+from behavgenome.sampling.anatomy import KEYPOINT_CONFIDENCE, Anatomy
+from behavgenome.sampling.centres import centre
 
-Floats = NDArray[np.float64]
-DEFAULT_CONFIDENCE = 0.5
-BLOCK = 2**14  # frames whose keypoints fit in a processor's cache
 DOUBTFUL = "no confident keypoint"
 _STRETCHES, _STRETCH = 20, 100  # of successive frames, by which a long clip's keypoints are judged
 _STRAY = 1.5  # body lengths from the other keypoints, beyond which one has landed on something else
-
-
-class Poses(NamedTuple):
-    """`x`, `y` and `score` have a row for each frame and a column for each keypoint."""
-
-    track: str | None
-    keypoints: list[str]
-    frame: NDArray[np.int64]
-    x: Floats
-    y: Floats
-    score: Floats
-    z: Floats | None = None
-
-    @property
-    def axes(self) -> list[Floats]:
-        return [self.x, self.y] if self.z is None else [self.x, self.y, self.z]
-
-    def rows(self, which: NDArray) -> "Poses":
-        x, y, *z = (axis[which] for axis in self.axes)
-        return Poses(self.track, self.keypoints, self.frame[which], x, y, self.score[which], *z)
 
 
 def _found(poses: Poses) -> tuple[Flags, Flags]:
@@ -68,7 +46,7 @@ def _anatomy(poses: Poses, valid: Flags, listed: list[str]) -> Anatomy:
         rows = np.concatenate([rows[start : start + _STRETCH] for start in starts])
     chosen = np.isin(poses.keypoints, [pick(name, poses.keypoints, "keypoint") for name in listed]) if listed else None
     points = _points(poses, valid, rows) if len(rows) else np.full((1, len(poses.keypoints), 2), np.nan)
-    return anatomy.of(poses.keypoints, points, chosen)
+    return anatomy.classify(poses.keypoints, points, chosen)
 
 
 def _strays(poses: Poses, valid: Flags, parts: Anatomy) -> tuple[NDArray, NDArray]:
@@ -103,24 +81,27 @@ def _positions(poses: Poses, valid: Flags, parts: Anatomy, rows: NDArray | slice
 
 
 class _Placed(NamedTuple):
+    """One individual's positions, and what each of its keypoints was taken for."""
+
     track: str | None
     keypoints: list[str]
     body: set[str]
     landmarks: set[str]
     rows: pl.DataFrame
     set_aside: Counter[str]
+    marked: bool = False  # it is one of several animals in one skeleton
+    notes: tuple[str, ...] = ()
 
 
-def _placed(recording: Recording, poses: Poses) -> _Placed:
+def _place(poses: Poses, listed: list[str], least: float) -> _Placed:
     if (np.diff(poses.frame) < 0).any():
         poses = poses.rows(np.argsort(poses.frame, kind="stable"))
     x, y, *z = map(np.asfortranarray, poses.axes)  # the work goes a keypoint at a time
     poses = Poses(poses.track, poses.keypoints, poses.frame, x, y, poses.score, *z)
-    least = DEFAULT_CONFIDENCE if recording.min_confidence is None else recording.min_confidence
     found, lost = _found(poses)
     doubtful = (poses.score >= 0) & (poses.score < least)  # NaN and -1 state no confidence
     valid = found & ~np.asfortranarray(doubtful)
-    parts = _anatomy(poses, valid, recording.keypoints)
+    parts = _anatomy(poses, valid, listed)
     valid[_strays(poses, valid, parts)] = False
     kept = (valid & (parts.body | parts.limbs)).any(axis=1) & (valid & parts.body).any()
     columns = {
@@ -136,19 +117,44 @@ def _placed(recording: Recording, poses: Poses) -> _Placed:
     return _Placed(poses.track, poses.keypoints, body, landmarks, rows, Counter(counts))
 
 
-def to_clip(individuals: Iterable[Poses], recording: Recording) -> Clip:
-    """A row for each pose, at the centre of the animal's body."""
-    placed = list(map(partial(_placed, recording), individuals))  # unlike a loop, map lets go of each before the next
-    names = ["frame", "track", "x", "y", *{"z" for one in placed if "z" in one.rows}]
+def _place_animals(poses: Poses, listed: list[str], least: float) -> list[_Placed]:
+    """One individual, or each of the animals that the marks on its keypoints tell apart."""
+    if not (sets := marked_keypoints.animals(poses, listed)):
+        return [_place(poses, listed, least)]
+    notes = tuple(marked_keypoints.notes(poses, sets))
+    return [
+        _place(marked_keypoints.of_animal(poses, mark, parts), listed, least)._replace(marked=True, notes=notes)
+        for mark, parts in sets.items()
+    ]
+
+
+def place(clip: Clip, listed: list[str], min_confidence: float | None) -> Clip:
+    """The clip with a row for each of its poses, at the centre of the animal's body.
+
+    `listed` are the keypoints that the study says are the animal's. With none, names and movement decide.
+    """
+    least = KEYPOINT_CONFIDENCE if min_confidence is None else min_confidence
+    # Unlike a loop, map lets go of one individual's poses before it loads the next.
+    placed = list(chain.from_iterable(map(partial(_place_animals, listed=listed, least=least), clip.poses or ())))
+    columns = ["frame", "track", "x", "y", *{"z" for one in placed if "z" in one.rows}]
     keypoints = list(dict.fromkeys(name for one in placed for name in one.keypoints))
     longest = max((len(one.rows) for one in placed), default=0)
     main = [one for one in placed if len(one.rows) * 20 >= longest]  # a scrap of a track may be a lone leg
     body = [name for name in keypoints if any(name in one.body for one in main)]
-    return Clip(
-        stack((one.rows for one in placed), {name: DETECTIONS[name] for name in names}),
+    clip = replace(
+        clip,
+        poses=None,
+        rows=stack((one.rows for one in placed), {name: DETECTIONS[name] for name in columns}),
         individuals=[one.track for one in placed if one.track],
         keypoints=keypoints,
         body=body,
         landmarks=[name for name in keypoints if name not in body and any(name in one.landmarks for one in main)],
-        set_aside=sum((one.set_aside for one in placed), Counter()),
+        set_aside=sum((one.set_aside for one in placed), Counter()) + clip.set_aside,
+        notes=[*dict.fromkeys(note for one in placed for note in one.notes), *clip.notes],
     )
+    # The network has learned which mark is which animal, so marks hold from clip to clip whatever they are.
+    all_marked = bool(clip.individuals) and all(one.marked for one in placed if one.track)
+    clip = clip.with_tracks_as_animals() if all_marked else clip.with_named_tracks_as_animals()
+    if clip.labels == "names":  # so no other column is needed to say which animal it is
+        return replace(clip, unread=[column._replace(could_be=()) for column in clip.unread])
+    return clip

@@ -1,0 +1,65 @@
+"""A recording's clips as rows of positions: what the readers parse, less what the study does not want."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from behavgenome.core.errors import InputError
+from behavgenome.core.study import Recording
+from behavgenome.core.tables import Clip, Flags
+from behavgenome.readers.trackers import formats
+from behavgenome.readers.trackers.record import Parsing
+from behavgenome.sampling import poses
+from behavgenome.sampling.anatomy import KEYPOINT_CONFIDENCE
+
+# A likelihood is a keypoint's. A box counts for more, and trackers follow one down to a confidence of 0.1.
+_USUAL_CONFIDENCE = {"likelihood": KEYPOINT_CONFIDENCE, "confidence": 0.1}
+
+
+def confident(clip: Clip, least: float | None) -> tuple[Clip, Flags | slice]:
+    """The clip less its rows of low confidence, and which of its rows those kept are. NaN and -1 state none."""
+    column = next((name for name in _USUAL_CONFIDENCE if name in clip.rows), None)
+    if column is None:
+        return clip, slice(None)
+    confidence = clip.rows[column].to_numpy()
+    if least is None:
+        # Our own tracker has applied the study's limit already, and some others write 0 throughout.
+        least = 0 if clip.footage or not confidence.any() else _USUAL_CONFIDENCE[column]
+    doubtful = (confidence >= 0) & (confidence < least)
+    if not doubtful.any():
+        return clip, slice(None)
+    return clip.without(pl.lit(pl.Series(doubtful)), "low confidence"), ~doubtful
+
+
+def _placed(videos: Sequence[Clip], format: str, recording: Recording) -> list[Clip]:
+    """The videos of one file of poses, with positions."""
+    clips = [poses.place(video, recording.keypoints, recording.min_confidence) for video in videos]
+    if len(clips) == 1:
+        clips = [replace(clips[0], name=None)]  # it goes by the file's name
+    # A project lists videos that were never analysed, and those were not observed.
+    analysed = [clip for clip in clips if clip.keypoints] or clips[:1]
+    return [replace(clip, notes=[*clip.notes, *formats.named(format).doubts(clip)]) for clip in analysed]
+
+
+def _as_wanted(clip: Clip, recording: Recording) -> Clip:
+    if clip.animal:
+        clip = replace(clip, animal=recording.animals.get(clip.animal, clip.animal))
+    if recording.classes and "class" in clip.rows:
+        clip = clip.without(~pl.col("class").is_in(recording.classes), "another class")
+    # Other trackers' doubtful rows stay for now, as they show when the camera ran. Ours says that itself.
+    return confident(clip, recording.min_confidence)[0] if clip.footage else clip
+
+
+def read(recording: Recording, paths: Sequence[Path]) -> list[Clip]:
+    """The clips in one file, or in one of the groups of `formats.gather`."""
+    parsing = Parsing(*(getattr(recording, name) for name in Parsing._fields))
+    try:
+        format = recording.format or formats.require_format(paths[0])
+        clips = formats.parse(format, paths, parsing)
+        if clips[0].poses is not None:
+            clips = _placed(clips, format, recording)
+    except InputError as error:
+        raise error.within(paths[0]) from None
+    return [_as_wanted(clip, recording) for clip in clips]
