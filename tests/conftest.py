@@ -1,9 +1,11 @@
 import shutil
+from contextlib import chdir
 from pathlib import Path
 
 import pytest
 
 import behavgenome
+from tests import docstrings
 from tests.helpers import lacking
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -31,10 +33,13 @@ def need():
 
 @pytest.fixture(scope="session")
 def demo(tmp_path_factory):
-    """The demo's folder, with its results in out/. Tests must not change it."""
-    folder = tmp_path_factory.mktemp("demo") / "behavgenome-demo"
-    behavgenome.demo(folder)
-    return folder
+    """The demo's folder, with its results in out/. Tests must not change it.
+
+    The example in its docstring makes it, so that the demo is not run a second time for that.
+    """
+    with chdir(tmp_path_factory.mktemp("demo")):
+        docstrings.check(behavgenome.demo)
+        return Path.cwd() / "behavgenome-demo"
 
 
 @pytest.fixture

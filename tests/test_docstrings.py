@@ -15,9 +15,14 @@ def small(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("name", docstrings.functions(behavgenome))
+@pytest.mark.parametrize("name", [name for name in docstrings.functions(behavgenome) if name != "demo"])
 def test_the_docstring_is_whole_and_its_examples_hold(name, small, here, need):
     if name == "intersect":
         need("bedtools")
     shutil.copytree(small, here, dirs_exist_ok=True)
     docstrings.check(getattr(behavgenome, name))
+
+
+def test_the_example_of_demo_writes_a_report(demo):
+    """The fixture has checked its docstring."""
+    assert (demo / "out/report.html").is_file()
