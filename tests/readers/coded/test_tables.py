@@ -226,7 +226,7 @@ def test_events_through_a_mapping_and_with_start_and_stop_rows():
 
 
 def test_positions_through_a_mapping():
-    write("p.csv", "Bild,Tier,links,oben\n0,Ada,0,0\n1,Ada,3,4\n")
+    write("p.csv", "Bild,Tier,links,oben\n0,Ada,1,1\n1,Ada,4,5\n")
     behavgenome.convert("p.csv", "out", mapping=write("m.txt", "Bild frame\nTier track\nlinks x\noben y"), fps=2)
     assert values("Ada/speed") == [10]
 
