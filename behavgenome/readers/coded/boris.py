@@ -60,6 +60,8 @@ def _parted(modifier: str, animals: Mapping[str, str]) -> tuple[str | None, str 
 
 
 def _with_recipients(bouts: pl.DataFrame, animals: Collection[str]) -> pl.DataFrame:
+    if (bouts["modifier"] == "").all():
+        return bouts.with_columns(pl.col("note").replace("", None))
     keys = {key(animal): animal for animal in sorted(animals, reverse=True) if key(animal) not in ("", "none")}
     parts = {modifier: _parted(modifier, keys) for modifier in bouts["modifier"].drop_nulls().unique()}
     recipient, rest = (
@@ -74,12 +76,12 @@ def _observed(events: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:
     """What each observation covers, which is never less than from its first event to its last."""
     last = pl.max_horizontal(pl.col("start").max(), pl.col("end").max())
     reach = events.group_by(OBSERVATION).agg(first=pl.col("start").min(), last=last)
-    spans = reach.join(spans, OBSERVATION, "left").sort(*OBSERVATION, "start")
-    opens, closes = pl.col("coding").is_first_distinct(), pl.col("coding").is_last_distinct()
+    spans = reach.join(spans, OBSERVATION, "left").sort(OBSERVATION, "start")
+    opens, closes = pl.col(OBSERVATION).is_first_distinct(), pl.col(OBSERVATION).is_last_distinct()
     return spans.select(
-        *OBSERVATION,
-        start=pl.when(opens.over("origin")).then(pl.min_horizontal("start", "first")).otherwise("start"),
-        end=pl.when(closes.over("origin")).then(pl.max_horizontal("end", "last")).otherwise("end"),
+        OBSERVATION,
+        start=pl.when(opens).then(pl.min_horizontal("start", "first")).otherwise("start"),
+        end=pl.when(closes).then(pl.max_horizontal("end", "last")).otherwise("end"),
     ).drop_nulls()
 
 
@@ -88,7 +90,7 @@ def _bouts(events: pl.DataFrame, spans: pl.DataFrame, unpaired: str) -> tuple[pl
     ends = spans.group_by(OBSERVATION).agg(limit=pl.col("end").max())
     marked = events.filter(pl.col("status").is_not_null()).join(ends, OBSERVATION, maintain_order="left")
     marked = marked.with_columns(pl.col("modifier").replace(["", "None"], None), axis="coding")
-    paired, strays = pairing.pair(marked, [*OBSERVATION, "animal", "label", "modifier"], unpaired)
+    paired, strays = pairing.pair(marked, ["origin", "coding", "animal", "label", "modifier"], unpaired)
     table = pl.concat([events.filter(pl.col("status").is_null()).drop("status"), paired.drop("limit", "axis")])
     refuse(table.filter(pl.col("end") < pl.col("start")), "the stop is before the start", "Correct it")
     return timed.with_kinds(table), strays
@@ -99,8 +101,9 @@ def _placed(bouts: pl.DataFrame, spans: pl.DataFrame) -> tuple[pl.DataFrame, pl.
 
     All that was coded of one subject in one video shares a chromosome, or the video would count as observed twice.
     """
-    owner = [*OBSERVATION, "animal"]
-    subjects = bouts.group_by(owner).agg(pl.col("media", "offset", "zero").first(), last=pl.col("end").max())
+    owner = [OBSERVATION, "animal"]
+    about = pl.col("origin", "coding", "media", "offset", "zero").first()
+    subjects = bouts.group_by(owner).agg(about, last=pl.col("end").max())
     same_video = pl.col("coding").min().over("media", "offset", "animal", "zero")
     name = pl.when(pl.col("media").is_null()).then("coding").otherwise(same_video)
     sessions = subjects.with_columns(axis=pl.when(pl.col("zero").is_null()).then(name)).join(spans, OBSERVATION)
@@ -110,7 +113,7 @@ def _placed(bouts: pl.DataFrame, spans: pl.DataFrame) -> tuple[pl.DataFrame, pl.
         # With no date, a time before zero would be off the chromosome.
         shift=pl.col("zero").fill_null(-pl.col("start").min().over("axis").clip(upper_bound=0)),
     )
-    bouts = bouts.join(sessions.select(*owner, "axis", "shift").unique(), owner, maintain_order="left")
+    bouts = bouts.join(sessions.select(*owner, "axis", "shift").unique(), owner, "left", maintain_order="left")
     moved = pl.col("start", "end") + pl.col("shift")
     return bouts.with_columns(moved), sessions.with_columns(moved).sort(*owner, "start")
 

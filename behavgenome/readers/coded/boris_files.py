@@ -147,7 +147,8 @@ def _dated_media(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _export_spans(table: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
-    heads = table.unique("coding", keep="first").with_columns(played=_figures("length").list.sum())
+    changes = pl.col("coding").ne_missing(pl.col("coding").shift())  # so that few rows are left to tell apart
+    heads = table.filter(changes).unique("coding", keep="first").with_columns(played=_figures("length").list.sum())
     by_creation = (pl.col("start") > DATE_FROM) & (pl.col("offset") <= DATE_FROM)
     spans = heads.remove(by_creation).with_columns(
         start="offset", end=pl.when(pl.col("played") > 0).then(pl.col("offset") + pl.col("played"))

@@ -14,9 +14,17 @@ from behavgenome.core.timeline import DAY, HOUR, SECOND
 from behavgenome.readers.clip_names import name_facts, name_start
 from behavgenome.readers.coded.boris_files import DATE_FROM, LIVE, TIME_OF_DAY
 
-OBSERVATION = ["origin", "coding"]
+OBSERVATION = "observation"  # the column of its number
 _DATES = (3e8, 4e9)  # seconds from 1970 to 1979, and to 2096
 _LONGEST_WAIT = 3 * HOUR  # on a stopwatch, for a live observation's first event
+
+
+def _numbered(events: pl.DataFrame, spans: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Both with a number for each observation, by which rows are grouped far more quickly than by its file and id."""
+    names = ["origin", "coding"]
+    changes = events.select(pl.any_horizontal(pl.col(n).ne_missing(pl.col(n).shift()) for n in names)).to_series()
+    runs = events.select(names).filter(changes).with_columns(pl.struct(names).rank("dense").alias(OBSERVATION))
+    return events.with_columns(runs[OBSERVATION].gather(changes.cum_sum() - 1)), spans.join(runs.unique(), names)
 
 
 def _check(events: pl.DataFrame) -> None:
@@ -43,7 +51,7 @@ def _in_ms(table: pl.DataFrame) -> pl.DataFrame:
 
 def _observations(events: pl.DataFrame) -> pl.DataFrame:
     """A row for each, with its `first` and `last` time, and whether they count from 1970."""
-    about = pl.col("date", "clock", "media", "offset").first()
+    about = pl.col("origin", "coding", "date", "clock", "media", "offset").first()
     last = pl.max_horizontal(pl.col("start").max(), pl.col("end").max())
     found = events.group_by(OBSERVATION, maintain_order=True).agg(about, first=pl.col("start").min(), last=last)
     return found.with_columns(epoch=pl.col("first") > DATE_FROM * SECOND)
@@ -56,9 +64,9 @@ def _by_time_of_day(observations: pl.DataFrame, events: pl.DataFrame) -> pl.Data
     hour = found["date"].str.extract(r"(\d{1,2}:\d.*|^\d{5}[.,]\d+$)")
     found = found.with_columns(opened=clock.parse(hour)["time"].fill_null(0))
     if found.is_empty():
-        return found.select(*OBSERVATION, "date", next="first")
-    times = events.join(found.select(*OBSERVATION, "opened"), OBSERVATION)
-    times = times.unpivot(["start", "end"], index=[*OBSERVATION, "opened"]).drop_nulls("value")
+        return found.select(OBSERVATION, "origin", "coding", "date", next="first")
+    times = events.join(found.select(OBSERVATION, "opened"), OBSERVATION)
+    times = times.unpivot(["start", "end"], index=[OBSERVATION, "opened"]).drop_nulls("value")
     time, opened = pl.col("value"), pl.col("opened")
     near = times.group_by(OBSERVATION).agg(
         before=time.filter(time < opened).max(), after=time.filter(time >= opened).min()
@@ -72,7 +80,7 @@ def _by_time_of_day(observations: pl.DataFrame, events: pl.DataFrame) -> pl.Data
     late = pl.col("first") - pl.col("offset") > _LONGEST_WAIT
     likely = (pl.col("last") <= DAY) & (late | (by_clock < pl.col("last") - pl.col("offset")))
     found = found.filter((pl.col("clock") == TIME_OF_DAY) | likely)
-    return found.select(*OBSERVATION, "date", next=pl.when(wraps).then("opened").otherwise(0))
+    return found.select(OBSERVATION, "origin", "coding", "date", next=pl.when(wraps).then("opened").otherwise(0))
 
 
 def _days(found: pl.DataFrame, settings: Behaviours) -> pl.Series:
@@ -128,19 +136,22 @@ def _plausible(spans: pl.DataFrame) -> pl.DataFrame:
 def place(
     events: pl.DataFrame, spans: pl.DataFrame, settings: Behaviours, timezone: str
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Events and spans in ms, with a `zero` to add. It is 0 for instants, and null where there is no date."""
+    """Events and spans in ms, by `OBSERVATION`. Each event has a `zero` to add: 0 for instants, null with no date."""
+    events, spans = _numbered(events, spans)
     _check(events)
     events, spans = _in_ms(events), _in_ms(spans)
     observations = _observations(events)
     of_day = _by_time_of_day(observations, events)
-    of_day = of_day.select(*OBSERVATION, "next", day=_days(of_day, settings))
+    of_day = of_day.select(OBSERVATION, "next", day=_days(of_day, settings))
     observations = observations.join(of_day, OBSERVATION, "left", maintain_order="left")
     own_date = pl.col("epoch") | pl.col("day").is_not_null()
     others = observations.remove(own_date)
     others = others.with_columns(zero=pl.Series(_zeros(others, settings, timezone), dtype=pl.Int64))
     observations = pl.concat([others, observations.filter(own_date).with_columns(zero=pl.lit(0, pl.Int64))])
     spans = _plausible(spans.join(observations, OBSERVATION))
-    events = events.join(observations.select(*OBSERVATION, "zero", "next", "day"), OBSERVATION, maintain_order="left")
+    events = events.join(
+        observations.select(OBSERVATION, "zero", "next", "day"), OBSERVATION, "left", maintain_order="left"
+    )
     if len(of_day):
         events, spans = _dated(_past_midnight(events), timezone), _dated(spans, timezone)
-    return events.drop("next", "day"), spans.select(*OBSERVATION, "start", "end")
+    return events.drop("next", "day"), spans.select(OBSERVATION, "start", "end")

@@ -44,20 +44,23 @@ def _repeats(one: Coding, other: Coding) -> bool:
     return 2 * sum(key(event["label"]) in others for event in events) >= len(events)
 
 
+def _crowded(extents: pl.DataFrame) -> pl.DataFrame:
+    """The codings that overlap another of the same animal. Those that hang together have one `crowd` number."""
+    reach = pl.col("end").cum_max().shift().over("axis", "animal")
+    crowd = (pl.col("start") >= reach).fill_null(True).cum_sum()
+    return extents.sort("axis", "animal", "start").with_columns(crowd=crowd).filter(pl.len().over("crowd") > 1)
+
+
 def _twins(rows: pl.DataFrame, sessions: pl.DataFrame) -> Iterator[tuple[Coding, Coding]]:
     """Each coding of an animal that repeats another, beside the one that counts: the longer, or else the first."""
-    extents = rows.group_by(_OWNER).agg(first=pl.col("start").min() - _APART, last=pl.col("end").max() + _APART)
     watched = sessions.group_by("axis", *_OWNER).agg(pl.col("start").min(), pl.col("end").max())
-    extents = watched.join(extents, _OWNER, nulls_equal=True).with_columns(
-        start=pl.max_horizontal("start", "first"), end=pl.min_horizontal("end", "last")
-    )
-    reach = pl.col("end").cum_max().shift().over("axis", "animal")
-    extents = extents.sort("axis", "animal", "start").with_columns(
-        crowd=(pl.col("start") >= reach).fill_null(True).cum_sum()
-    )
-    crowded = extents.filter(pl.len().over("crowd") > 1)
-    if crowded.is_empty():
+    if _crowded(watched).is_empty():  # as is usual, and the rows need not be looked at
         return
+    extents = rows.group_by(_OWNER).agg(first=pl.col("start").min() - _APART, last=pl.col("end").max() + _APART)
+    extents = watched.join(extents, _OWNER, nulls_equal=True)
+    crowded = _crowded(
+        extents.with_columns(start=pl.max_horizontal("start", "first"), end=pl.min_horizontal("end", "last"))
+    )
     contents = rows.group_by(_OWNER).agg(pl.col("coder").first(), events=pl.struct("label", "start", "end"))
     crowded = crowded.join(contents, _OWNER, nulls_equal=True)
     minutes = ((pl.col("end") - pl.col("start")) / MINUTE).round()
