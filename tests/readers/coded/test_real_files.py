@@ -1,9 +1,11 @@
 """Real tables of behaviour, against the values in FACTS.tsv."""
 
 import csv
+import gzip
 import json
 import shutil
 from collections import Counter
+from itertools import islice
 
 import h5py
 import numpy as np
@@ -199,3 +201,10 @@ def test_baboons(data):
     rows = behavgenome.read(data / "timeseries/baboons_proximity.txt.gz", timezone="Europe/Paris")
     assert (len(rows), len({*rows.animal, *rows.recipient}), rows.time[0]) == (63095, 13, "2019-06-13 05:28:20")
     assert Counter(zip(rows.animal, rows.recipient, strict=True)).most_common(1) == [(("FELIPE", "ANGELE"), 5764)]
+
+
+@pytest.mark.parametrize("name", ["baboons_obs.txt.gz", "baboons_proximity.txt.gz"])
+def test_the_baboons_mappings_know_every_column(data, name):
+    with gzip.open(data / "timeseries" / name, "rt") as file:
+        top = write("top.txt", "".join(islice(file, 50)))
+    assert "not read" not in str(behavgenome.convert(top, "out", timezone="Europe/Paris"))
