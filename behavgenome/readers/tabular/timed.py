@@ -1,12 +1,13 @@
 """The start and end of each row of a table, however its times are written."""
 
+import re
 from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
 
 from behavgenome.core import clock, limits
-from behavgenome.core.errors import CellError, InputError
+from behavgenome.core.errors import CellError, InputError, quote
 from behavgenome.core.study import Behaviours, Table
 from behavgenome.core.timeline import DAY, HOUR, MINUTE, SECOND
 from behavgenome.readers.tabular import stamps
@@ -14,6 +15,7 @@ from behavgenome.readers.tabular.sheet import Sheet
 
 ROLES = ("start_date", "start", "end_date", "end", "duration")
 _BLANKS = ["-", "NA", "n/a", "N/A", "nan", "NaN"]
+_TWO_PARTS = r"^(\d{1,4}):(\d\d(?:[.,]\d+)?)$"  # minutes and seconds, or hours and minutes
 _NEAR_ZERO, _LONGEST_VIDEO = 10 * MINUTE, 4 * HOUR
 
 
@@ -64,16 +66,52 @@ def _videos(table: pl.DataFrame, days: pl.Series) -> pl.Series:
     return pl.select(video=pl.concat_str(day, name, separator="_", ignore_nulls=True).replace("", None)).to_series()
 
 
-def _from_clock(sheet: Sheet, table: pl.DataFrame, settings: Table, timezone: str) -> tuple[pl.DataFrame, bool]:
+def _with_hours(sheet: Sheet, table: pl.DataFrame, column: int | None) -> pl.DataFrame:
+    """Times from a start such as 01:30, written out as 0:01:30 where the heading or a cell shows that they are mm:ss."""
+    cells = pl.concat([table["start"], table["end"]]).rename("cell")
+    short = cells.filter(cells.str.contains(_TWO_PARTS))
+    title = "" if column is None else sheet.header[column].lower()
+    if short.is_empty() or re.search(r"\bh+:mm(?!:)", title):
+        return table
+    # No clock shows more than 24 hours, and only seconds have decimals.
+    no_clock = (short.str.extract(_TWO_PARTS).cast(pl.Int64) > 24) | short.str.contains("[.,]")
+    if not (re.search(r"(?<!:)\bm+:ss", title) or no_clock.any()):
+        raise InputError(
+            f"{quote(short[0])} could be minutes and seconds, or hours and minutes",
+            "Add (mm:ss) or (hh:mm) to the heading of the starts, in the table and in its mapping, "
+            "or write the times like 0:01:30",
+            sheet.origin,
+            table["row"][(cells.index_of(short[0]) or 0) % len(table)],
+        )
+
+    def written_out(name: str) -> pl.Expr:
+        minutes, seconds = pl.col(name).str.extract(_TWO_PARTS).cast(pl.Int64), pl.col(name).str.extract(_TWO_PARTS, 2)
+        full = pl.format("{}:{}:{}", minutes // 60, (minutes % 60).cast(pl.String).str.zfill(2), seconds)
+        return full.fill_null(pl.col(name)).alias(name)
+
+    return table.with_columns(map(written_out, ("start", "end", "duration")))
+
+
+def _parsed(sheet: Sheet, table: pl.DataFrame, settings: Table) -> list[pl.DataFrame]:
+    return stamps.parse(sheet, table, [("start_date", "start"), ("end_date", "end")], settings.date_order)
+
+
+def _from_clock(
+    sheet: Sheet, table: pl.DataFrame, column: int | None, settings: Table, timezone: str
+) -> tuple[pl.DataFrame, bool]:
     """`start` and `end`, and whether they are instants."""
-    first, last = stamps.parse(sheet, table, [("start_date", "start"), ("end_date", "end")], settings.date_order)
-    if _in_video(sheet, table, first["time"], settings):
+    first, last = _parsed(sheet, table, settings)
+    in_video, stopwatch = _in_video(sheet, table, first["time"], settings), False
+    if not in_video and first["day"].is_null().all():
+        first, stopwatch = _undated_clock(first, last, settings.start)
+    is_guess = (in_video or stopwatch) and isinstance(settings, Behaviours) and settings.times is None
+    if is_guess and (full := _with_hours(sheet, table, column)) is not table:
+        first, last = _parsed(sheet, full, settings)
+    if in_video:
         sheet.refuse(table, first["time"].is_null(), "the row has no position in its video", "Fill in its start")
         return pl.DataFrame({"start": first["time"], "end": last["time"], "video": _videos(table, first["day"])}), False
-    if first["day"].is_null().all():
-        first, stopwatch = _undated_clock(first, last, settings.start)
-        if stopwatch:
-            return pl.DataFrame({"start": first["time"], "end": last["time"]}), False
+    if stopwatch:
+        return pl.DataFrame({"start": first["time"], "end": last["time"]}), False
     untimed = first["time"].is_null()
     sheet.refuse(
         table,
@@ -135,7 +173,8 @@ def read(
             days = stamps.parse(sheet, table, [("start_date", "start_date")], settings.date_order)[0]["day"]
             found = found.with_columns(_videos(table, days))
     else:
-        found, dated = _from_clock(sheet, table, settings, timezone)
+        table = _with_hours(sheet, table, at) if settings.times == "video" else table
+        found, dated = _from_clock(sheet, table, at, settings, timezone)
     if "video" in found:
         table = table.with_columns(found.drop_in_place("video"))
     if table["duration"].count():

@@ -297,3 +297,36 @@ def test_a_renamed_column_does_not_make_all_animals_one(renamed):
         behavgenome.convert(table("t.csv", f"{renamed},StartT,EndT,Nature,Value", rows), "out", mapping="phecomp")
     lone = table("t.csv", "StartT,EndT,Nature,Value,weather", [(*row[1:], "sunny") for row in rows])
     assert behavgenome.convert(lone, "out", mapping="phecomp").animals.animal.tolist() == ["animal"]
+
+
+def in_video(title, rows, entry='times = "video"'):
+    run(
+        f"who,{title},stop,what\n{rows}",
+        f"who track\n{title} start\nstop end\nwhat label",
+        f'observed = "rows"\n{entry}',
+    )
+    return [(start / 1000, end / 1000) for _, start, end, *_ in records("Ada/behaviour")]
+
+
+@pytest.mark.parametrize(
+    ("title", "rows", "expected"),
+    [
+        ("begin (mm:ss)", "Ada,00:05,01:30,eat", [(5, 90)]),
+        ("begin (hh:mm)", "Ada,00:05,01:30,eat", [(300, 5400)]),
+        ("begin", "Ada,00:05.5,01:30,eat", [(5.5, 90)]),
+        (
+            "begin",
+            "Ada,00:05,01:30,eat\nAda,59:00,1:00:10,eat\nAda,75:00,75:30,eat",
+            [(5, 90), (3540, 3610), (4500, 4530)],
+        ),
+    ],
+)
+def test_a_position_of_two_parts_is_read_as_its_heading_or_cells_show(title, rows, expected):
+    assert in_video(title, rows) == expected
+
+
+@pytest.mark.parametrize("entry", ['times = "video"', ""])
+def test_a_position_of_two_parts_is_never_guessed(entry):
+    with pytest.raises(InputError, match=r"row 2: '00:05' could be minutes and seconds, or hours and minutes"):
+        in_video("begin", "Ada,00:05,01:30,eat", entry)
+    assert in_video("begin (mm:ss)", "Ada,00:05,01:30,eat", entry) == [(5, 90)]
