@@ -1,12 +1,16 @@
 """Logs as people keep them."""
 
+import gzip
 from datetime import date, datetime, time
+from pathlib import Path
 
 import openpyxl
 import pytest
 
 import behavgenome
 from behavgenome import InputError
+from behavgenome.readers.files import read_text
+from behavgenome.readers.tabular import workbook
 from tests.helpers import HOUR, cbc, records, spans, still, tracks, write
 
 CLEAN = "start,end,event,animal\n2022-05-13 09:30,2022-05-13 14:15,Sédation,BM\n"
@@ -314,3 +318,38 @@ def test_date_order_holds_for_the_dates_beside_it(order, day):
     recording = f'files = "t.csv"\nstart = "{day} 09:00"\nuntil = "{day} 09:00:03"\ndate_order = "{order}"'
     tracks(recording, rest=f'[[exclude]]\nfrom = "{day} 08:00"\nuntil = "{day} 09:00:01"\ndate_order = "{order}"')
     assert [row[:3] for row in records("animal/recorded")] == [("d20220512", 9 * HOUR + 1000, 9 * HOUR + 3000)]
+
+
+@pytest.mark.parametrize(
+    ("shown", "is_moment"),
+    [
+        ("m/d/yy h:mm", True),
+        ("DD/MM/YYYY\\ HH:MM", True),
+        ("mm-dd-yy", False),
+        ("YYYY\\-MM\\-DD", False),
+        ("[$-x-sysdate]dddd, mmmm dd, yyyy", False),
+        ('d"th" mmm yyyy', False),
+    ],
+)
+def test_a_cells_format_tells_midnight_from_a_date(shown, is_moment):
+    book = openpyxl.Workbook()
+    book.active["A2"].number_format = "h:mm"  # empty, so the grid begins at column C
+    book.active["C2"], book.active["D3"] = "start", datetime(2022, 6, 2)
+    book.active["D3"].number_format = shown
+    book.save("log.xlsx")
+    assert workbook.grids(Path("log.xlsx"))["Sheet"][2, 1] == ("2022-06-02 00:00:00" if is_moment else "2022-06-02")
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("龘靐齉爩,鱻麤龗灪吁\n", "utf-8"),
+        ("# coding: latin-1\né\n", "utf-8"),
+        ("€5,“Zoé”\n", "cp1252"),
+        ("é\n", "utf-16"),
+    ],
+)
+def test_text_that_looks_odd_keeps_its_characters(text, encoding, pack):
+    Path("t.csv").write_bytes(pack(text.encode(encoding)))
+    assert read_text(Path("t.csv")) == text

@@ -67,7 +67,7 @@ def _videos(table: pl.DataFrame, days: pl.Series) -> pl.Series:
 
 
 def _with_hours(sheet: Sheet, table: pl.DataFrame, column: int | None) -> pl.DataFrame:
-    """Times from a start such as 01:30, written out as 0:01:30 where the heading or a cell shows that they are mm:ss."""
+    """Positions such as 01:30 written out as 0:01:30, where the heading or a cell shows that they are mm:ss."""
     cells = pl.concat([table["start"], table["end"]]).rename("cell")
     short = cells.filter(cells.str.contains(_TWO_PARTS))
     title = "" if column is None else sheet.header[column].lower()
