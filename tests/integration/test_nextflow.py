@@ -50,19 +50,21 @@ def test_it_equals_run_and_resumes_only_what_changed(first_run, need, monkeypatc
     """A day is added and the log is edited. That an edited log alone changes only `merge` is a test of the tasks."""
     folder, example = first_run[0], Path("pipeline/example")
     monkeypatch.chdir(folder)
-    mine, stale = write("results/tracks/mine.bed", ""), list(Path("results").rglob("*cleaning*"))
+    mine = write("results/tracks/mine.bed", "")
+    stale = [*Path("results").glob("genome/*.json"), *Path("results").glob("intersections/location.tsv")]
     last_day = (example / "positions_20220513_090000.csv").read_text()
     write(example / "positions_20220514_090000.csv", last_day.replace("2022-05-13", "2022-05-14"))
     log = example / "husbandry.csv"
     log.write_text(log.read_text().replace("cleaning", "washing"))
 
-    engine(need, folder, folder / "pipeline")("-profile", "test", "-resume")
+    engine(need, folder, folder / "pipeline")("-profile", "test", "--intersect", "BM/location", "-resume")
     assert done_again() == Counter(["CLIPS d20220514", "DAY d20220514", "SCHEDULE", *STUDY_WIDE])
-    assert mine.exists() and stale and not any(path.exists() for path in stale)
+    assert mine.exists() and [path.exists() for path in stale] == [False, False]
     mine.unlink()
     assert_as_run(example / "study.toml", "results")
-    asked = behavgenome.intersect("results", "washing", "location", table=True)
-    with Path("results/intersections/location.tsv").open() as file:
+    asked = behavgenome.intersect("results", "washing", "BM/location", table=True)
+    (written,) = Path("results/intersections").iterdir()
+    with written.open() as file:
         rows = [row for row in csv.DictReader(file, delimiter="\t") if row["event"] == "washing"]
     assert [float(row["seconds"] or 0) for row in rows] == asked["seconds"].fillna(0).tolist() and len(rows) > 1
 
