@@ -32,7 +32,7 @@ class StudyInputs(NamedTuple):
 class SampledDays(NamedTuple):
     """What the clips and days came to."""
 
-    clips: Sequence[ClipResult]
+    clips: list[ClipResult]
     zones: pl.DataFrame
     notes: Sequence[str]  # from settling the clips
     days: Mapping[str, DayResult]  # by chromosome, with whole paths
