@@ -12,6 +12,7 @@ from behavgenome.core.timeline import DAY
 
 Window = Literal["during", "after", "next_day"]
 Role = Literal["subject", "cage_mate"]
+RatingsKind = Literal["questionnaire", "novelty", "traits"]
 
 
 def listed(value: Any) -> Any:
@@ -77,7 +78,7 @@ class Ratings(Section):
 
     file: Name
     sheet: Name | None = None
-    kind: Annotated[Literal["questionnaire", "novelty", "traits"], Lowered] = "questionnaire"
+    kind: Annotated[RatingsKind, Lowered] = "questionnaire"
     raters: Names = []
     columns: Names = []
     domains: dict[Name, Names] = {}

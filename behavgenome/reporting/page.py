@@ -1,60 +1,33 @@
-"""The report's parts, put into its template."""
+"""The report: the study's extent and quality, and what each analysis of the registry adds, put into the template."""
 
 import json
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from behavgenome.core.errors import listing
+from behavgenome.core.errors import counted, listing
+from behavgenome.core.measures import SHARE, kind_of
 from behavgenome.core.privacy import stated_settings
-from behavgenome.reporting import prose, quality
-from behavgenome.reporting import quality as plots
-from behavgenome.stats import _result as results
-from behavgenome.stats import _stored as load
+from behavgenome.core.tracks import DEFAULT_MOVING_SPEED
+from behavgenome.reporting import quality
+from behavgenome.stats import _stored
+from behavgenome.stats._registry import ANALYSES, Caption, Parts
 from behavgenome.stats._sentences import number
+from behavgenome.stats._style import write_figure
 from behavgenome.store.build import building
 from behavgenome.store.output import REPORT, Location, Output, table_file
 
-# Each section's figures by name, and how to read them. A figure that the study does not allow is left out.
-_FIGURES = {
-    "Findings": {
-        "overlap": "A ratio of 1 is no change. A line is the range of ratios that the data leave open.",
-        "compare": "Each point is one animal.",
-    },
-    "Data quality": {"quality": "An animal that is seldom in view is described by a small part of its day."},
-    "Actograms": {
-        "profile_actogram": "A row is a day, and brighter is more.",
-        "profile_mean_day": "Each time of day, averaged over the days.",
-    },
-    "Time budgets": {
-        "measures_budget": "Shares of the time in which each was seen. Behaviours that overlap add up to over 100%.",
-        "measures": "The main measures, by animal and day.",
-        "compare_course": "Each group's mean, day by day.",
-    },
-    "Occupancy": {"space_use_occupancy": "Where each animal was, as its camera sees the cage. Darker is longer."},
-    "Event profiles": {
-        "profile_around-?": "Above, the mean of the events beside control days. Below, each single event.",
-        "overlap_events": "One event outside the usual range is a reason to look at the video, and is no test.",
-    },
-    "Space use by day": {
-        "space_use": "A high point is a day unlike the control days.",
-        "space_use_shares": "The zones behind those differences.",
-    },
-}
-
-
-def _figures(pictures: Mapping[str, Path], captions: Mapping[str, str]) -> list[dict[str, str]]:
-    return [
-        {"name": name, "caption": caption, "png": b64encode(pictures[name].read_bytes()).decode()}
-        for pattern, caption in captions.items()
-        for name in sorted(pictures)
-        if fnmatchcase(name, pattern)
-    ]
+# The order of the sections with figures. Any other that an analysis names comes after these.
+_SECTIONS = ("Findings", "Data quality", "Actograms", "Time budgets", "Occupancy", "Event profiles", "Space use by day")
+_QUALITY = Caption(
+    "quality", "Data quality", "An animal that is seldom in view is described by a small part of its day."
+)
 
 
 def _notes(output: Output, provenance: Mapping[str, Any]) -> list[str]:
@@ -63,36 +36,123 @@ def _notes(output: Output, provenance: Mapping[str, Any]) -> list[str]:
     return output.table("notes")["note"].to_list()
 
 
-def render(
-    output: Output,
-    watchers: pl.DataFrame,
-    tables: prose.Tables,
-    pictures: Mapping[str, Path],
-    provenance: Mapping[str, Any],
-) -> str:
-    """`tables` are those of `prose.NEEDED` that there are, and `pictures` the PNG file of each figure."""
+def _extent(output: Output) -> str:
+    days, events = output.genome.days, output.whole("event")["id"].n_unique()
+    parts = [counted(len(output.animals), "animal")]
+    if days:
+        parts.append(f"{counted(len(days), 'day')}, {days[0]} to {days[-1]}" if len(days) > 1 else str(days[0]))
+    if undated := len(output.genome.sizes) - len(days):
+        parts.append(f"{counted(undated, 'recording')} with no date")
+    return " · ".join([*parts, counted(events, "event") if events else "no events"])
+
+
+def _untested_events(output: Output) -> str:
+    if output.whole("event").is_empty():
+        return "The study has no events, so none was tested. Add a log under [[events]] to ask."
+    return "The events were not tested. behavgenome stats overlap tests them, or says why not."
+
+
+def _findings(output: Output, done: Mapping[str, Parts]) -> list[tuple[str, Sequence[str]]]:
+    """Headings with their sentences."""
+    found: list[tuple[str, Sequence[str]]] = [] if "overlap" in done else [("Events", [_untested_events(output)])]
+    for parts in sorted(done.values(), key=lambda parts: parts.rank):
+        if parts.findings:
+            found += parts.findings(output).items()
+    return [(heading, lines) for heading, lines in found if lines]
+
+
+def _figures(pictures: Mapping[str, Path]) -> dict[str, list[dict[str, str]]]:
+    """Each section's figures. One that the study did not allow is left out."""
+    sections: dict[str, list[dict[str, str]]] = {title: [] for title in _SECTIONS}
+    for caption in [_QUALITY, *(caption for analysis in ANALYSES for caption in analysis.parts.captions)]:
+        for name in sorted(pictures):
+            if fnmatchcase(name, caption.figure):
+                png = b64encode(pictures[name].read_bytes()).decode()
+                sections.setdefault(caption.section, []).append({"name": name, "caption": caption.text, "png": png})
+    return sections
+
+
+def _tracking(output: Output) -> Iterator[str]:
+    study = output.study
+    units = output.table("tracks").filter(kind="speed")["unit"].drop_nulls().unique().sort()
+    speeds = {
+        " or ".join(f"{r.moving_speed or DEFAULT_MOVING_SPEED[unit.removesuffix('/s')]:g} {unit}" for unit in units)
+        for r in study.recordings
+    }
+    yield f"Tracked positions were averaged in bins of {study.bin_ms} ms."
+    yield f"Gaps of more than {study.max_gap:g} s ended a visit, and no speed was taken across them."
+    if len(units):
+        yield f"An animal was moving at a speed of at least {listing(sorted(speeds))}."
+    if output.table("coverage")["camera"].drop_nulls().n_unique() > 1:
+        rules = {"all": "only when all running cameras saw the animal in the same place"}
+        said = {rules.get(r.agreement, "when any camera saw the animal") for r in study.recordings}
+        yield f"A bin counted {', or for some recordings '.join(sorted(said))}."
+    yield f"Being in view is a share of the {kind_of('visible').of}, location of the {kind_of('location:').of},"
+    yield f"and moving of the {kind_of('moving').of}, which the first sample after a gap lacks."
+
+
+def _methods(output: Output, done: Mapping[str, Parts], versions: Mapping[str, Any]) -> Iterator[str]:
+    others = ", ".join(f"{name} {version}" for name, version in versions.items() if name != "behavgenome")
+    yield f"The data were analysed with behavgenome {versions['behavgenome']} ({others})."
+    if output.genome.days:
+        yield f"Clock times are in {output.timezone}."
+    if output.recorded:
+        yield from _tracking(output)
+    yield "Time that nobody observed was left out, and never counted as zero."
+    for parts in done.values():
+        if parts.methods:
+            yield from parts.methods(output)
+
+
+def _render(output: Output, watchers: pl.DataFrame, pictures: Mapping[str, Path], provenance: Mapping[str, Any]) -> str:
+    """`pictures` has the PNG file of each figure."""
+    tables = _stored.names(output.folder)
+    done = {analysis.name: analysis.parts for analysis in ANALYSES if analysis.table in tables}
     environment = Environment(
         loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
-    environment.filters["share"] = lambda value: "-" if value is None else number(value, "share")
+    environment.filters["share"] = lambda value: "-" if value is None else number(value, SHARE)
     environment.filters["hours"] = number
     return environment.get_template("report.html").render(
         name=output.study.name,
-        extent=prose.extent(output),
+        extent=_extent(output),
         notes=_notes(output, provenance),
-        found=prose.found(output, tables),
-        figures={title: _figures(pictures, captions) for title, captions in _FIGURES.items()},
+        found=_findings(output, done),
+        figures=_figures(pictures),
         cameras=quality.cameras(watchers).to_dicts(),
         animals=quality.animals(output).to_dicts(),
         failed=listing(quality.failed_clips(output), 30),
-        fates=quality.fates(output).to_dicts(),
-        methods=prose.methods(output, tables, provenance["versions"]),
+        row_outcomes=quality.row_outcomes(output).to_dicts(),
+        methods=" ".join(_methods(output, done, provenance["versions"])),
         settings=json.dumps(stated_settings(output.study), indent=1, ensure_ascii=False),
     )
 
 
 def report(out: Location) -> Path:
-    """Write report.html into an output folder, from the analyses that it holds, and return its path."""
+    """Write report.html into an output folder, from the analyses that it holds.
+
+    Parameters
+    ----------
+    out : path
+        The output folder of a run.
+
+    Returns
+    -------
+    pathlib.Path
+        The report: one file with its figures inside, which can be sent on its own.
+
+    Notes
+    -----
+    It runs no analysis, so one that was not run has no section. Time that nobody observed counts in no share. An
+    animal that is seldom in view is therefore described by a small part of its day, which "Data quality" shows.
+
+    Examples
+    --------
+    >>> import behavgenome
+    >>> page = behavgenome.report("out")
+    >>> page.name, "Data quality" in page.read_text(encoding="utf-8")
+    ('report.html', True)
+    """
     output = Output.open(out)
     with building(output.folder) as build:
         # Only what this run's analyses wrote: any other file in the folder may be of other data.
@@ -101,10 +161,8 @@ def report(out: Location) -> Path:
         pictures = {Path(name).stem: output.folder / name for name in files if name.endswith(".png")}
         watchers = quality.watchers(output)
         if len(days := quality.daily(output, watchers)):
-            results.write_figure(build, "quality", plots.by_day(days))
+            write_figure(build, "quality", partial(quality.by_day, days))
             pictures["quality"] = build.path("figures/quality.png")
-        tables = {name: load.read(output.folder, name) for name in load.names(output.folder) if name in prose.NEEDED}
-        text = render(output, watchers, tables, pictures, build.previous)
-        build.path(REPORT).write_text(text, encoding="utf-8")
+        build.path(REPORT).write_text(_render(output, watchers, pictures, build.previous), encoding="utf-8")
         build.add(REPORT)
     return output.folder / REPORT

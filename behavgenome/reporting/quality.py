@@ -1,8 +1,10 @@
 """How much was watched, how much was seen, and what was set aside."""
 
-import polars as pl
-from matplotlib.figure import Figure
+from typing import TYPE_CHECKING
 
+import polars as pl
+
+from behavgenome.core.measures import SHARE, kind_of
 from behavgenome.core.names import natural
 from behavgenome.core.tables import FAILED_CLIP, USED, split
 from behavgenome.core.timeline import HOUR
@@ -10,8 +12,14 @@ from behavgenome.sampling.coverage import EXCLUDED, FAILED, OBSERVED, RECORDED
 from behavgenome.sampling.samples import DISAGREE, ONE_SIDED
 from behavgenome.stats import _style as style
 from behavgenome.stats._data.observations import day_texts
-from behavgenome.stats._style import distinct, styled
+from behavgenome.stats._style import distinct
 from behavgenome.store.output import Output
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+_MOST_NAMES = 24
 
 
 def _dated(table: pl.DataFrame) -> pl.DataFrame:
@@ -55,8 +63,8 @@ def daily(output: Output, watchers: pl.DataFrame) -> pl.DataFrame:
     )
     panels = {
         ("Hours recorded or observed", "h"): covered,
-        ("In view, of the recorded time", "share"): visible,
-        ("Rows on which the cameras did not agree", "share"): lost,
+        (f"In view, of the {kind_of('visible').of}", SHARE): visible,
+        ("Rows on which the cameras did not agree", SHARE): lost,
     }
     return pl.concat(
         _in_order(table, "name").select("name", "day", "value", panel=pl.lit(panel), unit=pl.lit(unit))
@@ -81,18 +89,14 @@ def failed_clips(output: Output) -> list[str]:
     return output.table("quality").filter(reason=FAILED_CLIP)["clip"].unique().sort().to_list()
 
 
-def fates(output: Output) -> pl.DataFrame:
+def row_outcomes(output: Output) -> pl.DataFrame:
     """What became of the rows that were read."""
     counts = output.table("quality").group_by("reason").agg(pl.col("rows").sum()).filter(pl.col("rows") > 0)
     shares = counts.with_columns(share=pl.col("rows") / pl.col("rows").sum())
     return shares.sort(pl.col("reason") != USED, -pl.col("rows"), "reason")
 
 
-_MOST_NAMES = 24
-
-
-@styled
-def by_day(table: pl.DataFrame) -> Figure:
+def by_day(table: pl.DataFrame) -> "Figure":
     """A row for each camera or animal, and a column for each day."""
     parts, dates = split(table, "panel"), style.calendar(table["day"])
     heights = [0.5 + 0.16 * min(rows["name"].n_unique(), _MOST_NAMES) for rows in parts.values()]
@@ -101,7 +105,7 @@ def by_day(table: pl.DataFrame) -> Figure:
     for panel, (title, rows) in zip(axes, parts.items(), strict=True):
         names, unit = distinct(rows["name"]), rows["unit"][0]
         cells = style.grid(rows, ("name", names), ("day", dates), "value")
-        image = style.heat(panel, cells, vmin=0, vmax=1 if unit == "share" else None)
+        image = style.heat(panel, cells, vmin=0, vmax=1 if unit == SHARE else None)
         style.value_axis(figure.colorbar(image, ax=panel, aspect=6, pad=0.02).ax.yaxis, unit)
         style.name_axis(panel.yaxis, names, _MOST_NAMES)
         style.name_axis(panel.xaxis, dates, 6)

@@ -1,75 +1,83 @@
-"""The analyses that `run` does: all that are quick, from one reading of the samples."""
+"""The one table of analyses, from which the command line, `run`, Nextflow and the report all read.
 
-from collections.abc import Callable
-from functools import cache
-from pathlib import Path
+A new analysis takes a module or folder beside this file, a row of `ANALYSES`, and its name in `__init__.pyi`.
+`behavgenome --help` reads this file, so it imports no analysis until that is needed.
+"""
 
-from behavgenome.core.threads import Progress, silent
-from behavgenome.stats._compare import analysis as compare
-from behavgenome.stats._compare import comparisons
-from behavgenome.stats._data import loading
-from behavgenome.stats._data.observations import Observations, TooLittle
-from behavgenome.stats._measures import analysis as measures
-from behavgenome.stats._overlap import analysis as overlap
-from behavgenome.stats._overlap import effects
-from behavgenome.stats._personality import analysis as personality
-from behavgenome.stats._profile import analysis as around
-from behavgenome.stats._profile import analysis as profile
-from behavgenome.stats._profile import profiles
-from behavgenome.stats._result import Result
-from behavgenome.stats._sentences import printable
-from behavgenome.stats._space_use import analysis as space
-from behavgenome.stats._space_use import analysis as space_use
-from behavgenome.store.build import building, changed_note
-from behavgenome.store.output import Location, Output
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
 
-GROUPS = ("events", "animals")
+from behavgenome import stats
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import polars as pl
+
+    from behavgenome.stats._data.observations import Observations
+    from behavgenome.stats._result import Result
+    from behavgenome.store.output import Output
+
+Public: TypeAlias = Callable[..., "pd.DataFrame"]
+Function = TypeVar("Function", bound=Public)
+Step: TypeAlias = Callable[["Output", "Observations", Mapping[str, "pl.DataFrame"]], "Result"]
 
 
-def _compare(study: Observations) -> Result:
-    tests, values, course = comparisons.compare(study)
-    if not tests["p"].count():
-        raise TooLittle(tests["note"][0], "Run behavgenome stats compare for the values alone")
-    return compare.compare_result(tests, values, course, most=2)
+class Caption(NamedTuple):
+    """Where a figure goes in the report, and how to read it. In its name, ? stands for any character."""
+
+    figure: str
+    section: str
+    text: str
 
 
-def _personality(output: Output, study: Observations) -> Result:
-    result = personality.traits_result(personality.study_traits(output))
-    personality.add_correlations(result, study)
-    return result
+class Parts(NamedTuple):
+    """What an analysis adds to `run`, the report and the command line. Put it on the public function, as a decorator.
 
-
-def run(
-    out: Location, progress: Progress = silent, share: slice = slice(None), to: Location | None = None
-) -> list[str]:
-    """Write what the study allows. Returns lines that say what was found, and what was skipped and why.
-
-    A task of the Nextflow pipeline does its `share` of the analyses, and writes them `to` a folder of its own.
+    `steps` are what `run` does, under the names that it prints. Each is given the output folder, its observations and
+    the tables of the analysis's earlier steps. `findings` gives the report's sentences under their headings, and
+    `methods` its sentences on how they were reached. Both are asked only if the folder has the analysis's main table.
     """
-    output = Output.open(out)
-    study = loading.load(output, measures=loading.EVERY, occupancy=True, progress=progress)
-    everyone = study.choose_animals()
-    tested = cache(lambda: effects.overlap(study))
-    analyses: dict[str, Callable[[], Result]] = {
-        "overlap": lambda: overlap.overlap_result(study, *tested(), most=2),
-        "event profiles": lambda: around.result(study, tested()[0]),
-        "space-use": lambda: space_use.space_use_result(space.analyse(study), most=0),
-        "measures": lambda: measures.measures_result(study, everyone),
-        "profile": lambda: profile.days_result(study, everyone, profiles.usual_measure(study)),
-        "compare": lambda: _compare(study),
-        "personality": lambda: _personality(output, study),
-    }
-    done, skipped, parts = [], [], dict[str, list[str]]()
-    with building(Path(to or out)) as build:
-        for name in progress(list(analyses)[share], "Analysing"):
-            try:
-                result = analyses[name]()
-            except TooLittle as lack:
-                skipped.append(f"Skipped {name}: {lack.problem}.")
-                continue
-            earlier = set(build.written())
-            result.write(build)
-            parts[result.part] = [file for file in build.written() if file not in earlier]
-            done += [f"{name} (stats/{next(iter(result.tables))}.tsv)", *(f"  {line}" for line in result.lines)]
-        kept = build.add_parts(parts) if parts else []
-    return [printable(line) for line in (*done, *skipped, *changed_note(kept))]
+
+    steps: Mapping[str, Step] = {}
+    findings: Callable[["Output"], Mapping[str, Sequence[str]]] | None = None
+    rank: int = 5  # findings of a lower rank come first
+    methods: Callable[["Output"], Iterable[str]] | None = None
+    captions: Sequence[Caption] = ()
+    options: Mapping[str, str] = {}  # the parameters whose option is not named after them
+
+    def __call__(self, function: Function) -> Function:
+        _PARTS[function] = self
+        return function
+
+
+_PARTS: dict[Public, Parts] = {}
+
+
+class Analysis(NamedTuple):
+    name: str  # of its command and, with _ for -, of its main table
+    function: Callable[[], Public]  # imports the public function
+    help: str
+    group: str | None = None  # the Nextflow task that does it; with none, `run` leaves it out
+
+    @property
+    def table(self) -> str:
+        return self.name.replace("-", "_")
+
+    @property
+    def parts(self) -> Parts:
+        return _PARTS.get(self.function(), Parts())
+
+
+# Each Nextflow task reads the samples anew, so the light analyses share one.
+ANALYSES = (
+    Analysis("overlap", lambda: stats.overlap, "Test whether each event changed each animal.", "events"),
+    Analysis("space-use", lambda: stats.space_use, "Find the days when an animal used its cage unusually.", "animals"),
+    Analysis("measures", lambda: stats.measures, "Give daily measures, time budgets, visits and partners.", "animals"),
+    Analysis("profile", lambda: stats.profile, "Show a measure over the day, around events or in bouts.", "animals"),
+    Analysis("compare", lambda: stats.compare, "Compare groups, phases, and light with dark.", "animals"),
+    Analysis("personality", lambda: stats.personality, "Score ratings, and correlate them with behaviour.", "animals"),
+    Analysis("states", lambda: stats.states, "Cut time into hidden states, as a coloured track."),
+    Analysis("pca", lambda: stats.pca, "Follow groups through sessions in a supervised PCA."),
+    Analysis("individuality", lambda: stats.individuality, "Test whether trajectories tell cage mates apart."),
+)
+GROUPS = tuple(dict.fromkeys(analysis.group for analysis in ANALYSES if analysis.group))

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -16,13 +16,16 @@ from behavgenome.core.timeline import DAY
 from behavgenome.formats import tsv
 from behavgenome.stats._data.observations import TooLittle
 from behavgenome.stats._sentences import printable
+from behavgenome.stats._style import write_figure
 from behavgenome.store.build import Build, building, changed_note
 from behavgenome.store.output import Location
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
 
+Length = str | float  # text such as "10min", or a number of seconds
 _DECIMALS = 6
 
 
@@ -33,13 +36,13 @@ class Result:
     name: str
     tables: dict[str, pl.DataFrame]
     lines: list[str]
-    figures: dict[str, Callable[[], Any]] = field(default_factory=dict)
+    figures: dict[str, Callable[[], "Figure"]] = field(default_factory=dict)
     tracks: dict[str, Callable[[Path], object]] = field(default_factory=dict)
 
-    def draw(self, name: str, plot: str, *tables: pl.DataFrame) -> None:
-        """Plan a figure by a function of `view.plots`, such as `space.shares`, unless its first table is empty."""
+    def draw(self, name: str, plot: Callable[..., "Figure"], *tables: pl.DataFrame) -> None:
+        """Plan the figure `plot(*tables)`, unless its first table is empty. It is drawn only if it is written."""
         if len(tables[0]):
-            self.figures[name] = partial(_figure, plot, *tables)
+            self.figures[name] = partial(plot, *tables)
 
     @contextmanager
     def optional(self, part: str) -> Iterator[None]:
@@ -64,7 +67,7 @@ class Result:
         for path, write in self.tracks.items():
             write(build.path(path))
         for name, draw in self.figures.items() if figures else ():
-            write_figure(build, name, draw())
+            write_figure(build, name, draw)
 
     def _places(self, out: Path, figures: bool) -> Iterator[str]:
         yield f"Tables in {out / 'stats'}: {listing(f'{name}.tsv' for name in self.tables)}"
@@ -85,30 +88,8 @@ class Result:
         return frame
 
 
-def write_figure(build: Build, name: str, figure: Any) -> None:
-    """As SVG and PNG, under figures/."""
-    from behavgenome.stats._style import save
-
-    for kind in ("svg", "png"):
-        save(figure, build.path(f"figures/{name}.{kind}"), kind)
-
-
-def _figure(plot: str, *tables: pl.DataFrame) -> Any:
-    from importlib import import_module
-
-    module, _, function = plot.partition(".")
-    home = {
-        "effects": "overlap",
-        "groups": "compare",
-        "space": "space_use",
-        "profiles": "profile",
-        "individuals": "personality",
-    }
-    return getattr(import_module(f"behavgenome.stats._{home[module]}.plots"), function)(*tables)
-
-
-def length(value: str | float, name: str) -> int:
-    """Milliseconds of a length such as "10min", or of a number of seconds."""
+def length(value: Length, name: str) -> int:
+    """In milliseconds. `name` is the parameter that gave it."""
     ms = clock.duration(value, None) if isinstance(value, str) else clock.duration(value)
     if ms > 366 * DAY or (name == "bin" and not ms):
         raise InputError(f"{name} is {quote(value)}", "Use a length from 1ms to 366d")

@@ -1,25 +1,27 @@
-"""What all figures share: their look, their panels, and being saved the same way every time."""
+"""What all figures share: their look, their panels, and being saved the same way every time.
+
+matplotlib is slow to import, so it is imported here, where a figure is drawn, and by no module of figures.
+"""
 
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import wraps
-from pathlib import Path
-from typing import IO, Any, ParamSpec
+from typing import TYPE_CHECKING, Any
 
-import matplotlib
 import numpy as np
 import polars as pl
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
 
 from behavgenome.core import colours
+from behavgenome.core.measures import SHARE
+from behavgenome.core.tables import split
 from behavgenome.stats._data.observations import ALL
-from behavgenome.stats._data.signals import SHARE
 from behavgenome.stats._sentences import printable
+from behavgenome.store.build import Build
 
-Arguments = ParamSpec("Arguments")
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
 Colour = str
 GREY, INK, ALERT, UNSEEN = "#9a9a9a", "#222222", "#d55e00", "#e6e6e6"
 _STYLE: Any = {
@@ -38,24 +40,18 @@ _STYLE: Any = {
 }
 
 
-def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
-    @wraps(draw)
-    def drawn(*arguments: Arguments.args, **options: Arguments.kwargs) -> Figure:
-        with matplotlib.rc_context(_STYLE):
-            return draw(*arguments, **options)
+def write_figure(build: Build, name: str, draw: Callable[[], "Figure"]) -> None:
+    """Draw it in our style, and save it under figures/ as SVG and PNG."""
+    import matplotlib
 
-    return drawn
-
-
-def save(figure: Figure, target: Path | IO[bytes], kind: str) -> None:
-    """As `svg` or `png`."""
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # the SVG keeps the text, and a browser has the font
+        figure = draw()
         if layout := figure.get_layout_engine():
             layout.execute(figure)
             figure.set_layout_engine(None)  # or each save lays it out again
-        options: Any = {"metadata": {"Date": None}} if kind == "svg" else {"pil_kwargs": {"compress_level": 3}}
-        figure.savefig(target, format=kind, dpi=130, **options)
+        figure.savefig(build.path(f"figures/{name}.svg"), format="svg", dpi=130, metadata={"Date": None})
+        figure.savefig(build.path(f"figures/{name}.png"), format="png", dpi=130, pil_kwargs={"compress_level": 3})
 
 
 def short(text: object, most: int = 32) -> str:
@@ -80,8 +76,10 @@ def palette(names: Iterable[str]) -> dict[str, Colour]:
 
 def panels(
     count: int, title: str, columns: int = 3, size: tuple[float, float] = (3.4, 2.4), most: int = 12, **options: Any
-) -> tuple[Figure, list[Axes]]:
+) -> "tuple[Figure, list[Axes]]":
     """At most `most` of the `count` that are asked for; the title says if there are more."""
+    from matplotlib.figure import Figure
+
     shown = min(max(count, 1), most)
     columns = min(columns, shown)
     rows = -(-shown // columns)
@@ -93,20 +91,27 @@ def panels(
     return figure, axes[:shown]
 
 
-def legend(figure: Figure, entries: Mapping[str, Colour], marker: str = "o") -> None:
+def legend(figure: "Figure", entries: Mapping[str, Colour], marker: str = "o") -> None:
+    from matplotlib.lines import Line2D
+
     handles = [Line2D([], [], color=shade, marker=marker, linestyle="none") for shade in entries.values()]
     columns = max(min(len(handles), int(figure.get_figwidth() // 1.7)), 1)
     figure.legend(handles[:24], [short(name, 24) for name in entries][:24], loc="outside lower center", ncols=columns)
 
 
-def percent(share: float, _: object = None) -> str:
-    return f"{share * 100:.6g}%"
+def percent_format() -> Any:
+    """Shows shares as percentages, on an axis or a colour bar."""
+    from matplotlib.ticker import FuncFormatter
+
+    return FuncFormatter(lambda share, _: f"{share * 100:.6g}%")
 
 
 def value_axis(axis: Any, unit: str) -> None:
+    from matplotlib.ticker import MaxNLocator
+
     axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     if unit == SHARE:
-        axis.set_major_formatter(percent)
+        axis.set_major_formatter(percent_format())
     else:
         axis.set_label_text(unit)
 
@@ -130,6 +135,7 @@ def calendar(days: pl.Series) -> list[str]:
 
 
 def places(column: pl.Series, order: Sequence[Any]) -> np.ndarray:
+    """Where each value stands in `order`."""
     return column.replace_strict(list(order), range(len(order)), return_dtype=pl.Int64).to_numpy()
 
 
@@ -142,17 +148,39 @@ def grid(
     return cells
 
 
-def heat(axes: Axes, cells: np.ndarray, shades: str = "viridis", **options: Any) -> Any:
+def heat(axes: "Axes", cells: np.ndarray, shades: str = "viridis", **options: Any) -> Any:
     """Grey is time that nobody observed."""
+    import matplotlib
+
     scale = matplotlib.colormaps[shades].with_extremes(bad=UNSEEN)
     return axes.imshow(cells, cmap=scale, interpolation="nearest", **{"aspect": "auto", **options})
 
 
 def top(values: pl.Series) -> float:
-    """The end of a colour scale, which a rare leap does not stretch."""
+    """The end of a colour scale, which a few extreme values do not stretch."""
     return float(values.quantile(0.99) or values.drop_nulls().to_numpy().max(initial=0) or 1)
 
 
-def nothing(axes: Axes, text: str) -> None:
+def nothing(axes: "Axes", text: str) -> None:
     axes.set_axis_off()
     axes.text(0.5, 0.5, text, ha="center", va="center", transform=axes.transAxes, wrap=True)
+
+
+def lines_by_day(table: pl.DataFrame, title: str, series: str, value: str) -> "Figure":
+    """A panel for each measure, with a line for each `series`, and a band if `value` has _low and _high columns."""
+    measures, dates, names = split(table, "measure"), calendar(table["day"]), sorted(distinct(table[series]))
+    figure, axes = panels(len(measures), title, 2, (5, 1.9))
+    shades = palette(names)
+    for panel, (measure, own) in zip(axes, measures.items(), strict=False):
+        lines, *band = (grid(own, (series, names), ("day", dates), c) for c in own.columns if c.startswith(value))
+        for at, name in enumerate(names):
+            panel.plot(lines[at], color=shades[name], marker=".", markersize=3, linewidth=1)
+            if band:
+                panel.fill_between(
+                    np.arange(len(dates)), band[0][at], band[1][at], color=shades[name], alpha=0.2, linewidth=0
+                )
+        panel.set_title(short(measure))
+        name_axis(panel.xaxis, dates, 4)
+        value_axis(panel.yaxis, own["unit"][0])
+    legend(figure, {name: shades[name] for name in names})
+    return figure

@@ -7,6 +7,7 @@ import polars as pl
 
 from behavgenome.core import timeline
 from behavgenome.core.colours import apart, colour, rgb_text, shades
+from behavgenome.core.measures import KINDS, words_for
 from behavgenome.core.names import bed_name, natural
 from behavgenome.core.tables import split
 from behavgenome.core.timeline import DAY, HOUR, MINUTE, Genome
@@ -16,6 +17,8 @@ from behavgenome.store.igv import Shown, shown
 from behavgenome.store.output import REPORT, Output
 
 _FIRST_SHOWN = 4
+# The tracks that have a value only while their animals are in view. The distance within a pair is not a measure.
+_NEED_VIEW = {"distance", *(kind.name.removesuffix(":") for kind in KINDS if kind.of.needs_view)}
 
 
 def _day(genome: Genome, chrom: str) -> dict[str, Any]:
@@ -37,7 +40,7 @@ def _backdrop(output: Output, track: Track) -> dict[str, list[str]]:
         return [next(t.path for t in own if t in output.tracks) for own in each if any(t in output.tracks for t in own)]
 
     seen = Track(track.animals, "visible")
-    if track.kind in ("location", "moving", "speed", "proximity", "distance") and seen in output.tracks:
+    if track.kind in _NEED_VIEW and seen in output.tracks:
         return {"watched": having("recorded"), "seen": [seen.path]}
     if track.kind in ("proximity", "contact"):
         return {"watched": having("sensed")}
@@ -121,7 +124,7 @@ def describe(output: Output, flagged: Mapping[str, Sequence[str]]) -> dict[str, 
         "colours": _colours(tracks),
         "events": list(_events(output)),
         "daily": _daily(output),
-        "activity": "time moving" if output.recorded else "bouts",
+        "activity": f"time {words_for('moving')}" if output.recorded else "bouts",
         "flagged": flagged,
         "report": (output.folder / REPORT).is_file(),
     }

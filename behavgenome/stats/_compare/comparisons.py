@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, pairwise, product
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 import polars as pl
@@ -13,8 +13,8 @@ from behavgenome.core.errors import InputError, quote
 from behavgenome.core.intervals import ENDLESS
 from behavgenome.core.names import pick
 from behavgenome.core.tables import Schema, stack
+from behavgenome.core.totals import Floats, Windows, divide
 from behavgenome.stats._data.observations import ALL, Animal, Names, Observations, TooLittle, as_list
-from behavgenome.stats._data.signals import Floats, Windows, divide
 from behavgenome.stats._inference import inference
 
 GROUPS, PHASES, LIGHTS, CHANGE = "groups", "phases", "light", "change"
@@ -34,11 +34,12 @@ TESTS: Schema = {
     **dict.fromkeys(["verdict", "note"], pl.String),
 }
 Row = dict[str, Any]
+Unit = Literal["cage", "animal"]
 
 
-def groups_of(study: Observations, animals: Sequence[Animal], by: str | None) -> dict[str, str]:
+def groups_of(observations: Observations, animals: Sequence[Animal], by: str | None) -> dict[str, str]:
     """The group of each animal that has one."""
-    factors = {factor for animal in study.animals.values() for factor in animal.factors}
+    factors = {factor for animal in observations.animals.values() for factor in animal.factors}
     factor = pick(by, factors, "factor") if by else "group"
     found = {animal.name: group for animal in animals if (group := animal.factors.get(factor)) is not None}
     if len(set(found.values())) > MOST_GROUPS:
@@ -48,29 +49,29 @@ def groups_of(study: Observations, animals: Sequence[Animal], by: str | None) ->
     return found
 
 
-def units_of(study: Observations, unit: str) -> Mapping[str, str]:
-    if unit not in ("cage", "animal"):
+def units_of(observations: Observations, unit: str) -> Mapping[str, str]:
+    if unit not in get_args(Unit):
         raise InputError(f"there is no unit {quote(unit)}", "Use cage or animal")
-    return study.cages if unit == "cage" else {name: name for name in study.animals}
+    return observations.cages if unit == "cage" else {name: name for name in observations.animals}
 
 
-def phases_of(study: Observations) -> list[str]:
-    return study.phases.sort("start", "label")["label"].unique(maintain_order=True).to_list()
+def phases_of(observations: Observations) -> list[str]:
+    return observations.phases.sort("start", "label")["label"].unique(maintain_order=True).to_list()
 
 
-def conditions(study: Observations, animal: Animal, phases: Sequence[str], lights: Sequence[str]) -> Windows:
+def conditions(observations: Observations, animal: Animal, phases: Sequence[str], lights: Sequence[str]) -> Windows:
     """A window for each phase and light."""
-    always, own, pieces = intervals.spans([-ENDLESS], [ENDLESS]), study.phases.filter(animal=animal.name), []
+    always, own, pieces = intervals.spans([-ENDLESS], [ENDLESS]), observations.phases.filter(animal=animal.name), []
     for number, (phase, light) in enumerate(product(phases, lights)):
         spans = always if phase == ALL else intervals.union(own.filter(label=phase))
-        pieces.append(intervals.clip(spans, study.lights.get(light, always)).with_columns(owner=number))
+        pieces.append(intervals.clip(spans, observations.lights.get(light, always)).with_columns(owner=number))
     table = pl.concat(pieces)
     return Windows(table["owner"].to_numpy().astype(np.int64), *intervals.bounds(table), len(pieces))
 
 
 @dataclass
 class Design:
-    study: Observations
+    observations: Observations
     animals: Sequence[Animal]
     names: Sequence[str]
     groups: Mapping[str, str]
@@ -79,7 +80,7 @@ class Design:
     seed: int
 
     def __post_init__(self) -> None:
-        self.phases, self.lights = [ALL, *phases_of(self.study)], [ALL, *self.study.lights]
+        self.phases, self.lights = [ALL, *phases_of(self.observations)], [ALL, *self.observations.lights]
         self.levels = sorted(set(self.groups.values()))
         shared = len({self.units[a.name] for a in self.animals}) < len(self.animals)
         self.unit_name = "cages" if shared else "animals"
@@ -92,7 +93,7 @@ class Design:
         """Each animal's value in each phase and light."""
         tables, labels = [], pl.DataFrame(list(product(self.phases, self.lights)), ["phase", "light"], orient="row")
         for animal in self.animals:
-            windows = conditions(self.study, animal, self.phases, self.lights)
+            windows = conditions(self.observations, animal, self.phases, self.lights)
             for measure in animal.having(self.names):
                 sums, basis = measure.usual(windows)
                 totals = measure.total(np.where(basis > 0, sums, np.nan)).reshape(len(self.phases), -1)
@@ -105,7 +106,7 @@ class Design:
 
     def course(self) -> pl.DataFrame:
         """Each group's mean on each day that was observed about as long as usual."""
-        (days, windows), tables = self.study.chromosomes, []
+        (days, windows), tables = self.observations.chromosomes, []
         for animal in self.animals:
             for measure in animal.having(self.names):
                 watched = windows.clip(intervals.bounds(measure.basis.watch.usual)).lengths
@@ -175,7 +176,7 @@ class Design:
         for group, (a, b), light in product(everyone, steps, self.lights):
             where = {"contrast": PHASES, "group": group, "light": light, "a": a, "b": b}
             yield where | self._within(at[a, light], at[b, light], group)
-        for group, phase in product(everyone, self.phases if self.study.lights else []):
+        for group, phase in product(everyone, self.phases if self.observations.lights else []):
             where = {"contrast": LIGHTS, "group": group, "phase": phase, "a": "light", "b": "dark"}
             yield where | self._within(at[phase, "light"], at[phase, "dark"], group)
 
@@ -190,7 +191,7 @@ class Design:
 
 
 def compare(
-    study: Observations,
+    observations: Observations,
     *,
     measures: Names = None,
     animals: Names = None,
@@ -201,13 +202,15 @@ def compare(
 ) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
     """The tests, each animal's values, and the time courses."""
     inference.check_draws(draws)
-    names = study.choose_measures(measures)
-    names += [] if as_list(measures) else study.optional("bout_")
-    chosen = [animal for animal in study.choose_animals(animals) if animal.having(names)]
+    names = observations.choose_measures(measures)
+    names += [] if as_list(measures) else observations.optional("bout_")
+    chosen = [animal for animal in observations.choose_animals(animals) if animal.having(names)]
     if not chosen:
         raise TooLittle("these animals have none of these measures", "Choose others")
-    design = Design(study, chosen, names, groups_of(study, chosen, by), units_of(study, unit), draws, seed)
-    if len(design.levels) < 2 and len(design.phases) < 3 and not study.lights:
+    design = Design(
+        observations, chosen, names, groups_of(observations, chosen, by), units_of(observations, unit), draws, seed
+    )
+    if len(design.levels) < 2 and len(design.phases) < 3 and not observations.lights:
         raise TooLittle("the study has no groups, phases or lights to compare", "Add them to the study file")
     values = design.values()
     return design.tests(values), values, design.course()

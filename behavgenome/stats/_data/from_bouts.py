@@ -9,12 +9,13 @@ import polars as pl
 from behavgenome.core import intervals
 from behavgenome.core.names import key
 from behavgenome.core.tables import split
-from behavgenome.core.timeline import HOUR, MINUTE, SECOND
+from behavgenome.core.timeline import MINUTE, SECOND
+from behavgenome.core.totals import Signal
 from behavgenome.sampling import events
 from behavgenome.sampling.events import labelled
 from behavgenome.sampling.observation import without_hidden_scans
 from behavgenome.stats._data.observations import Animal
-from behavgenome.stats._data.signals import PER_HOUR, Denominator, Measure, ObservedTime, Signal
+from behavgenome.stats._data.signals import Denominator, Measure, ObservedTime
 
 Pair = tuple[str, str, str, int, int]
 
@@ -32,21 +33,21 @@ def _bout_measures(label: str, rows: pl.DataFrame, kinds: set[str], basis: Denom
     gap = (pl.col("start") - pl.col("end").cum_max().shift()).clip(0).over("stretch")
     rows = rows.with_columns(stretch=stretch).filter(pl.col("stretch") >= 0).with_columns(gap=gap)
 
-    def mean(name: str, top: pl.Expr, bottom: pl.Expr, unit: str) -> Measure:
+    def mean(name: str, top: pl.Expr, bottom: pl.Expr) -> Measure:
         known = rows.select("start", top=top, bottom=bottom).drop_nulls()
         start, above, below = (known[column].to_numpy() for column in known.columns)
         count = Denominator(f"{name}:{label}", Signal.points(start, below), watch, is_time=False)
-        return Measure(count.name, Signal.points(start, above), count, unit, on_request=True)
+        return Measure(count.name, Signal.points(start, above), count)
 
     length, one = pl.col("end") - pl.col("start"), pl.repeat(1.0, pl.len())
-    yield Measure(f"bouts:{label}", Signal.points(rows["start"].to_numpy()), basis, PER_HOUR, HOUR)
-    yield mean("bout_gap", pl.col("gap") / SECOND, one, "s")
+    yield Measure(f"bouts:{label}", Signal.points(rows["start"].to_numpy()), basis)
+    yield mean("bout_gap", pl.col("gap") / SECOND, one)
     if "amount" in kinds:
-        yield mean("bout_size", pl.col("value"), one, "per bout")
+        yield mean("bout_size", pl.col("value"), one)
     if "lasting" in kinds:
-        yield mean("bout_duration", length / SECOND, one, "s")
+        yield mean("bout_duration", length / SECOND, one)
     if {"amount", "lasting"} <= kinds:
-        yield mean("bout_rate", pl.col("value"), length / MINUTE, "per minute")
+        yield mean("bout_rate", pl.col("value"), length / MINUTE)
 
 
 def _measures(label: str, rows: pl.DataFrame, kinds: set[str], basis: Denominator) -> Iterator[Measure]:
@@ -54,13 +55,13 @@ def _measures(label: str, rows: pl.DataFrame, kinds: set[str], basis: Denominato
     if "level" in kinds:
         known = _shared_out(rows.drop_nulls("value"), pl.repeat(1.0, pl.len()), watch)
         name = f"level:{label}"
-        yield Measure(name, _shared_out(rows, pl.col("value"), watch), Denominator(name, known, watch), "mean")
+        yield Measure(name, _shared_out(rows, pl.col("value"), watch), Denominator(name, known, watch))
         return
     if "lasting" in kinds:
         yield Measure(f"behaviour:{label}", Signal.time(intervals.clip(rows, watch.spans)), basis)
     if "amount" in kinds:
         amount = _shared_out(rows, pl.col("value") / (pl.col("end") - pl.col("start")), watch)
-        yield Measure(f"amount:{label}", amount, basis, PER_HOUR, HOUR)
+        yield Measure(f"amount:{label}", amount, basis)
     yield from _bout_measures(label, rows, kinds, basis)
 
 
@@ -146,7 +147,9 @@ def add_behaviours(
     pairs: list[Pair] = []
     for label, rows in _labelled(bouts, pools).items():
         lasting = bool(np.any((rows["end"] - rows["start"]).to_numpy() > 1))
-        kinds, own, bases = {*rows["kind"], *["lasting"] * lasting}, split(rows, "animal"), sources.of(rows, animals)
+        kinds, own, bases = set(rows["kind"]), split(rows, "animal"), sources.of(rows, animals)
+        if lasting:
+            kinds.add("lasting")
         for name, basis in bases.items():
             animals[name].add(*_measures(label, own.get(name, rows.clear()), kinds, basis))
         if lasting and "level" not in kinds:

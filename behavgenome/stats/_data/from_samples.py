@@ -10,11 +10,13 @@ import polars as pl
 
 from behavgenome.core import intervals
 from behavgenome.core.errors import InputError
+from behavgenome.core.measures import CHANGES, FAST
 from behavgenome.core.tables import OTHER, split, stack
+from behavgenome.core.totals import Bounds, Signal
 from behavgenome.core.tracks import Track
 from behavgenome.sampling import derived
 from behavgenome.stats._data.observations import Animal
-from behavgenome.stats._data.signals import SHARE, Bounds, Denominator, Measure, ObservedTime, Signal
+from behavgenome.stats._data.signals import Denominator, Measure, ObservedTime
 from behavgenome.store.output import RERUN, Output, samples_file
 
 SPEED_DIGITS = 2  # speeds are counted at this precision, so that a quartile needs no copy of them all
@@ -26,6 +28,9 @@ _OCCUPANCY = {
 }
 _SPEEDS = {"unit": pl.String, "speed": pl.Float64, "len": pl.Int64}
 _CELLS = 24  # at least this many, and under twice as many, along a view's longer side
+Day = dict[tuple[str, str], pl.DataFrame]  # by animal and kind
+Runs = dict[tuple[str, str], list[pl.DataFrame]]
+_PLACE = ("cage", "camera", "location", "label")
 
 
 def _coarse(table: pl.DataFrame, *by: str) -> pl.DataFrame:
@@ -69,12 +74,6 @@ def third_quartiles(days: Iterable[pl.DataFrame]) -> dict[str, float]:
     return dict(reached.group_by("unit").agg(pl.col("speed").min().clip(10.0**-SPEED_DIGITS)).sort("unit").rows())
 
 
-Day = dict[tuple[str, str], pl.DataFrame]  # by animal and kind
-Runs = dict[tuple[str, str], list[pl.DataFrame]]
-CHANGES, FAST = "location_changes", "fast"
-_PLACE = ("cage", "camera", "location", "label")
-
-
 def watch(recorded: pl.DataFrame) -> ObservedTime:
     """One animal's recorded time, by the cameras that were running."""
     views = recorded.fill_null("").partition_by("cage", "camera", as_dict=True)
@@ -88,6 +87,12 @@ def watch(recorded: pl.DataFrame) -> ObservedTime:
             name = (active[0][0], *(camera for _, camera in active))
             setups[name] = intervals.spans(edges[:-1][kind == number], edges[1:][kind == number])
     return ObservedTime(setups)
+
+
+def filmed_pairs(output: Output) -> list[tuple[str, ...]]:
+    """The cage mates whose proximity the cameras can tell."""
+    seen = {track.animals for track in output.tracks if track.kind == "visible"}
+    return [track.animals for track in output.tracks if track.kind == "proximity" and track.animals in seen]
 
 
 def _joined(samples: pl.DataFrame, columns: Sequence[str | pl.Expr]) -> tuple[pl.DataFrame, np.ndarray]:
@@ -113,9 +118,7 @@ class Reader:
 
     @cached_property
     def pairs(self) -> list[tuple[str, ...]]:
-        """The cage mates whose proximity the cameras can tell."""
-        kinds = {track.animals for track in self.output.tracks if track.kind == "visible"}
-        return [t.animals for t in self.output.tracks if t.kind == "proximity" and t.animals in kinds]
+        return filmed_pairs(self.output)
 
     def _speeds(self, samples: pl.DataFrame, grain: int) -> Iterator[tuple[str, pl.DataFrame]]:
         timed = samples.select("start", "end", "unit", "speed", "moving_speed").drop_nulls("speed")
@@ -187,10 +190,10 @@ def _motion(runs: Mapping[str, pl.DataFrame], watched: ObservedTime) -> Iterator
     unit = pieces["unit"].mode().min()  # pixels and centimetres have no common mean
     timed, own = Denominator("speed", Signal.time(pieces), watched), pieces.filter(unit=unit)
     basis = timed if len(own) == len(pieces) else Denominator("speed", Signal.time(own), watched)
-    yield Measure("speed", Signal.spread(*intervals.bounds(own), own["path"].to_numpy()), basis, f"{unit!s}/s")
+    yield Measure("speed", Signal.spread(*intervals.bounds(own), own["path"].to_numpy()), basis, str(unit))
     yield Measure("moving", Signal.time(runs["moving"]), timed)
     if FAST in runs:
-        yield Measure(FAST, Signal.time(runs[FAST]), timed, on_request=True)
+        yield Measure(FAST, Signal.time(runs[FAST]), timed)
 
 
 def add_measures(output: Output, animals: Mapping[str, Animal], runs: Runs, max_gap: int) -> None:
@@ -213,4 +216,4 @@ def add_measures(output: Output, animals: Mapping[str, Animal], runs: Runs, max_
             zones = output.table("zones").filter(pl.col("cage").is_in(cages).fill_null(True))
             animal.add(*_places(own["stays"], zones, labels, visible))
             moves = Signal.points(changes(animal.stays, max_gap)["start"].to_numpy())
-            animal.add(Measure(CHANGES, moves, visible, SHARE, output.study.bin_ms, on_request=True))
+            animal.add(Measure(CHANGES, moves, visible, per_ms=output.study.bin_ms))

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from behavgenome.core import clock, intervals, threads
+from behavgenome.core.measures import FAST, Input, inputs_for
 from behavgenome.core.names import key
 from behavgenome.core.tables import conform
 from behavgenome.core.threads import Progress, silent
@@ -28,21 +29,13 @@ from behavgenome.stats._data.observations import (
 from behavgenome.store.output import Output
 
 GRAIN = 10 * SECOND
-EVERY = ("*", from_samples.FAST)  # the measures, with those that come on request
-# How the names of measures start. Asking only for some kinds spares the work of the others.
-_STILL = ("location:", "location_changes", "tag:", "visible")
-_CODED = ("behaviour:", "scans:", "bouts:", "bout_", "amount:", "level:")
-_MOTION, _COMPANY = ("speed", "moving", from_samples.FAST), ("proximity", "contact")
+EVERY = ("*", FAST)  # "fast" takes a pass of its own over the samples, so "*" alone leaves it out
 
 
-def _only(measures: Sequence[str], *kinds: str) -> bool:
-    return all(key(name).startswith(kinds) for name in measures)
-
-
-def _grain(study: Observations, grain: int) -> int:
-    """Pieces of summed speed that no event's edge cuts."""
-    start, end = intervals.bounds(study.events)
-    lengths = [clock.duration(w.during) for w in study.settings.windows.values() if w.during]
+def _grain(observations: Observations, grain: int) -> int:
+    """The ms over which speed is summed: the longest that divides `grain` and every event's start and end."""
+    start, end = intervals.bounds(observations.events)
+    lengths = [clock.duration(w.during) for w in observations.settings.windows.values() if w.during]
     return int(np.gcd.reduce(np.array([GRAIN, grain, *start, *end[end - start > 1], *lengths], np.int64)))
 
 
@@ -52,7 +45,7 @@ def _third_quartiles(output: Output) -> dict[str, float]:
     return from_samples.third_quartiles(counts)
 
 
-def _add_tracked(reader: from_samples.Reader, study: Observations, progress: Progress) -> list[from_bouts.Pair]:
+def _add_tracked(reader: from_samples.Reader, observations: Observations, progress: Progress) -> list[from_bouts.Pair]:
     output = reader.output
     chroms = output.recorded_chroms if output.recorded else []  # which also fills that cache before the threads start
     runs: from_samples.Runs = defaultdict(list)
@@ -62,8 +55,10 @@ def _add_tracked(reader: from_samples.Reader, study: Observations, progress: Pro
             runs[kind].append(table)
         pairs += [("proximity", *pair, near, both) for a, b, near, both in totals for pair in ((a, b), (b, a))]
     if reader.cells:
-        study.occupancy = from_samples.occupancy(day for name in study.animals for day in runs.pop((name, "cells"), []))
-    from_samples.add_measures(output, study.animals, runs, study.max_gap_ms)
+        observations.occupancy = from_samples.occupancy(
+            day for name in observations.animals for day in runs.pop((name, "cells"), [])
+        )
+    from_samples.add_measures(output, observations.animals, runs, observations.max_gap_ms)
     return pairs
 
 
@@ -99,7 +94,7 @@ def load(
     Speed is exact over windows whose edges are multiples of `grain` ms, or those of events.
     """
     settings, factors = output.study, {row.pop("animal"): row for row in output.table("animals").to_dicts()}
-    study = Observations(
+    observations = Observations(
         output.genome,
         {name: Animal(name, factors=own) for name, own in factors.items()},
         settings.analysis,
@@ -112,23 +107,24 @@ def load(
         max_gap_ms=round(settings.max_gap * SECOND),
     )
     measures = [*(as_list(measures) or ["*"]), *settings.analysis.primary_measures]
-    if from_samples.FAST in map(key, measures):
-        study.fast = _third_quartiles(output)
-    company = not _only(measures, *_STILL, *_CODED, *_MOTION)
+    if FAST in map(key, measures):
+        observations.fast = _third_quartiles(output)
+    inputs = {needed for pattern in measures for needed in inputs_for(pattern)}
+    company = Input.PAIRS in inputs
     reader = from_samples.Reader(
         output,
-        [animal.name for animal in study.choose_animals(None if company else animals)],
-        grain=None if _only(measures, *_STILL, *_CODED, *_COMPANY) else _grain(study, grain),
-        fast=study.fast,
+        [animal.name for animal in observations.choose_animals(None if company else animals)],
+        grain=_grain(observations, grain) if Input.SPEEDS in inputs else None,
+        fast=observations.fast,
         company=company,
         cells=occupancy,
     )
-    pairs = _add_tracked(reader, study, progress)
+    pairs = _add_tracked(reader, observations, progress)
     sources = from_bouts.Sources(output.observers)
     pairs += from_bouts.add_contacts(
-        output.whole("contact"), sources, study.animals, "contact" if pairs else "proximity"
+        output.whole("contact"), sources, observations.animals, "contact" if pairs else "proximity"
     )
-    pairs += from_bouts.add_behaviours(_bouts(output), sources, study.animals, _pools(output, measures))
+    pairs += from_bouts.add_behaviours(_bouts(output), sources, observations.animals, _pools(output, measures))
     by = ("measure", "animal", "partner")
-    study.pairs = pl.DataFrame(pairs, PAIRS, orient="row").group_by(by).sum().sort(by)
-    return study
+    observations.pairs = pl.DataFrame(pairs, PAIRS, orient="row").group_by(by).sum().sort(by)
+    return observations

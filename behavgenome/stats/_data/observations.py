@@ -13,9 +13,11 @@ from behavgenome.core import intervals
 from behavgenome.core.analysis_settings import Analysis
 from behavgenome.core.errors import InputError, listing, nearest, quote
 from behavgenome.core.intervals import Ints
+from behavgenome.core.measures import kind_of
 from behavgenome.core.names import key, pick
 from behavgenome.core.timeline import DAY, HOUR, Genome, day_of, instant_of
-from behavgenome.stats._data.signals import Measure, Windows
+from behavgenome.core.totals import Windows
+from behavgenome.stats._data.signals import Measure
 
 
 def day_texts(chroms: pl.Series) -> pl.Series:
@@ -24,6 +26,8 @@ def day_texts(chroms: pl.Series) -> pl.Series:
 
 
 class Days:
+    """The study's dated days, by number, with their edges on the timeline."""
+
     def __init__(self, genome: Genome) -> None:
         self.dates, self.timezone = genome.days, genome.timezone
         self.names = pl.Series([day.isoformat() for day in self.dates], dtype=pl.String)
@@ -138,7 +142,7 @@ class Animal:
 
 @dataclass
 class Observations:
-    """All tables are on the line."""
+    """A study as the analyses take it. Times in its tables are instants on the timeline, not places within a day."""
 
     genome: Genome
     animals: dict[str, Animal]
@@ -191,7 +195,7 @@ class Observations:
         known = {name: measure for animal in self.animals.values() for name, measure in animal.measures.items()}
         if not known:
             raise TooLittle("no animal was ever observed", "Check the study's recordings and behaviours")
-        return matching(as_list(patterns), known, "measure") or [n for n, m in known.items() if not m.on_request]
+        return matching(as_list(patterns), known, "measure") or [n for n in known if not kind_of(n).on_request]
 
     def optional(self, prefix: str) -> list[str]:
         """The measures whose names start so, if there are any."""

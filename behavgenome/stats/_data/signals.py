@@ -1,4 +1,4 @@
-"""Measures as running totals on the line, so that the sum over any window costs two look-ups."""
+"""One animal's measure: a running total, and the time or count that it is divided by."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,10 +9,9 @@ import polars as pl
 
 from behavgenome.core import intervals
 from behavgenome.core.intervals import Ints
-from behavgenome.core.timeline import MINUTE, SECOND
-from behavgenome.core.totals import Bools, Bounds, Floats, Signal, Windows, divide  # noqa: F401
-
-SHARE, PER_HOUR = "share", "per hour"
+from behavgenome.core.measures import PER_HOUR, SHARE, kind_of
+from behavgenome.core.timeline import HOUR, MINUTE, SECOND
+from behavgenome.core.totals import Bounds, Floats, Signal, Windows, divide
 
 
 class ObservedTime:
@@ -55,7 +54,7 @@ class ObservedTime:
 
 @dataclass(frozen=True, eq=False)
 class Denominator:
-    """A denominator, and the watched time of which it is a part."""
+    """What a measure is divided by, and the watched time in which that was counted. `name` seeds the tests' draws."""
 
     name: str
     signal: Signal
@@ -69,14 +68,21 @@ class Denominator:
 
 @dataclass(frozen=True, eq=False)
 class Measure:
-    """One animal's measure. Its value in a window is its sum over its basis's sum, times `scale`."""
+    """One animal's measure, of a kind in `core.measures`. Its value in a window is its sum over its basis's sum."""
 
     name: str
     signal: Signal
     basis: Denominator
-    unit: str = SHARE
-    scale: float = 1.0
-    on_request: bool = False
+    length_unit: str = ""  # px or cm, where the kind's unit has a place for it
+    per_ms: int = 1  # a count with no unit of time is given for each this many ms
+
+    @cached_property
+    def unit(self) -> str:
+        return kind_of(self.name).unit.format(self.length_unit)
+
+    @property
+    def scale(self) -> int:
+        return HOUR if self.unit == PER_HOUR else self.per_ms
 
     def sums(self, windows: Windows) -> tuple[Floats, Floats]:
         return windows.sum(self.signal) * self.scale, windows.sum(self.basis.signal)

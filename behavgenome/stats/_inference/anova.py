@@ -12,6 +12,7 @@ import polars as pl
 from behavgenome.stats._data.observations import TooLittle
 
 RESIDUALS = "residuals"
+WARNING = "published test; its false positive rate is far above 5%"
 
 
 def _cells(table: pl.DataFrame, factors: Sequence[str]) -> tuple[pl.DataFrame, float, int]:

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.random import Generator
 
 from behavgenome.core.intervals import Ints
-from behavgenome.stats._data.signals import Bools, Floats, divide
+from behavgenome.core.totals import Bools, Floats, divide
 from behavgenome.stats._inference.inference import ALPHA
 
 _NEAR = 3  # event days this close share a block,

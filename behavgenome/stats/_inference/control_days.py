@@ -13,8 +13,8 @@ from behavgenome.core.errors import InputError, nearest, quote
 from behavgenome.core.intervals import Ints
 from behavgenome.core.names import key
 from behavgenome.core.timeline import day_name
+from behavgenome.core.totals import Bools, Bounds, Signal, Windows
 from behavgenome.stats._data.observations import Animal, Names, Observations, TooLittle, as_list, matching
-from behavgenome.stats._data.signals import Bools, Bounds, Signal, Windows
 
 SUBJECT, CAGE_MATE = ROLES = ("subject", "cage_mate")
 _DAILY = 0.8  # a label that starts on this share of an animal's days is routine, whether or not the study says so
@@ -30,7 +30,7 @@ class Cause(NamedTuple):
         return self.label if self.role == SUBJECT else f"a cage mate's {self.label}"
 
 
-class Spoilers(NamedTuple):
+class Confounders(NamedTuple):
     """The causes that spoil days, rarest first, as arrays: a log in free text has hundreds."""
 
     causes: list[Cause]
@@ -51,20 +51,20 @@ def _check_spelling(named: Iterable[str], labels: Iterable[str]) -> None:
             raise InputError(problem, "Spell them alike, and run behavgenome tracks again")
 
 
-def pooled_events(study: Observations) -> pl.DataFrame:
+def pooled_events(observations: Observations) -> pl.DataFrame:
     """The events under one spelling of each label, or under the name of its pool."""
-    settings, labels = study.settings, study.events["label"].unique().sort(descending=True)
+    settings, labels = observations.settings, observations.events["label"].unique().sort(descending=True)
     pools = {key(member): pool for pool, members in settings.pool.items() for member in members}
     washouts = settings.washout if isinstance(settings.washout, dict) else {}
     primary = (label for question in settings.primary for label in question.event)
     _check_spelling([*pools, *settings.routine, *settings.windows, *washouts, *primary], [*labels, *settings.pool])
     spelling = {key(label): label for label in labels} | {key(pool): pool for pool in settings.pool} | pools
     names = {label: spelling[key(label)] for label in labels}
-    return study.events.with_columns(logged="label", label=pl.col("label").replace(names))
+    return observations.events.with_columns(logged="label", label=pl.col("label").replace(names))
 
 
-def choose_labels(study: Observations, patterns: Names) -> list[str]:
-    labels = pooled_events(study)["label"].unique().sort().to_list()
+def choose_labels(observations: Observations, patterns: Names) -> list[str]:
+    labels = pooled_events(observations)["label"].unique().sort().to_list()
     if not labels:
         raise TooLittle("the study has no events", "Name a husbandry log under [[events]]")
     return matching(as_list(patterns), labels, "event") or labels
@@ -73,12 +73,12 @@ def choose_labels(study: Observations, patterns: Names) -> list[str]:
 class EventCalendar:
     """One animal's events and its cage mates'."""
 
-    def __init__(self, study: Observations, animal: Animal) -> None:
-        self.study, self.animal, self.days = study, animal, study.days
-        self._homes = study.homes.filter(animal=animal.name).select("chrom", "cage")
-        events = pooled_events(study)
+    def __init__(self, observations: Observations, animal: Animal) -> None:
+        self.observations, self.animal, self.days = observations, animal, observations.days
+        self._homes = observations.homes.filter(animal=animal.name).select("chrom", "cage")
+        events = pooled_events(observations)
         own = events.filter(animal=animal.name)
-        near = study.genome.place(events).join(self._homes, ["chrom", "cage"], "semi")
+        near = observations.genome.place(events).join(self._homes, ["chrom", "cage"], "semi")
         mates = events.join(near, "id", "semi").join(own, "id", "anti")
         self.events = {
             Cause(label, role): rows.sort("start", "end", "id")
@@ -88,7 +88,7 @@ class EventCalendar:
         self.watched = self.days.whole.clip(intervals.bounds(animal.watched)).lengths > 0
 
     def lengths(self, label: str) -> Lengths:
-        return for_label(self.study.settings.windows, label, Lengths())
+        return for_label(self.observations.settings.windows, label, Lengths())
 
     def logged(self, cause: Cause) -> Bounds:
         """The events' times, with the length that the study gives the label, if it does."""
@@ -107,7 +107,7 @@ class EventCalendar:
 
     def is_named(self, cause: Cause) -> bool:
         """Whether the study calls it routine."""
-        named = {key(label) for label in self.study.settings.routine}
+        named = {key(label) for label in self.observations.settings.routine}
         return key(cause.label) in named or named.issuperset(map(key, self.events[cause]["logged"]))
 
     def is_daily(self, cause: Cause) -> bool:
@@ -116,7 +116,7 @@ class EventCalendar:
         return len(daily) >= _FEWEST_DAYS and bool(daily.mean() >= _DAILY)
 
     def _washout(self, *labels: str) -> int:
-        washout = self.study.settings.washout
+        washout = self.observations.settings.washout
         return max(for_label(washout, label, 0) for label in labels) if isinstance(washout, dict) else washout
 
     @cached_property
@@ -134,18 +134,18 @@ class EventCalendar:
         }
 
     @cached_property
-    def spoilers(self) -> Spoilers:
+    def confounders(self) -> Confounders:
         causes = sorted(self.spoilt, key=lambda cause: (self.spoilt[cause].sum(), cause))
         days = np.array([self.spoilt[cause] for cause in causes], bool).reshape(len(causes), len(self.days))
         knots = [self.taken[cause][1].knots for cause in causes]
         owner = np.repeat(np.arange(len(causes)), [len(edges) // 2 for edges in knots])
         start, end = np.concatenate([[], *knots]).astype(np.int64).reshape(-1, 2).T
-        return Spoilers(causes, days, Windows(owner, start, end, len(causes)))
+        return Confounders(causes, days, Windows(owner, start, end, len(causes)))
 
     @cached_property
     def named(self) -> Bools | None:
         """The control days that the study names, if it does."""
-        periods = [part.period(self.days.timezone) for part in self.study.settings.control_days]
+        periods = [part.period(self.days.timezone) for part in self.observations.settings.control_days]
         within = [(self.days.start < end) & (start < self.days.end) for start, end in periods]
         return np.logical_or.reduce(within) if periods else None
 
@@ -159,9 +159,9 @@ class EventCalendar:
     def changes(self) -> list[tuple[int, str]]:
         """The days on which the animal's cage mates or zone map were not those of the day before."""
         number = {day_name(day): index for index, day in enumerate(self.days.dates)}
-        company = self._homes.join(self.study.homes, ["chrom", "cage"]).filter(pl.col("chrom").is_in(number))
+        company = self._homes.join(self.observations.homes, ["chrom", "cage"]).filter(pl.col("chrom").is_in(number))
         rows = company.group_by("chrom").agg(pl.col("animal", "cage").unique().sort()).sort("chrom").rows()
-        maps, found, before = self.study.maps.rows(), [], None
+        maps, found, before = self.observations.maps.rows(), [], None
         for chrom, mates, cages in rows:
             day = number[chrom]
             last = self.days.end[day] - 1

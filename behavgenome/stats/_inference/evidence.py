@@ -9,13 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from behavgenome.core.errors import counted
-from behavgenome.stats._data.signals import Floats, Measure, ObservedTime, divide
+from behavgenome.core.totals import Floats, divide
+from behavgenome.stats._data.signals import Measure, ObservedTime
 from behavgenome.stats._inference import block_null
 from behavgenome.stats._inference.control_days import Cause, EventCalendar
 from behavgenome.stats._inference.matching import DURING, FEWEST_CONTROLS, NEXT_DAY, Matching
 
 DAILY = "it happens at the same time every day, so it cannot be told from the daily rhythm"
 CONSTANT = "the measure never varies at these times"
+WITH_ANOTHER = "came with another"  # why an event was left out, as the column `note` spells it
 _ENOUGH_ALONE = 3
 Columns = dict[str, Any]
 
@@ -35,7 +37,7 @@ class Evidence:
         self.controls = match.controls(self.basis > 0)
         self.seen = self.basis[:, match.middle] > 0
         self.matched = self.seen & (self.controls.sum(axis=1) >= FEWEST_CONTROLS)
-        # An event that came with another would take on the other's effect, so it counts only if few came alone.
+        # An event on the day of another would take on that one's effect, so it counts only if few came alone.
         alone = self.matched & np.array([not others for others in match.shared])
         self.used = alone if alone.sum() >= min(_ENOUGH_ALONE, self.matched.sum() / 2) else self.matched
         self.own_basis, self.own_sums = self.basis[:, match.middle], self.sums[:, match.middle]
@@ -69,7 +71,7 @@ class Evidence:
             return "these events have no length; see the time after them, or set one under [analysis.windows]"
         if not self.seen.any():
             return "the animal was not observed then"
-        if match.cause not in match.schedule.spoilt and match.schedule.named is None:
+        if match.cause not in match.calendar.spoilt and match.calendar.named is None:
             return "every day follows one of these events" if match.window == NEXT_DAY else DAILY
         return f"fewer than {FEWEST_CONTROLS} control days were observed at these times"
 
@@ -130,7 +132,7 @@ class Pool(NamedTuple):
         events = {event for part, own in ids for event in own[part.used]}
         matched = {event for part, own in ids for event in own[part.matched]}
         left_out = {
-            "came with another": len(matched - events),
+            WITH_ANOTHER: len(matched - events),
             "had no observed time or no control days": len({event for _, own in ids for event in own} - matched),
         }
         controls = [(p.match.day[:, None] + p.match.shifts)[p.controls & p.used[:, None]] for p in self.parts]
@@ -145,11 +147,11 @@ class Pool(NamedTuple):
         }
 
 
-def gather(schedule: EventCalendar, cause: Cause, window: str, measures: Sequence[Measure]) -> Iterator[Evidence]:
+def gather(calendar: EventCalendar, cause: Cause, window: str, measures: Sequence[Measure]) -> Iterator[Evidence]:
     by_basis, matches = defaultdict(list), dict[ObservedTime, Matching]()
     for measure in measures:
         by_basis[measure.basis].append(measure)
     for basis, sharing in by_basis.items():
         if basis.watch not in matches:
-            matches[basis.watch] = Matching(schedule, cause, window, basis.watch)
+            matches[basis.watch] = Matching(calendar, cause, window, basis.watch)
         yield Evidence(matches[basis.watch], sharing)

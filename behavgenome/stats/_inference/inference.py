@@ -12,7 +12,7 @@ import polars as pl
 from numpy.random import Generator
 
 from behavgenome.core.limits import check_range
-from behavgenome.stats._data.signals import Bools, Floats
+from behavgenome.core.totals import Bools, Floats
 
 ALPHA = 0.05
 DRAWS = 10_000

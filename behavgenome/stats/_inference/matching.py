@@ -16,7 +16,8 @@ from behavgenome.core import clock, intervals
 from behavgenome.core.errors import counted
 from behavgenome.core.intervals import ENDLESS, Ints
 from behavgenome.core.timeline import DAY
-from behavgenome.stats._data.signals import Bools, Floats, ObservedTime, Signal, Windows, divide
+from behavgenome.core.totals import Bools, Floats, Signal, Windows, divide
+from behavgenome.stats._data.signals import ObservedTime
 from behavgenome.stats._inference.control_days import Cause, EventCalendar
 
 DURING, AFTER, NEXT_DAY = WINDOWS = ("during", "after", "next_day")
@@ -41,14 +42,14 @@ def _recorded_after(end: Ints, length: int, watch: ObservedTime) -> Ints:
     return np.clip((time.knots[knot] - (time.totals[knot] - goal)).astype(np.int64), end, end + length + DAY)
 
 
-def event_windows(schedule: EventCalendar, cause: Cause, window: str, watch: ObservedTime) -> Windows:
+def event_windows(calendar: EventCalendar, cause: Cause, window: str, watch: ObservedTime) -> Windows:
     """One window for each event. Time that two would share goes to the earlier, so none counts twice."""
-    days = schedule.days
-    start, end = logged = schedule.logged(cause)
+    days = calendar.days
+    start, end = logged = calendar.logged(cause)
     if window == DURING:
         end = np.where(end - start > 1, end, start)
     elif window == AFTER:
-        start, end = end, _recorded_after(end, clock.duration(schedule.lengths(cause.label).after), watch)
+        start, end = end, _recorded_after(end, clock.duration(calendar.lengths(cause.label).after), watch)
     elif window == NEXT_DAY:
         last = days.of(end - 1)
         start, end = days.end[last], days.end[np.minimum(last + 1, len(days) - 1)]
@@ -66,18 +67,18 @@ def event_windows(schedule: EventCalendar, cause: Cause, window: str, watch: Obs
 class Matching:
     """The windows of one cause for one animal, on their own days and on others."""
 
-    schedule: EventCalendar
+    calendar: EventCalendar
     cause: Cause
     window: str
     watch: ObservedTime
 
     def __post_init__(self) -> None:
-        days = self.schedule.days
-        self.events: pl.DataFrame = self.schedule.events[self.cause]
+        days = self.calendar.days
+        self.events: pl.DataFrame = self.calendar.events[self.cause]
         self.day = days.of(self.events["start"].to_numpy())
-        self.middle = min(len(days) - 1, REACH if self.schedule.named is None else len(days))
+        self.middle = min(len(days) - 1, REACH if self.calendar.named is None else len(days))
         self.shifts = np.arange(-self.middle, self.middle + 1)
-        self.own = event_windows(self.schedule, self.cause, self.window, self.watch)
+        self.own = event_windows(self.calendar, self.cause, self.window, self.watch)
         self._moved = days.shifted(self.own, self.shifts)
         self.setup = self.watch.setup_of(self.own)
         self.cells = self.watch.under(self._moved, np.repeat(self.setup, len(self.shifts)))
@@ -98,7 +99,7 @@ class Matching:
     @cached_property
     def _logged(self) -> tuple[Windows, Windows, Windows]:
         """The events' own time, the same clock times on the days around them, and the cells' parts in that time."""
-        days, logged = self.schedule.days, self.schedule.logged(self.cause)
+        days, logged = self.calendar.days, self.calendar.logged(self.cause)
         pieces = days.split(Windows.joined(intervals.spans(*logged)))
         pieces, shifts = Windows.of(pieces.start, pieces.end), np.arange(-NEAREST, NEAREST + 1)
         moved = days.shifted(pieces, shifts).clip(intervals.outside(*logged))
@@ -116,7 +117,7 @@ class Matching:
     @cached_property
     def _touching(self) -> tuple[Ints, Ints]:
         """Cells, beside the days that they touch. Hours after an event that run into the morning count as its day."""
-        days, first = self.schedule.days, ~intervals.repeats(self.own.owner)
+        days, first = self.calendar.days, ~intervals.repeats(self.own.owner)
         moved = days.shifted(self.own.take(first), self.shifts) if self.window == AFTER else self._moved
         return moved.owner, days.of(moved.start)
 
@@ -132,7 +133,7 @@ class Matching:
         own = watched[:, [self.middle]]
         alike = (watched > 0) & (own > 0) & (self.watch.sampled or watched >= _COVERED * own)
         # Staff work on weekdays, and animals know it.
-        weekend = self._touch(self.schedule.days.weekend)
+        weekend = self._touch(self.calendar.days.weekend)
         return alike if weekend[:, self.middle].any() else alike & ~weekend
 
     @cached_property
@@ -143,16 +144,16 @@ class Matching:
         return self.grid(self.cells.sum(spans) / self._lengths)
 
     def _nearness(self) -> np.ndarray:
-        """How near each other cause comes to each cell, with a layer for each of the `spoilers`."""
-        causes, days, reach = self.schedule.spoilers
+        """How near each other cause comes to each cell, with a layer for each of the `confounders`."""
+        causes, days, reach = self.calendar.confounders
         near = self._touch(days) * np.int8(_THAT_DAY)
         if self.window in (DURING, AFTER):
             for at in np.flatnonzero(reach.clip(intervals.merged(self.cells.start, self.cells.end)).lengths):
-                during, with_after = map(self._share, self.schedule.taken[causes[at]])
+                during, with_after = map(self._share, self.calendar.taken[causes[at]])
                 near[at][with_after >= _MOSTLY] = _AFTERMATH
                 near[at][during >= _PARTLY] = _PART
                 near[at][during >= _MOSTLY] = _MOST
-        if self.cause in self.schedule.spoilt:
+        if self.cause in self.calendar.spoilt:
             near[causes.index(self.cause)] = _NONE
         return near
 
@@ -162,12 +163,12 @@ class Matching:
         An event on the day of another is set against days that had the other too, and as near to the window. Where
         there are too few, the rarest other cause is ignored, and named as a confound.
         """
-        spoilt, alike = self.schedule.spoilt, self._watched_alike()
-        logged = intervals.merged(*self.schedule.logged(self.cause))
+        spoilt, alike = self.calendar.spoilt, self._watched_alike()
+        logged = intervals.merged(*self.calendar.logged(self.cause))
         free = self.grid(self.inside.lengths + self._moved.clip(logged).lengths == 0)
         if self.cause in spoilt:
             free &= ~self._touch(spoilt[self.cause])
-        others, had = self.schedule.spoilers.causes, self._nearness()
+        others, had = self.calendar.confounders.causes, self._nearness()
         comparable, shared = np.zeros_like(alike), []
         for event in range(len(alike)):
             wanted, ignored = had[:, event, self.middle].copy(), []
@@ -180,7 +181,7 @@ class Matching:
                 wanted[rarest] = _NONE
             shared.append(ignored)
         comparable[:, self.middle] = alike[:, self.middle]
-        if (named := self.schedule.named) is None:
+        if (named := self.calendar.named) is None:
             return comparable, comparable & free, shared
         control = alike & free & ~self._touch(~named)
         everyone = [[c for c, there in zip(others, own, strict=True) if there] for own in had[:, :, self.middle].T]
@@ -189,7 +190,7 @@ class Matching:
     def controls(self, observed: Bools) -> Bools:
         """Each event's nearest control days, among the cells in which the measure was `observed`."""
         candidates = self._free & observed
-        if self.schedule.named is not None:
+        if self.calendar.named is not None:
             return candidates
         distance = np.where(candidates, np.abs(self.shifts), ENDLESS)
         return candidates & (distance <= np.sort(distance, axis=1)[:, [min(NEAREST, len(self.shifts)) - 1]])
@@ -200,11 +201,11 @@ class Matching:
         def excess(cells: np.ndarray) -> Floats:
             return cells[..., used, self.middle].mean(axis=-1) - cells[..., controls & used[:, None]].mean(axis=-1)
 
-        schedule, (causes, days, _) = self.schedule, self.schedule.spoilers
+        calendar, (causes, days, _) = self.calendar, self.calendar.confounders
         morrows = self._touch(np.pad(days[:, :-1], [(0, 0), (1, 0)]))
         found = dict.fromkeys(compress(causes, excess(morrows) >= _EVE_EXCESS), "on the day before")
-        for cause in schedule.events.keys() - schedule.spoilt.keys():
-            if excess(self._share(schedule.taken[cause][0])) >= _ROUTINE_EXCESS:
+        for cause in calendar.events.keys() - calendar.spoilt.keys():
+            if excess(self._share(calendar.taken[cause][0])) >= _ROUTINE_EXCESS:
                 found[cause] = "at the same time"
         return [f"{cause} {when}" for cause, when in sorted(found.items()) if cause != self.cause]
 
@@ -216,5 +217,5 @@ class Matching:
         return [
             *texts,
             *self._unmatched(used, controls),
-            *self.schedule.changed_within(days.min(axis=1), days.max(axis=1)),
+            *self.calendar.changed_within(days.min(axis=1), days.max(axis=1)),
         ]

@@ -1,1 +1,151 @@
-"""`stats measures`: its numbers, sentences and figures."""
+"""`measures`: how each animal spends its time, and with whom."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from behavgenome.core import intervals as intervals
+from behavgenome.core.errors import counted, listing
+from behavgenome.core.measures import KINDS, OUTSIDE_ZONES, Input, Kind, kind_of, label_of
+from behavgenome.core.names import key, natural
+from behavgenome.core.tables import split
+from behavgenome.core.threads import Progress, silent
+from behavgenome.stats import _stored
+from behavgenome.stats._data import loading
+from behavgenome.stats._data.from_samples import filmed_pairs
+from behavgenome.stats._data.observations import Animal, Names, Observations
+from behavgenome.stats._measures import budgets, plots
+from behavgenome.stats._registry import Caption, Parts
+from behavgenome.stats._result import Result
+from behavgenome.stats._sentences import number, other_cameras
+from behavgenome.store.output import Location, Output
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+_MOST_ANIMALS = 8  # that the report sums up
+
+
+def _result(observations: Observations, animals: Sequence[Animal]) -> Result:
+    daily = budgets.by_period(observations, animals)
+    tables = {
+        "measures": daily,
+        "measures_budget": budgets.budget(animals),
+        "measures_visits": budgets.visits(animals, observations.max_gap_ms),
+        "measures_transitions": budgets.transitions(animals, observations.max_gap_ms),
+        "measures_association": budgets.association(observations, animals),
+    }
+    sizes = (counted(daily[name].n_unique(), name) for name in ("measure", "animal", "day"))
+    lines = ["{} of {} over {}.".format(*sizes)]
+    lines += [
+        f"Fast means at least {speed:g} {unit}/s, the study's third quartile."
+        for unit, speed in observations.fast.items()
+    ]
+    lacking = [name for name in budgets.FIVE if name not in set(map(key, daily["measure"].unique()))]
+    if observations.fast and lacking:
+        lines.append(f"The study cannot give {listing(lacking)}: they need zones, their tags or a cage mate.")
+    if unseen := [a.name for a in animals if not daily.filter(animal=a.name)["value"].count()]:
+        lines.append(f"Never seen, and so without values: {listing(unseen)}.")
+    result = Result("measures", {n: t for n, t in tables.items() if len(t)}, [*lines, *other_cameras(animals)])
+    # A pool of behaviours would count their time twice.
+    stacked = tuple(kind.name for kind in KINDS if kind.budget_by)
+    pools = [kind.name + pool for kind in KINDS if kind.input is Input.CODED for pool in observations.settings.pool]
+    shown = [name for name in tables["measures_budget"]["measure"].unique() if name.startswith(stacked)]
+    timed = tables["measures_budget"].filter(pl.col("measure").is_in(set(shown) - set(pools)))
+    result.draw("measures", plots.by_day, daily)
+    result.draw("measures_budget", plots.budget, timed)
+    return result
+
+
+def _in_run(output: Output, observations: Observations, earlier: Mapping[str, pl.DataFrame]) -> Result:
+    return _result(observations, observations.choose_animals())
+
+
+def _summary(budget: pl.DataFrame, near_by_sensors: bool) -> Iterator[str]:
+    """The parts of the report's sentence on one animal."""
+    rows = budget.drop_nulls("value").sort("value", descending=True, maintain_order=True)["measure", "unit", "value"]
+    largest: dict[Kind, tuple[str, str]] = {}
+    for measure, unit, value in rows.iter_rows():
+        kind = kind_of(measure)
+        if not kind.is_labelled or (value > 0 and measure != OUTSIDE_ZONES):
+            largest.setdefault(kind, (label_of(measure), number(value, unit)))
+    for kind in KINDS:
+        if kind.summary and kind in largest:
+            label, size = largest[kind]
+            of = kind_of("contact").of if kind.input is Input.PAIRS and near_by_sensors else kind.of
+            share = f"{size} of the {of}"
+            yield f"{kind.summary.format(label)} ({share})" if kind.is_labelled else f"{kind.summary} for {share}"
+
+
+def _findings(output: Output) -> dict[str, list[str]]:
+    animals, lines = split(_stored.read(output.folder, "measures_budget"), "animal"), []
+    for name in sorted(animals, key=natural)[:_MOST_ANIMALS]:
+        if parts := list(_summary(animals[name], near_by_sensors=not filmed_pairs(output))):
+            lines.append(f"{name} was {', '.join(parts)}.")
+    if len(animals) > _MOST_ANIMALS:
+        lines.append(f"All {len(animals)} animals are in stats/measures_budget.tsv.")
+    return {"Over the whole study": lines}
+
+
+@Parts(
+    steps={"measures": _in_run},
+    findings=_findings,
+    rank=9,
+    captions=[
+        Caption(
+            "measures_budget",
+            "Time budgets",
+            "Shares of the time in which each animal was seen. Behaviours that overlap add up to over 100%.",
+        ),
+        Caption("measures", "Time budgets", "The main measures, by animal and day."),
+    ],
+)
+def measures(
+    out: Location, *, animals: Names = None, published: bool = False, figures: bool = True, progress: Progress = silent
+) -> "pd.DataFrame":
+    """Describe how each animal spends its time, and with whom.
+
+    Parameters
+    ----------
+    out : path
+        The output folder of a run.
+    animals : str or list of str, optional
+        Only this animal.
+    published : bool
+        Also run the thesis's ANOVA, which is not calibrated.
+    figures : bool
+        Draw the figures.
+    progress : callable, optional
+        Shows how far the work has come, as `rich.progress.track` does.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each animal, day, period and measure: the five published measures, the distance moved and the coded
+        behaviours. Time budgets, visits, transitions and association are stored as tables of their own.
+        `attrs["summary"]` has the sentences that the command prints.
+
+    Notes
+    -----
+    Each share and rate is of the time in which it could be observed, which is `basis_s`. A period that was not recorded
+    has no row, and one in which the animal was never seen has no value. `distance_moved` is a sum, so it is too low by
+    whatever the animal moved out of view.
+
+    Examples
+    --------
+    >>> import behavgenome
+    >>> daily = behavgenome.stats.measures("out", figures=False)
+    >>> daily.query("period == 'day' and measure == 'tag:elevated'").groupby("animal").value.mean().round(2).to_dict()
+    ?
+    """
+    observations = loading.load(Output.open(out), measures=loading.EVERY, progress=progress)
+    result = _result(observations, observations.choose_animals(animals))
+    for name, plot in (("measures_transitions", plots.transitions), ("measures_association", plots.association)):
+        result.draw(name, plot, result.tables.get(name, pl.DataFrame()))
+    if published:
+        with result.optional("the published ANOVA"):
+            result.tables["measures_published_anova"] = budgets.published_anova(result.tables["measures"])
+            result.lines.append("The published ANOVA is for reproduction: it treats days and measures as independent.")
+    return result.deliver(out, figures)

@@ -8,17 +8,18 @@ import polars as pl
 
 from behavgenome.core import intervals
 from behavgenome.core.intervals import ENDLESS
+from behavgenome.core.measures import CHANGES, FAST, kind_of
 from behavgenome.core.names import key
 from behavgenome.core.tables import Schema, stack
 from behavgenome.core.timeline import HOUR, SECOND
+from behavgenome.core.totals import Windows, divide
 from behavgenome.sampling.derived import visits as visiting
-from behavgenome.stats._data.from_samples import CHANGES, FAST, changes
+from behavgenome.stats._data.from_samples import changes
 from behavgenome.stats._data.observations import Animal, Observations, TooLittle
-from behavgenome.stats._data.signals import Measure, Windows, divide
+from behavgenome.stats._data.signals import Measure
 from behavgenome.stats._inference import anova, inference
-from behavgenome.stats._space_use.published import WARNING
 
-FIVE = (FAST, CHANGES, "tag:elevated", "tag:front", "proximity")
+FIVE = (FAST, CHANGES, "tag:elevated", "tag:front", "proximity")  # the measures that the thesis published
 WHOLE_DAY, DISTANCE = "day", "distance_moved"
 _PERIODS = {"midday": (time(12), time(14)), "evening": (time(17), time(19))}
 _FULLY = 0.99  # clips lose a moment between them
@@ -42,17 +43,20 @@ EVER = Windows.of(np.array([-ENDLESS]), np.array([ENDLESS]))
 
 
 def headline(animal: Animal) -> list[Measure]:
-    """Those of the five that the animal has, and its coded behaviours."""
-    coded = ("behaviour:", "scans:", "bouts:", "amount:", "level:", "contact")
+    """Those of the five published measures that the animal has, and those that their kind lists by day."""
     named = {key(name): measure for name, measure in animal.measures.items()}
     five = [named[name] for name in FIVE if name in named]
-    return five + [measure for name, measure in animal.measures.items() if name.startswith(coded)]
+    return five + [measure for name, measure in animal.measures.items() if kind_of(name).daily]
 
 
-def _periods(study: Observations) -> Iterator[tuple[str, pl.Series, Windows]]:
-    yield WHOLE_DAY, *study.chromosomes
-    for name, (since, until) in (study.settings.periods or _PERIODS).items() if study.genome.days else ():
-        yield name, study.days.names, Windows.of(study.days.at(since), study.days.at(until, later=until <= since))
+def _periods(observations: Observations) -> Iterator[tuple[str, pl.Series, Windows]]:
+    yield WHOLE_DAY, *observations.chromosomes
+    for name, (since, until) in (observations.settings.periods or _PERIODS).items() if observations.genome.days else ():
+        yield (
+            name,
+            observations.days.names,
+            Windows.of(observations.days.at(since), observations.days.at(until, later=until <= since)),
+        )
 
 
 def _rows(measure: Measure, days: pl.Series, windows: Windows) -> pl.DataFrame:
@@ -68,10 +72,10 @@ def _rows(measure: Measure, days: pl.Series, windows: Windows) -> pl.DataFrame:
     return table.with_columns(measure=pl.lit(measure.name), unit=pl.lit(measure.unit))
 
 
-def by_period(study: Observations, animals: Sequence[Animal]) -> pl.DataFrame:
+def by_period(observations: Observations, animals: Sequence[Animal]) -> pl.DataFrame:
     tables = [
         _rows(measure, days, windows).with_columns(animal=pl.lit(animal.name), period=pl.lit(period))
-        for period, days, windows in _periods(study)
+        for period, days, windows in _periods(observations)
         for animal in animals
         for measure in [*headline(animal), *animal.having(["speed"])]
     ]
@@ -119,9 +123,11 @@ def transitions(animals: Sequence[Animal], max_gap: int) -> pl.DataFrame:
     return table.with_columns(share=pl.col("count") / pl.col("count").sum().over("animal", "kind", "from"))
 
 
-def association(study: Observations, animals: Sequence[Animal]) -> pl.DataFrame:
+def association(observations: Observations, animals: Sequence[Animal]) -> pl.DataFrame:
     """Each pair's time together, as a share of the time in which that could have been seen."""
-    pairs = study.pairs.filter(pl.col("animal").is_in([animal.name for animal in animals]), pl.col("basis_ms") > 0)
+    pairs = observations.pairs.filter(
+        pl.col("animal").is_in([animal.name for animal in animals]), pl.col("basis_ms") > 0
+    )
     share = pl.col("ms") / pl.col("basis_ms")
     return pairs.select(
         "measure", "animal", "partner", seconds=pl.col("ms") / SECOND, basis_s=pl.col("basis_ms") / SECOND, share=share
@@ -136,7 +142,9 @@ def published_anova(table: pl.DataFrame) -> pl.DataFrame:
     )
     if full.is_empty():
         raise TooLittle("no period was fully recorded", "Set periods under [analysis] to hours that were")
-    return anova.anova(full.drop_nulls("value"), ["measure", "animal", "period"]).with_columns(note=pl.lit(WARNING))
+    return anova.anova(full.drop_nulls("value"), ["measure", "animal", "period"]).with_columns(
+        note=pl.lit(anova.WARNING)
+    )
 
 
 def animal_means(animals: Sequence[Animal], names: Sequence[str] | None) -> Mapping[str, dict[str, float]]:

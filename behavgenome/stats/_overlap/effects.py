@@ -9,11 +9,12 @@ import numpy as np
 import polars as pl
 
 from behavgenome.core import analysis_settings, timeline
+from behavgenome.core.measures import SHARE
 from behavgenome.core.names import key
 from behavgenome.core.tables import Schema, conform
 from behavgenome.core.threads import Progress, silent
+from behavgenome.core.totals import Floats, divide
 from behavgenome.stats._data.observations import ALL, Names, Observations, TooLittle, as_list, matching
-from behavgenome.stats._data.signals import SHARE, Floats, divide
 from behavgenome.stats._inference import block_null, inference
 from behavgenome.stats._inference.control_days import ROLES, Cause, EventCalendar, choose_labels
 from behavgenome.stats._inference.evidence import CONSTANT, Columns, Evidence, Pool, gather
@@ -86,7 +87,7 @@ def _pools(found: Sequence[Evidence]) -> Iterator[tuple[str, Pool]]:
     holders: dict[tuple[str, str], list[int]] = defaultdict(list)
     for number, evidence in enumerate(found):
         if evidence.used.any():
-            yield evidence.match.schedule.animal.name, Pool([evidence], [m.name for m in evidence.measures])
+            yield evidence.match.calendar.animal.name, Pool([evidence], [m.name for m in evidence.measures])
             for measure in evidence.measures:
                 holders[measure.name, measure.unit].append(number)
     alike = defaultdict(list)
@@ -95,14 +96,14 @@ def _pools(found: Sequence[Evidence]) -> Iterator[tuple[str, Pool]]:
     yield from ((ALL, Pool([found[n] for n in numbers], names)) for numbers, names in alike.items() if len(numbers) > 1)
 
 
-def _primary(study: Observations) -> pl.Expr:
-    asked, labels = [pl.lit(False)], choose_labels(study, None)
-    for question in study.settings.primary:
+def _primary(observations: Observations) -> pl.Expr:
+    asked, labels = [pl.lit(False)], choose_labels(observations, None)
+    for question in observations.settings.primary:
         wanted = set(map(key, question.event))  # which may not have happened yet
         parts: dict[str, Sequence[str]] = {
             "event": [label for label in labels if key(label) in wanted] or question.event,
-            "measure": study.choose_measures(question.measure) if question.measure else [],
-            "animal": matching(question.animal, [*study.animals, ALL], "animal"),
+            "measure": observations.choose_measures(question.measure) if question.measure else [],
+            "animal": matching(question.animal, [*observations.animals, ALL], "animal"),
             "window": question.window,
             "role": question.role,
         }
@@ -129,7 +130,7 @@ def _ordered(table: pl.DataFrame, measures: Sequence[str]) -> pl.DataFrame:
 
 
 def overlap(
-    study: Observations,
+    observations: Observations,
     *,
     events: Names = None,
     animals: Names = None,
@@ -141,25 +142,29 @@ def overlap(
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The tests, and each single event against its usual range."""
     inference.check_draws(draws)
-    labels, names, primary = choose_labels(study, events), study.choose_measures(measures), _primary(study)
-    if not measures and study.settings.primary_measures:
-        names = list(dict.fromkeys([*names, *study.choose_measures(study.settings.primary_measures)]))
+    labels, names, primary = (
+        choose_labels(observations, events),
+        observations.choose_measures(measures),
+        _primary(observations),
+    )
+    if not measures and observations.settings.primary_measures:
+        names = list(dict.fromkeys([*names, *observations.choose_measures(observations.settings.primary_measures)]))
     chosen = matching(as_list(windows), get_args(analysis_settings.Window), "window") or WINDOWS
-    schedules = [EventCalendar(study, animal) for animal in study.choose_animals(animals)]
+    calendars = [EventCalendar(observations, animal) for animal in observations.choose_animals(animals)]
     rows: list[Columns] = []
     singles = []
     for label, role, window in progress(list(product(labels, ROLES, chosen)), "Testing events"):
         cause, question = Cause(label, role), {"event": label, "role": role, "window": window}
-        concerned = [schedule for schedule in schedules if cause in schedule.events]
+        concerned = [calendar for calendar in calendars if cause in calendar.events]
         found = [e for s in concerned for e in gather(s, cause, window, s.animal.having(names))]
         for evidence in found:
-            whose = question | {"animal": evidence.match.schedule.animal.name}
+            whose = question | {"animal": evidence.match.calendar.animal.name}
             singles.append((whose, evidence.singles()))
             rows += [] if evidence.used.any() else [whose | row for row in _untested(evidence)]
         for animal, pool in _pools(found):
             first = pool.parts[0]
             rng = inference.generator(seed, label, animal, role, window, first.measures[0].basis.name)
-            units = [first.match.schedule.animal.measures[name].unit for name in pool.names]
+            units = [first.match.calendar.animal.measures[name].unit for name in pool.names]
             rows += [question | {"animal": animal} | row for row in _test(pool, units, draws, rng)]
         unseen = {"n_events": 0, "note": "the animal was never observed"}
         rows += [question | unseen | {"animal": s.animal.name} for s in concerned if not s.animal.measures]
@@ -167,4 +172,4 @@ def overlap(
         raise TooLittle("no event concerns an animal that was observed", "Check the log's dates and animals")
     table = inference.finite(pl.DataFrame(rows, schema=OVERLAP)).with_columns(primary)
     table = table.with_columns(inference.q_by_event("primary")).with_columns(inference.verdict("difference"))
-    return _ordered(table, names), _ordered(_singles(singles, study.genome.timezone), names)
+    return _ordered(table, names), _ordered(_singles(singles, observations.genome.timezone), names)

@@ -1,38 +1,43 @@
 """The figures of `overlap`."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import polars as pl
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
 
-from behavgenome.stats import _sentences as findings
 from behavgenome.stats import _style as style
 from behavgenome.stats._data.observations import ALL
-from behavgenome.stats._style import ALERT, GREY, INK, distinct, short, styled
+from behavgenome.stats._overlap.sentences import ranked
+from behavgenome.stats._sentences import FOUND
+from behavgenome.stats._style import ALERT, GREY, INK, distinct, short
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
 
 _LEAST, _MOST = 1 / 8, 8
 _QUESTION = ["event", "animal", "role", "window", "measure"]
 _RATIO = "Times the value on control days, with its 95% interval. Filled: stands out from chance (q \u2264 0.05)"
 
 
-def _ratios(axes: Axes, rows: pl.DataFrame, y: np.ndarray, shade: style.Colour) -> None:
+def _ratios(axes: "Axes", rows: pl.DataFrame, y: np.ndarray, shade: style.Colour) -> None:
     """An interval with no bound runs off the side."""
     low, high = (
         rows[n].fill_null(end).clip(_LEAST / 2, _MOST * 2) for n, end in (("ratio_low", 0), ("ratio_high", 99))
     )
     shown = rows["ratio"].is_not_null().to_numpy()
     axes.hlines(y[shown], low.filter(shown), high.filter(shown), color=shade, linewidth=1.2)
-    faces = [shade if verdict in findings.FOUND else "white" for verdict in rows["verdict"]]
+    faces = [shade if verdict in FOUND else "white" for verdict in rows["verdict"]]
     x = rows["ratio"].clip(_LEAST, _MOST).to_numpy()
     axes.scatter(x, y, s=22, facecolors=faces, edgecolors=[shade], zorder=3)
 
 
-def _ratio_axis(axes: Axes) -> None:
+def _ratio_axis(axes: "Axes") -> None:
     axes.set_xscale("log")
     axes.set_xlim(_LEAST / 1.2, _MOST * 1.2)
     axes.set_xticks([1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8], ["\u22641/8", "1/4", "1/2", "1", "2", "4", "\u22658"])
-    axes.xaxis.set_minor_locator(NullLocator())
+    axes.set_xticks([], minor=True)
     axes.axvline(1, color=GREY, linewidth=0.8, zorder=0)
 
 
@@ -41,14 +46,12 @@ def _title(event: str, animal: str, role: str, window: str, measure: str) -> str
     return f"{event}, {window.replace('_', ' ')}: {short(animal, 16)}, {short(measure)}"
 
 
-@styled
-def strongest(table: pl.DataFrame, most: int = 16) -> Figure:
+def strongest(table: pl.DataFrame, most: int = 16) -> "Figure":
     """The primary questions and the clearest results, of all event labels."""
-    rows = findings.ranked(table).head(most)
-    title = (
-        f"The {len(rows)} clearest of {table['p'].count():,} tests"
-        + ", primary questions first" * table["primary"].any()
-    )
+    rows = ranked(table).head(most)
+    title = f"The {len(rows)} clearest of {table['p'].count():,} tests"
+    if table["primary"].any():
+        title += ", primary questions first"
     figure, (axes,) = style.panels(1, title, size=(9, 0.6 + 0.25 * max(len(rows), 4)))
     if rows.is_empty():
         style.nothing(axes, "Nothing could be tested. The table's notes say why.")
@@ -61,8 +64,7 @@ def strongest(table: pl.DataFrame, most: int = 16) -> Figure:
     return figure
 
 
-@styled
-def forest(table: pl.DataFrame) -> Figure:
+def forest(table: pl.DataFrame) -> "Figure":
     """Every measure and window of one event label. With many animals, it shows them together only."""
     few = table["animal"].n_unique() <= 5 or ALL not in table["animal"]
     rows = table.drop_nulls("measure").filter(few | (pl.col("animal") == ALL))
@@ -90,10 +92,9 @@ def forest(table: pl.DataFrame) -> Figure:
     return figure
 
 
-@styled
-def single_events(table: pl.DataFrame, singles: pl.DataFrame, most: int = 4) -> Figure:
+def single_events(table: pl.DataFrame, singles: pl.DataFrame, most: int = 4) -> "Figure":
     """Each event against the range of its control days, for the clearest questions about single animals."""
-    order = findings.ranked(table.filter(pl.col("animal") != ALL))
+    order = ranked(table.filter(pl.col("animal") != ALL))
     turn = pl.int_range(pl.len()).over("event")  # each label has its turn, so that a rare one shows too
     questions = order.sort(~pl.col("primary"), turn, maintain_order=True).head(most).select(_QUESTION).to_dicts()
     figure, axes = style.panels(len(questions), "Single events, chosen as the clearest of many", 2, (5, 2.3))

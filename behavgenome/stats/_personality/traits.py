@@ -12,8 +12,8 @@ from behavgenome.core.errors import counted, listing
 from behavgenome.core.names import pick
 from behavgenome.core.questionnaire import item_key
 from behavgenome.core.tables import Schema, split, stack
+from behavgenome.core.totals import Floats
 from behavgenome.stats._data.observations import ALL
-from behavgenome.stats._data.signals import Floats
 from behavgenome.stats._inference import inference
 
 NEOPHOBIA = "Neophobia"
@@ -124,7 +124,7 @@ def _questionnaire(everyone: pl.DataFrame, cells: pl.DataFrame, settings: Rating
     agreement = [(animal, ALL, *_agreement(own, "item")) for animal, own in sorted(split(everyone, "animal").items())]
     agreement += [(ALL, domain, *_agreement(own, "animal")) for domain, own in split(of_all, "domain").items()]
     again = cells.group_by("animal", "rater").agg(pl.col("sheet_row").n_unique()).filter(pl.col("sheet_row") > 1)
-    notes = [f"The table lacks the items {listing(absent)}."] * bool(absent)
+    notes = [f"The table lacks the items {listing(absent)}."] if absent else []
     if empty := scores["value"].null_count():
         notes.append(f"{counted(empty, 'domain score')} had under {_ANSWERED:.0%} of the items answered: left empty.")
     if len(again):
@@ -161,7 +161,8 @@ def _novelty(cells: pl.DataFrame) -> Traits:
     loadings = {"variable": names, "first_loading": first, "loading": final, "explained": (final[kept] ** 2).mean()}
     lacking = sorted(set(cells["animal"]) - set(labels["animal"]))
     notes = [f"Neophobia is made of {listing(names.filter(kept))}."]
-    notes += [f"A missing value leaves {listing(lacking)} without a neophobia score."] * bool(lacking)
+    if lacking:
+        notes.append(f"A missing value leaves {listing(lacking)} without a neophobia score.")
     table = labels.with_columns(trait=pl.lit(NEOPHOBIA), score=scores)
     return Traits(table, nothing, nothing, pl.DataFrame(loadings), notes)
 

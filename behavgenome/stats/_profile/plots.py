@@ -1,24 +1,25 @@
-"""The figures of `profile` and `states`."""
+"""The figures of `profile`."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter
 
+from behavgenome.core.measures import SHARE
 from behavgenome.core.tables import split
 from behavgenome.core.timeline import HOUR
 from behavgenome.stats import _style as style
 from behavgenome.stats._data.observations import ALL, day_texts
-from behavgenome.stats._data.signals import SHARE
-from behavgenome.stats._style import GREY, INK, distinct, short, styled
+from behavgenome.stats._style import GREY, INK, distinct, short
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 
-def _scale(figure: Figure, image: Any, axes: Axes | list[Axes], table: pl.DataFrame) -> None:
+def _scale(figure: "Figure", image: Any, axes: "Axes | list[Axes]", table: pl.DataFrame) -> None:
     unit = table["unit"][0]
-    options: Any = {"format": FuncFormatter(style.percent)} if unit == SHARE else {}
+    options: Any = {"format": style.percent_format()} if unit == SHARE else {}
     figure.colorbar(image, ax=axes, label=f"{short(table['measure'][0])} ({unit})", shrink=0.8, **options)
 
 
@@ -26,14 +27,13 @@ def _limits(values: pl.Series) -> dict[str, Any]:
     return {"vmin": float(values.drop_nulls().to_numpy().min(initial=0)), "vmax": style.top(values)}
 
 
-def _band(panel: Axes, x: np.ndarray, rows: pl.DataFrame, columns: tuple[str, str, str], shade: style.Colour) -> None:
+def _band(panel: "Axes", x: np.ndarray, rows: pl.DataFrame, columns: tuple[str, str, str], shade: style.Colour) -> None:
     middle, low, high = (rows[column].to_numpy() for column in columns)
     panel.plot(x, middle, color=shade, marker=".", markersize=3)
     panel.fill_between(x, low, high, color=shade, alpha=0.2, linewidth=0)
 
 
-@styled
-def aligned(means: pl.DataFrame, cells: pl.DataFrame) -> Figure:
+def aligned(means: pl.DataFrame, cells: pl.DataFrame) -> "Figure":
     """One label and measure: the mean around the events, above a row for each event and animal."""
     roles, offsets = distinct(cells["role"]), sorted(distinct(cells["offset_s"]))
     width = offsets[1] - offsets[0] if len(offsets) > 1 else 60
@@ -65,7 +65,7 @@ def aligned(means: pl.DataFrame, cells: pl.DataFrame) -> Figure:
     return figure
 
 
-def _day_maps(table: pl.DataFrame, title: str, shades: str, limits: dict[str, Any]) -> tuple[Figure, Any, list[Axes]]:
+def _day_maps(table: pl.DataFrame, title: str, shades: str, limits: dict[str, Any]) -> "tuple[Figure, Any, list[Axes]]":
     """`table` has `animal`, `day`, `hour`, `hours` and `value`."""
     dates, width = style.calendar(table["day"]), table["hours"][0]
     table = table.with_columns(column=(pl.col("hour") / width).round().cast(pl.Int64))
@@ -81,18 +81,18 @@ def _day_maps(table: pl.DataFrame, title: str, shades: str, limits: dict[str, An
     return figure, image, axes
 
 
-@styled
-def actogram(table: pl.DataFrame) -> Figure:
+def actogram(table: pl.DataFrame) -> "Figure":
     figure, image, axes = _day_maps(table, "Actograms. Grey: not observed", "viridis", _limits(table["value"]))
     _scale(figure, image, axes, table)
     return figure
 
 
-@styled
-def mean_day(table: pl.DataFrame) -> Figure:
+def mean_day(table: pl.DataFrame) -> "Figure":
     animals, width = split(table, "animal"), table["hours"][0]
     few = len(animals) <= 4
-    title = f"The mean day: {short(table['measure'][0])}" + ", with the middle half of the days" * few
+    title = f"The mean day: {short(table['measure'][0])}"
+    if few:
+        title += ", with the middle half of the days"
     figure, (panel,) = style.panels(1, title, size=(8, 3.2))
     shades = named = style.palette(animals)
     if not few:
@@ -113,8 +113,7 @@ def mean_day(table: pl.DataFrame) -> Figure:
     return figure
 
 
-@styled
-def by_state(table: pl.DataFrame) -> Figure:
+def by_state(table: pl.DataFrame) -> "Figure":
     """The distribution of a measure's mean over the bouts of each state."""
     animals, states = split(table, "animal"), sorted(distinct(table["state"]))
     title = f"{short(table['measure'][0])} in each bout: range, quartiles and median"
@@ -131,8 +130,7 @@ def by_state(table: pl.DataFrame) -> Figure:
     return figure
 
 
-@styled
-def correlation(table: pl.DataFrame) -> Figure:
+def correlation(table: pl.DataFrame) -> "Figure":
     """The sliding correlation by day, averaged over ten minutes or a bin, whichever is longer."""
     width = max(int((table["end"] - table["start"]).sort()[-1]), HOUR // 6)
     day = day_texts(table["chrom"])
@@ -142,27 +140,4 @@ def correlation(table: pl.DataFrame) -> Figure:
         means, "Sliding correlation. Grey: not observed", "RdYlBu_r", {"vmin": -1, "vmax": 1}
     )
     figure.colorbar(image, ax=axes, label="Pearson's r", shrink=0.8)
-    return figure
-
-
-@styled
-def states(emissions: pl.DataFrame, transitions: pl.DataFrame) -> Figure:
-    """What each state looks like, and what follows it."""
-    names, measures = distinct(transitions["from"]), distinct(emissions["measure"])
-    figure, (left, right) = style.panels(2, "Hidden states", 2, (5, 1.8 + 0.3 * max(len(names), len(measures))))
-    means = style.grid(emissions, ("measure", measures), ("state", names), "mean")
-    low, high = np.nanmin(means, axis=1, keepdims=True), np.nanmax(means, axis=1, keepdims=True)
-    chances = style.grid(transitions, ("from", names), ("to", names), "probability")
-    colours = style.label_colours(names)
-    parts = ((left, (means - low) / (high - low + 1e-12), means, measures), (right, chances, chances, names))
-    for panel, shade, numbers, rows in parts:
-        style.heat(panel, shade, "Blues", vmin=0, vmax=1.8)
-        for (row, column), value in np.ndenumerate(numbers):
-            panel.text(column, row, f"{value:.2f}" if np.isfinite(value) else "", ha="center", va="center")
-        style.name_axis(panel.xaxis, names, rotation=90 * (len(names) > 5))
-        style.name_axis(panel.yaxis, rows)
-        for label in panel.get_xticklabels():
-            label.set(color=colours[label.get_text()], weight="bold")
-    left.set_title("Each measure's mean")
-    right.set(title="The chance of each state in the next bin", ylabel="from", xlabel="to")
     return figure

@@ -8,9 +8,10 @@ import polars as pl
 from behavgenome.core import intervals, timeline
 from behavgenome.core.errors import InputError, counted, quote
 from behavgenome.core.timeline import DAY, HOUR, SECOND
+from behavgenome.core.totals import Windows, divide
 from behavgenome.sampling.derived import visits
 from behavgenome.stats._data.observations import ALL, Animal, Observations, TooLittle, check_bins
-from behavgenome.stats._data.signals import Measure, Windows, divide
+from behavgenome.stats._data.signals import Measure
 from behavgenome.stats._inference import inference
 from behavgenome.stats._inference.control_days import ROLES, Cause, EventCalendar
 from behavgenome.stats._inference.matching import AFTER, DURING, Matching
@@ -24,11 +25,11 @@ def _check_count(count: int, within: str, least: int, most: int) -> None:
         raise InputError(problem, f"Use {'longer' if count > most else 'shorter'} bins")
 
 
-def usual_measure(study: Observations) -> str:
+def usual_measure(observations: Observations) -> str:
     """The measure that best stands for activity: moving, or else the largest of the first kind that there is."""
     kinds = ("moving", "amount:", "proximity", "behaviour:", "scans:")
-    names = next((found for kind in kinds if (found := study.optional(kind))), study.choose_measures())
-    everyone = study.animals.values()
+    names = next((found for kind in kinds if (found := observations.optional(kind))), observations.choose_measures())
+    everyone = observations.animals.values()
     return max(names, key=lambda name: sum(m.signal.totals[-1:].sum() for a in everyone for m in a.having([name])))
 
 
@@ -43,12 +44,12 @@ def _named(table: pl.DataFrame, animal: Animal, measure: Measure) -> pl.DataFram
     return inference.finite(table.select(*(pl.lit(value).alias(name) for name, value in about.items()), pl.all()))
 
 
-def _around(schedule: EventCalendar, cause: Cause, measure: Measure, offsets: np.ndarray, width: int) -> pl.DataFrame:
+def _around(calendar: EventCalendar, cause: Cause, measure: Measure, offsets: np.ndarray, width: int) -> pl.DataFrame:
     """Each event's bins, and the same clock times on the control days that `overlap` gives it."""
-    watch, days = measure.basis.watch, schedule.days
-    match = Matching(schedule, cause, DURING, watch)
+    watch, days = measure.basis.watch, calendar.days
+    match = Matching(calendar, cause, DURING, watch)
     if not len(match.own.owner):  # the events have no length, or the animal was away
-        match = Matching(schedule, cause, AFTER, watch)
+        match = Matching(calendar, cause, AFTER, watch)
     controls = match.controls(np.ones_like(match.comparable))
     check_bins(controls.size * len(offsets))
     start = match.events["start"].to_numpy()
@@ -70,21 +71,21 @@ def _around(schedule: EventCalendar, cause: Cause, measure: Measure, offsets: np
         "control": usual,
     }
     about = (pl.lit(cause.label).alias("event"), pl.lit(cause.role).alias("role"))
-    return _named(pl.DataFrame(table), schedule.animal, measure).select(*about, pl.all())
+    return _named(pl.DataFrame(table), calendar.animal, measure).select(*about, pl.all())
 
 
 def aligned(
-    schedules: Sequence[EventCalendar], label: str, name: str, before: int, after: int, width: int
+    calendars: Sequence[EventCalendar], label: str, name: str, before: int, after: int, width: int
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The mean across events with its band, and each event's bins. Time counts from the events' starts."""
     _check_count(-(-before // width) - (-after // width), "the time around an event", 1, _MOST_COLUMNS)
     offsets = np.arange(before // -width * width, after, width)
     tables = [
-        _around(schedule, Cause(label, role), measure, offsets, width)
+        _around(calendar, Cause(label, role), measure, offsets, width)
         for role in ROLES
-        for schedule in schedules
-        for measure in schedule.animal.having([name])
-        if Cause(label, role) in schedule.events
+        for calendar in calendars
+        for measure in calendar.animal.having([name])
+        if Cause(label, role) in calendar.events
     ]
     if not tables or (cells := pl.concat(tables))["value"].count() == 0:
         raise TooLittle(f"{name} was never observed around {quote(label)}", "Choose another event or measure")
@@ -97,16 +98,16 @@ def aligned(
     return inference.finite(means), cells.drop("id")
 
 
-def actogram(study: Observations, animals: Sequence[Animal], name: str, width: int) -> pl.DataFrame:
+def actogram(observations: Observations, animals: Sequence[Animal], name: str, width: int) -> pl.DataFrame:
     """Each day's bins. `hour` is the clock time at which a bin starts."""
     columns = -(-DAY // width)
     _check_count(columns, "a day", 1, _MOST_COLUMNS)
-    windows, (day, column) = study.days.bins(width), np.indices((len(study.days), columns)).reshape(2, -1)
-    grid, tables = pl.DataFrame({"day": study.days.names.gather(day), "hour": column * width / HOUR}), []
+    windows, (day, column) = observations.days.bins(width), np.indices((len(observations.days), columns)).reshape(2, -1)
+    grid, tables = pl.DataFrame({"day": observations.days.names.gather(day), "hour": column * width / HOUR}), []
     for animal in _having(animals, name):
         measure = animal.measures[name]
         watch = measure.basis.watch
-        sums, basis = measure.sums(watch.under(windows, watch.setup_of(study.days.whole).repeat(columns)))
+        sums, basis = measure.sums(watch.under(windows, watch.setup_of(observations.days.whole).repeat(columns)))
         table = grid.with_columns(hours=width / HOUR, basis_s=measure.basis.seconds(basis), value=divide(sums, basis))
         tables.append(_named(table.filter(basis > 0), animal, measure))
     if (found := pl.concat(tables)).is_empty():
@@ -122,14 +123,17 @@ def mean_day(days: pl.DataFrame) -> pl.DataFrame:
     return by.agg(days=value.count(), mean=value.mean(), **quartiles).sort("animal", "hour")
 
 
-def within_bouts(study: Observations, animals: Sequence[Animal], name: str, by: str) -> tuple[pl.DataFrame, ...]:
+def within_bouts(observations: Observations, animals: Sequence[Animal], name: str, by: str) -> tuple[pl.DataFrame, ...]:
     """A measure's distribution over the visits to each location, or the bouts of each behaviour, and each bout."""
     if by not in ("location", "behaviour"):
         raise InputError(f"there are no bouts of {quote(by)}", "Use location or behaviour")
     tables = []
     for animal in _having(animals, name):
         if (bouts := animal.stays if by == "location" else animal.bouts) is not None:
-            measure, bouts = animal.measures[name], visits(bouts, study.max_gap_ms) if by == "location" else bouts
+            measure, bouts = (
+                animal.measures[name],
+                visits(bouts, observations.max_gap_ms) if by == "location" else bouts,
+            )
             sums, basis = measure.usual(Windows.of(*intervals.bounds(bouts)))
             table = bouts.select("start", "end", state="label", basis_s=measure.basis.seconds(basis))
             tables.append(_named(table.with_columns(value=divide(sums, basis)), animal, measure))
@@ -140,17 +144,17 @@ def within_bouts(study: Observations, animals: Sequence[Animal], name: str, by: 
     spread = bouts.group_by("animal", "measure", "unit", "state").agg(
         bouts=value.count(), mean=value.mean(), **{n: value.quantile(at, "linear") for n, at in points.items()}
     )
-    return spread.sort("animal", "state"), study.genome.place(bouts)
+    return spread.sort("animal", "state"), observations.genome.place(bouts)
 
 
 def correlation(
-    study: Observations, animals: Sequence[Animal], names: Sequence[str], width: int, span: int
+    observations: Observations, animals: Sequence[Animal], names: Sequence[str], width: int, span: int
 ) -> pl.DataFrame:
     """Pearson's r of two measures' bins within `span` around each bin, where a quarter of them were observed."""
     _check_count(span // width, "the span", 5, 10**6)
     tables = []
     for animal in _having(animals, *names):
-        bins = study.bins(animal.watched, width)
+        bins = observations.bins(animal.watched, width)
         x, y = (divide(*measure.usual(bins)) for measure in map(animal.measures.__getitem__, names))
         known = np.isfinite(x + y)
         start, x, y = bins.start[known], x[known], y[known]

@@ -1,7 +1,7 @@
-"""`space-use`: the days on which an animal used its cage unusually."""
+"""The tables of `space-use`: each day's divergence and alarm, the tests of event days, and recovery."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -9,21 +9,13 @@ import polars as pl
 from behavgenome.core import intervals, timeline
 from behavgenome.core.limits import check_range
 from behavgenome.core.tables import Schema, conform, stack
-from behavgenome.core.threads import Progress, silent
 from behavgenome.core.timeline import SECOND
-from behavgenome.stats import _sentences as findings
-from behavgenome.stats._data import loading
+from behavgenome.core.totals import Floats
 from behavgenome.stats._data.observations import Names, Observations
-from behavgenome.stats._data.signals import Floats
 from behavgenome.stats._inference import inference
 from behavgenome.stats._inference.evidence import CONSTANT, Evidence, Pool, gather
-from behavgenome.stats._inference.inference import DRAWS
 from behavgenome.stats._inference.matching import NEXT_DAY, SAME_DAY
-from behavgenome.stats._result import Result
-from behavgenome.stats._space_use import divergence
-from behavgenome.stats._space_use import published as reproduction
 from behavgenome.stats._space_use.divergence import LEAST_VISIBLE, Alarms, Usage, explained, usages
-from behavgenome.store.output import Location, Output
 
 _WHO = dict.fromkeys(["event", "animal", "role"], pl.String)
 DAYS: Schema = {
@@ -56,14 +48,14 @@ def _notes(usage: Usage, divergence: Floats, alarms: Floats) -> pl.Series:
         "too few earlier days for an alarm": np.isnan(alarms),
     }
     notes = np.select(list(reasons.values()), list(reasons), "").tolist()
-    for day, change in usage.schedule.changes:
+    for day, change in usage.calendar.changes:
         notes[day] = "; ".join(filter(None, [notes[day], change]))
     return pl.Series([note or None for note in notes], dtype=pl.String)
 
 
 def _daily(alarms: Alarms) -> pl.DataFrame:
     usage = alarms.usage
-    divergence, spoilt = usage.divergence(), usage.schedule.spoilt
+    divergence, spoilt = usage.divergence(), usage.calendar.spoilt
     events = ["; ".join(str(cause) for cause in spoilt if spoilt[cause][day]) or None for day in usage.every]
     zones = [alarms.zones(day) for day in range(len(usage.days))]
     table = pl.DataFrame({"day": usage.days.names, "kl": divergence, "alarm_p": alarms.p})
@@ -80,12 +72,12 @@ def _daily(alarms: Alarms) -> pl.DataFrame:
 
 
 def _recovery(alarms: Alarms) -> pl.DataFrame:
-    schedule, days, rows = alarms.usage.schedule, alarms.usage.days, []
-    for cause in schedule.spoilt:
-        start, end = intervals.bounds(schedule.events[cause])
+    calendar, days, rows = alarms.usage.calendar, alarms.usage.days, []
+    for cause in calendar.spoilt:
+        start, end = intervals.bounds(calendar.events[cause])
         when = timeline.clock_text(start, days.timezone)
         for text, first, last in zip(when, days.of(start), days.of(end - 1), strict=True):
-            rows.append((cause.label, schedule.animal.name, cause.role, text, *alarms.recovery(first, last)))
+            rows.append((cause.label, calendar.animal.name, cause.role, text, *alarms.recovery(first, last)))
     return pl.DataFrame(rows, RECOVERY, orient="row")
 
 
@@ -113,10 +105,10 @@ def _test(usage: Usage, evidence: Evidence, divergence: Floats, draws: int, rng:
 
 
 def _tests(usage: Usage, draws: int, seed: int) -> Iterator[dict[str, Any]]:
-    animal, divergence = usage.schedule.animal, usage.divergence()
-    for cause in usage.schedule.spoilt:
+    animal, divergence = usage.calendar.animal, usage.divergence()
+    for cause in usage.calendar.spoilt:
         for window in (SAME_DAY, NEXT_DAY):
-            (evidence,) = gather(usage.schedule, cause, window, animal.locations)
+            (evidence,) = gather(usage.calendar, cause, window, animal.locations)
             question = {"event": cause.label, "animal": animal.name, "role": cause.role, "window": window}
             rng = inference.generator(seed, "space use", *question.values())
             yield question | _test(usage, evidence, divergence, draws, rng)
@@ -124,16 +116,16 @@ def _tests(usage: Usage, draws: int, seed: int) -> Iterator[dict[str, Any]]:
 
 def _of_each(found: Sequence[Usage], tables: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     for usage, table in zip(found, tables, strict=True):
-        yield table.select(pl.lit(usage.schedule.animal.name).alias("animal"), pl.all())
+        yield table.select(pl.lit(usage.calendar.animal.name).alias("animal"), pl.all())
 
 
-def occupancy(study: Observations, usage: Usage) -> pl.DataFrame:
+def occupancy(observations: Observations, usage: Usage) -> pl.DataFrame:
     """The share of time in each cell of the animal's main view, on control days and on the days of each cause."""
-    assert study.occupancy is not None
-    own = study.occupancy.filter(animal=usage.schedule.animal.name)
+    assert observations.occupancy is not None
+    own = observations.occupancy.filter(animal=usage.calendar.animal.name)
     view = pl.struct("cage", "camera", "unit")
     own = own.filter(view.rank("dense") == view.rank("dense").sort_by(pl.col("ms").sum().over(view), view).last())
-    kinds = {"control": usage.schedule.control} | {str(cause): days for cause, days in usage.schedule.spoilt.items()}
+    kinds = {"control": usage.calendar.control} | {str(cause): days for cause, days in usage.calendar.spoilt.items()}
     maps = []
     for name, days in kinds.items():
         chroms = [timeline.day_name(usage.days.dates[day]) for day in np.flatnonzero(days)]
@@ -146,7 +138,7 @@ def occupancy(study: Observations, usage: Usage) -> pl.DataFrame:
 
 
 def analyse(
-    study: Observations,
+    observations: Observations,
     *,
     animals: Names = None,
     hourly: bool = False,
@@ -155,14 +147,14 @@ def analyse(
     seed: int = 0,
 ) -> dict[str, pl.DataFrame]:
     """The tables `days`, `shares`, `tests` and `recovery`, and those of `hours` and `occupancy` if there are any."""
-    rate = study.settings.false_alarm_rate if rate is None else rate
+    rate = observations.settings.false_alarm_rate if rate is None else rate
     inference.check_draws(draws)
     check_range(1e-6, 0.5, false_alarm_rate=rate)
-    found = usages(study, animals)
+    found = usages(observations, animals)
     alarms = [Alarms(usage, rate) for usage in found]
     unseen = [
-        pl.DataFrame({"day": study.days.names, "animal": animal.name, "note": "never seen in a zone"})
-        for animal in study.choose_animals(animals)
+        pl.DataFrame({"day": observations.days.names, "animal": animal.name, "note": "never seen in a zone"})
+        for animal in observations.choose_animals(animals)
         if not animal.locations
     ]
     tests = pl.DataFrame([row for usage in found for row in _tests(usage, draws, seed)], schema=TESTS)
@@ -175,51 +167,6 @@ def analyse(
     if hourly:
         hours = conform(pl.concat(_of_each(found, (usage.hourly() for usage in found))), DAYS)
         tables["hours"] = hours.select(list(DAYS)[:7])
-    if study.occupancy is not None:
-        tables["occupancy"] = pl.concat(_of_each(found, (occupancy(study, usage) for usage in found)))
+    if observations.occupancy is not None:
+        tables["occupancy"] = pl.concat(_of_each(found, (occupancy(observations, usage) for usage in found)))
     return {name: inference.finite(table) for name, table in tables.items()}
-
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-
-def space_use_result(tables: dict[str, pl.DataFrame], most: int) -> Result:
-    named = {"space_use" if name == "days" else f"space_use_{name}": table for name, table in tables.items()}
-    result = Result("space_use", named, findings.space_use(tables["days"], tables["tests"], most))
-    result.draw("space_use", "space.divergence", tables["days"])
-    result.draw("space_use_shares", "space.shares", tables["shares"])
-    result.draw("space_use_occupancy", "space.occupancy", tables["occupancy"])
-    return result
-
-
-def space_use(
-    out: Location,
-    *,
-    animals: Names = None,
-    hourly: bool = False,
-    published: bool = False,
-    false_alarm_rate: float | None = None,
-    draws: int = DRAWS,
-    seed: int = 0,
-    figures: bool = True,
-    progress: Progress = silent,
-) -> "pd.DataFrame":
-    """Each animal's use of the zones on each day, or with `hourly` in each hour, against its control days.
-
-    `kl` is the Kullback-Leibler divergence, and `unusual` flags a day against earlier days alone. `published` adds
-    the thesis's ANOVA, Tukey, Wilcoxon and noise analyses, which are not calibrated.
-    """
-    study = loading.load(Output.open(out), measures="location:*", occupancy=True, progress=progress)
-    tables = analyse(study, animals=animals, hourly=hourly, rate=false_alarm_rate, draws=draws, seed=seed)
-    tables = {"hours": tables["hours"], **tables} if hourly else tables
-    result = space_use_result(tables, most=5)
-    if published:
-        with result.optional("the published tests"):
-            tests = reproduction.space_use(divergence.usages(study, animals), study.bin_ms, seed)
-            result.tables |= {f"space_use_published_{name}": table for name, table in tests.items()}
-            result.draw("space_use_published", "space.published", tests["tukey"])
-            result.lines.append(
-                "The published tests are for reproduction: they call far over 5% of no-effect studies significant."
-            )
-    return result.deliver(out, figures)

@@ -1,4 +1,4 @@
-"""How far each day's use of the zones is from the usual one."""
+"""How far each day's use of the zones is from the usual one, and which days raise an alarm."""
 
 from collections.abc import Sequence
 
@@ -8,13 +8,16 @@ import polars as pl
 from behavgenome.core.errors import counted
 from behavgenome.core.intervals import Ints
 from behavgenome.core.timeline import HOUR, SECOND
+from behavgenome.core.totals import Bools, Floats, divide
 from behavgenome.stats._data.observations import Names, Observations, TooLittle
-from behavgenome.stats._data.signals import Bools, Floats, divide
 from behavgenome.stats._inference.control_days import EventCalendar
 from behavgenome.stats._inference.matching import NEAREST
 
 PSEUDOCOUNT = 1.0  # seconds in each zone
 LEAST_VISIBLE = 60.0  # seconds, for a divergence to mean anything
+_FEWEST_DAYS, _FEWEST_SCORES, _SCORES = 3, 5, 40
+_LONGEST_LAG = 5  # days, after which a day has forgotten the last usual one
+_RECOVERY = 30  # days that are searched after an event
 
 
 def shares(seconds: Floats) -> Floats:
@@ -39,15 +42,15 @@ def explained(zones: Sequence[str], seconds: Floats, usual: Floats) -> str:
 class Usage:
     """One animal's seconds in each zone, by day and clock hour, under each day's main set-up."""
 
-    def __init__(self, schedule: EventCalendar) -> None:
-        self.schedule, self.days, measures = schedule, schedule.days, schedule.animal.locations
+    def __init__(self, calendar: EventCalendar) -> None:
+        self.calendar, self.days, measures = calendar, calendar.days, calendar.animal.locations
         self.zones, watch = [m.name.partition(":")[2] for m in measures], measures[0].basis.watch
         self.setup = watch.setup_of(self.days.whole)
         hours = watch.under(self.days.bins(HOUR), self.setup.repeat(24))
         self.recorded = hours.sum(watch.time).reshape(-1, 24) / SECOND
         self.seconds = np.stack([hours.sum(m.signal).reshape(-1, 24) for m in measures], axis=-1) / SECOND
         self.visible = self.seconds.sum(axis=(1, 2))
-        self.control = schedule.control & (self.visible >= LEAST_VISIBLE)
+        self.control = calendar.control & (self.visible >= LEAST_VISIBLE)
         self.every = np.arange(len(self.days))
 
     def alike(self, days: Ints, usual: Bools) -> Bools:
@@ -86,16 +89,11 @@ class Usage:
         return found if hourly else found.drop("hour")
 
 
-def usages(study: Observations, animals: Names = None) -> list[Usage]:
-    chosen = study.choose_animals(animals)
-    if not (found := [Usage(EventCalendar(study, animal)) for animal in chosen if animal.locations]):
+def usages(observations: Observations, animals: Names = None) -> list[Usage]:
+    chosen = observations.choose_animals(animals)
+    if not (found := [Usage(EventCalendar(observations, animal)) for animal in chosen if animal.locations]):
         raise TooLittle("no animal was seen in a zone", "Give the study a zone map under [[zones]]")
     return found
-
-
-_FEWEST_DAYS, _FEWEST_SCORES, _SCORES = 3, 5, 40
-_LONGEST_LAG = 5  # days, after which a day has forgotten the last usual one
-_RECOVERY = 30  # days that are searched after an event
 
 
 class _Baseline:
@@ -189,7 +187,7 @@ class Alarms:
             return None, f"still unusual after {counted(np.flatnonzero(np.isfinite(p))[-1], 'day')}"
         back = int(ordinary[0])
         others = [
-            cause for cause, spoilt in self.usage.schedule.spoilt.items() if (spoilt[days[1:back]] > spoilt[last]).any()
+            cause for cause, spoilt in self.usage.calendar.spoilt.items() if (spoilt[days[1:back]] > spoilt[last]).any()
         ]
-        notes = ["at most, since a day could not be judged"] * bool(np.isnan(p[:back]).any())
+        notes = ["at most, since a day could not be judged"] if np.isnan(p[:back]).any() else []
         return back, "; ".join([*notes, *(f"{cause} came in between" for cause in others)]) or None

@@ -1,17 +1,19 @@
 """The figures of `space-use`."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import polars as pl
-from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter
 
 from behavgenome.core.tables import split
 from behavgenome.stats import _style as style
-from behavgenome.stats._style import ALERT, GREY, INK, distinct, short, styled
+from behavgenome.stats._style import ALERT, GREY, INK, distinct, short
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
-@styled
-def divergence(days: pl.DataFrame) -> Figure:
+def divergence(days: pl.DataFrame) -> "Figure":
     """Each day's divergence from the control days, with the unusual days ringed."""
     animals, dates = split(days, "animal"), style.calendar(days["day"])
     figure, axes = style.panels(len(animals), "How far each day's use of the zones is from control days", 1, (9, 1.7))
@@ -28,8 +30,7 @@ def divergence(days: pl.DataFrame) -> Figure:
     return figure
 
 
-@styled
-def shares(table: pl.DataFrame) -> Figure:
+def shares(table: pl.DataFrame) -> "Figure":
     """Each day's time in view, by zone."""
     table = table.group_by("animal", "day", "location", maintain_order=True).agg(pl.col("seconds").sum())
     table = table.with_columns(share=pl.col("seconds") / pl.col("seconds").sum().over("animal", "day"))
@@ -47,8 +48,7 @@ def shares(table: pl.DataFrame) -> Figure:
     return figure
 
 
-@styled
-def occupancy(table: pl.DataFrame) -> Figure:
+def occupancy(table: pl.DataFrame) -> "Figure":
     """Where the animals were, as the camera sees it: on control days first, and then on those of each event."""
     table = table.sort(pl.col("days") != "control", "days", "animal", maintain_order=True)
     maps = table.partition_by("animal", "days", as_dict=True)
@@ -66,13 +66,12 @@ def occupancy(table: pl.DataFrame) -> Figure:
         panel.spines[:].set(visible=True, color=GREY)
     if maps:
         figure.colorbar(
-            image, ax=axes, shrink=0.6, format=FuncFormatter(style.percent), label="of the time in view, in each cell"
+            image, ax=axes, shrink=0.6, format=style.percent_format(), label="of the time in view, in each cell"
         )
     return figure
 
 
-@styled
-def published(tukey: pl.DataFrame) -> Figure:
+def published(tukey: pl.DataFrame) -> "Figure":
     """The published comparison of event days with control days, as more locations are replaced at random."""
     animals, shades = split(tukey, "animal"), style.palette(tukey["event"])
     figure, axes = style.panels(len(animals), "Published test, which overstates the evidence", 3, (3.6, 2.8))

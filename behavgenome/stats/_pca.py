@@ -9,18 +9,26 @@ import numpy as np
 import polars as pl
 
 from behavgenome.core.errors import counted, listing
-from behavgenome.core.tables import Schema
+from behavgenome.core.tables import Schema, split
 from behavgenome.core.threads import Progress, silent
+from behavgenome.core.totals import Bools, Floats, divide
 from behavgenome.readers import ratings as reading
-from behavgenome.stats import _sentences as findings
+from behavgenome.stats import _style as style
 from behavgenome.stats._compare import comparisons
 from behavgenome.stats._data import loading
 from behavgenome.stats._data.observations import ALL, Names, Observations, TooLittle, as_list, matching
-from behavgenome.stats._data.signals import Bools, Floats, divide
 from behavgenome.stats._inference import inference
 from behavgenome.stats._inference.inference import DRAWS
+from behavgenome.stats._registry import Parts
 from behavgenome.stats._result import Result
+from behavgenome.stats._sentences import FOUND, chance, tally
+from behavgenome.stats._style import GREY, INK, distinct, short
 from behavgenome.store.output import Location, Output
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
 
 _CHUNK = 2_000_000  # numbers in one batch of refits
 TESTS: Schema = {
@@ -39,18 +47,23 @@ class Components(NamedTuple):
     notes: list[str]
 
 
-def sessions_of(study: Observations, names: Sequence[str], by: str | None, unit: str) -> pl.DataFrame:
+def sessions_of(observations: Observations, names: Sequence[str], by: str | None, unit: str) -> pl.DataFrame:
     """A study's measures as the table that `supervised` takes. Its sessions are the phases, or else the days."""
-    groups, counts_as = comparisons.groups_of(study, study.choose_animals(), by), comparisons.units_of(study, unit)
+    groups, counts_as = (
+        comparisons.groups_of(observations, observations.choose_animals(), by),
+        comparisons.units_of(observations, unit),
+    )
     if not groups:
         raise TooLittle("the study has no groups", "Give each animal one under [animals]")
     if len({(counts_as[name], group) for name, group in groups.items()}) > len({counts_as[name] for name in groups}):
         raise TooLittle("a cage holds animals of several groups", "To treat animals as independent, set unit to animal")
-    phases, rows = comparisons.phases_of(study), []
+    phases, rows = comparisons.phases_of(observations), []
     for name, group in groups.items():
-        animal = study.animals[name]
+        animal = observations.animals[name]
         sessions, windows = (
-            (phases, comparisons.conditions(study, animal, phases, [ALL])) if phases else study.chromosomes
+            (phases, comparisons.conditions(observations, animal, phases, [ALL]))
+            if phases
+            else observations.chromosomes
         )
         for measure in animal.having(names):
             values = divide(*measure.usual(windows))
@@ -176,8 +189,9 @@ def supervised(table: pl.DataFrame, draws: int = inference.DRAWS, seed: int = 0)
     loadings = {"variable": data.items, "pc1": axes[0], "pc2": axes[1]}
     rows = [row for a, b in combinations(data.groups, 2) for row in _pair(data, a, b, axes[0], draws, seed)]
     tests = inference.finite(pl.DataFrame(rows, schema=TESTS)).with_columns(inference.q_values())
-    notes = [f"These never vary, so they are left out: {listing(data.constant)}."] * bool(data.constant)
-    notes += [f"{data.gaps:,} missing values took their session's mean in the projection."] * bool(data.gaps)
+    notes = [f"These never vary, so they are left out: {listing(data.constant)}."] if data.constant else []
+    if data.gaps:
+        notes.append(f"{data.gaps:,} missing values took their session's mean in the projection.")
     return Components(
         tests.with_columns(inference.verdict("difference")),
         _placed({"animal": data.animals, "group": list(data.group)}, data.sessions, scores.transpose(0, 2, 1)),
@@ -187,24 +201,45 @@ def supervised(table: pl.DataFrame, draws: int = inference.DRAWS, seed: int = 0)
     )
 
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-
 def _component_lines(found: Components) -> Iterator[str]:
     loadings, tests = found.loadings, found.tests
     sizes = (counted(found.scores[name].n_unique(), name) for name in ("animal", "group", "session"))
     yield "{} in {} over {}, by {}.".format(*sizes, listing(loadings["variable"], 30))
     heaviest = loadings.sort(-pl.col("pc1").abs(), maintain_order=True)["variable"].head(3)
     yield f"PC1 holds {loadings['pc1_explained'][0] or 0:.0%} of the medians' variance, led by {listing(heaviest)}."
-    yield findings.tally(tests)
-    for row in tests.filter(pl.col("verdict").is_in(findings.FOUND)).head(8).iter_rows(named=True):
+    yield tally(tests)
+    for row in tests.filter(pl.col("verdict").is_in(FOUND)).head(8).iter_rows(named=True):
         when = "over all sessions" if row["session"] == ALL else f"in {row['session']}"
-        about = f"95% interval {row['low']:.2f} to {row['high']:.2f}; {findings.chance(row['q'])}"
+        about = f"95% interval {row['low']:.2f} to {row['high']:.2f}; {chance(row['q'])}"
         yield f"On PC1 {when}, group {row['b']} lies {row['difference']:+.2f} from group {row['a']} ({about})."
     yield from found.notes
 
 
+def _figure(points: pl.DataFrame, trajectories: pl.DataFrame, loadings: pl.DataFrame) -> "Figure":
+    """The groups' paths through the sessions, over the individuals, beside what the axes are made of."""
+    figure, (left, right) = style.panels(
+        2, "Supervised PCA", 2, (5.5, max(4.4, 0.2 * len(loadings))), width_ratios=[2, 1]
+    )
+    shades = style.palette(trajectories["group"])
+    for group, path in split(trajectories, "group").items():
+        own = points.filter(group=group)
+        left.scatter(own["pc1"], own["pc2"], s=10, color=shades[group], alpha=0.35, linewidths=0)
+        left.plot(path["pc1"], path["pc2"], color=shades[group], marker="o", markersize=4)
+        for session, x, y in path["session", "pc1", "pc2"].gather([0, -1]).iter_rows():
+            left.annotate(short(session, 14), (x, y), (4, 4), textcoords="offset points", color=shades[group])
+    first, second = (loadings[f"pc{n}_explained"][0] or 0 for n in (1, 2))
+    left.set(xlabel=f"PC1, {first:.0%} of the medians' variance", ylabel=f"PC2, {second:.0%}")
+    left.set_title("Each group's medians, from its first session to its last")
+    y = np.arange(len(loadings))
+    for column, shift, shade in (("pc1", -0.2, INK), ("pc2", 0.2, GREY)):
+        right.barh(y + shift, loadings[column], 0.4, color=shade)
+    right.set(title="Weights: PC1 black, PC2 grey", ylim=(len(y) - 0.5, -0.5))
+    style.name_axis(right.yaxis, loadings["variable"].to_list())
+    style.legend(figure, {group: shades[group] for group in distinct(trajectories["group"])})
+    return figure
+
+
+@Parts(options={"sessions": "--only"})
 def pca(
     source: Location,
     *,
@@ -215,21 +250,71 @@ def pca(
     animal: str | None = None,
     session: str | None = None,
     sheet: str | None = None,
-    unit: str = "cage",
+    unit: comparisons.Unit = "cage",
     draws: int = DRAWS,
     seed: int = 0,
     figures: bool = True,
     progress: Progress = silent,
 ) -> "pd.DataFrame":
-    """The supervised PCA: each pair of groups on the first axis, in each session and over all of them.
+    """Follow groups through sessions, on many variables at once, in a supervised PCA.
 
-    `source` is an output folder, whose measures are the `variables` and whose phases or days are the sessions; or
-    a plain table, in which `animal`, `group` and `session` name columns. Scores, trajectories and loadings go to
-    tables of their own. A plain table's results are written only if there is an `out`.
+    An output folder's measures are the variables, and its phases, or else its days, are the sessions.
+
+    Parameters
+    ----------
+    source : path
+        The output folder of a run, or a plain table.
+    out : path, optional
+        Where to write. By default that is the output folder, and nothing is written for a plain table.
+    variables : str or list of str, optional
+        Only this column or measure.
+    sessions : str or list of str, optional
+        Only these sessions, such as 'Day*'.
+    group : str, optional
+        The column or factor of the groups.
+    animal : str, optional
+        A plain table's column of the animals.
+    session : str, optional
+        A plain table's column of the sessions.
+    sheet : str, optional
+        The sheet of a plain table that is a workbook.
+    unit : {"cage", "animal"}
+        What counts as one independent unit.
+    draws : int
+        Random draws in each test, from 100 to 200,000.
+    seed : int
+        Another seed gives other draws.
+    figures : bool
+        Draw the figures.
+    progress : callable, optional
+        Shows how far the work has come, as `rich.progress.track` does.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each pair of groups in each session, and over all sessions, with their difference on the first axis.
+        Scores, trajectories and loadings are stored as tables of their own. `attrs["summary"]` has the sentences that
+        the command prints.
+
+    Notes
+    -----
+    A missing value takes its session's mean, which pulls the animal towards no group and so makes differences too
+    small. An animal with no value in a session is left out of that session.
+
+    Examples
+    --------
+    >>> import behavgenome
+    >>> import pandas as pd
+    >>> latency = [20, 22, 25, 21, 40, 44, 39, 47]
+    >>> distance = [300, 340, 360, 310, 610, 650, 570, 700]
+    >>> table = {"animal": list("ABCDEFGH"), "group": 4 * ["WT"] + 4 * ["KO"], "session": "day 1"}
+    >>> pd.DataFrame(table).assign(latency=latency, distance=distance).to_csv("maze.csv", index=False)
+    >>> behavgenome.stats.pca("maze.csv")[["session", "a", "b", "difference", "p"]].round(2)
+    ?
     """
     if Path(source).is_dir():
-        study = loading.load(Output.open(source), measures=variables, progress=progress)
-        table, out = sessions_of(study, study.choose_measures(variables), group, unit), out or source
+        observations = loading.load(Output.open(source), measures=variables, progress=progress)
+        table, out = sessions_of(observations, observations.choose_measures(variables), group, unit), out or source
     else:
         columns = {"animal": animal, "group": group, "session": session}
         table = reading.read_sessions(Path(source), columns, as_list(variables), sheet)
@@ -240,5 +325,5 @@ def pca(
     parts = {"scores": found.scores, "trajectories": found.trajectories, "loadings": found.loadings}
     tables = {"pca": found.tests} | {f"pca_{name}": part for name, part in parts.items()}
     result = Result("pca", tables, list(_component_lines(found)))
-    result.draw("pca", "individuals.components", *parts.values())
+    result.draw("pca", _figure, *parts.values())
     return result.deliver(out, figures)

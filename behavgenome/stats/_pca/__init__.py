@@ -1,1 +1,0 @@
-"""`stats pca`: its numbers, sentences and figures."""

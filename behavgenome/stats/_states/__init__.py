@@ -1,1 +1,0 @@
-"""`stats states`: its numbers, sentences and figures."""
