@@ -8,9 +8,8 @@ from numpy.typing import NDArray
 
 from behavgenome.core import intervals
 from behavgenome.core.intervals import Ints
+from behavgenome.core.tables import Floats
 
-Floats = NDArray[np.float64]
-Bools = NDArray[np.bool_]
 Bounds = tuple[Ints, Ints]
 
 

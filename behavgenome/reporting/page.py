@@ -17,7 +17,8 @@ from behavgenome.core.privacy import stated_settings
 from behavgenome.core.tracks import DEFAULT_MOVING_SPEED
 from behavgenome.reporting import quality
 from behavgenome.stats import _stored
-from behavgenome.stats._registry import ANALYSES, Caption, Parts
+from behavgenome.stats._registry import ANALYSES
+from behavgenome.stats._result import Caption, Parts
 from behavgenome.stats._sentences import number
 from behavgenome.stats._style import write_figure
 from behavgenome.store.build import building

@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 
 from behavgenome.core.errors import counted, listing
-from behavgenome.core.tables import Schema, split
+from behavgenome.core.tables import Flags, Floats, Schema, split
 from behavgenome.core.threads import Progress, silent
-from behavgenome.core.totals import Bools, Floats, divide
+from behavgenome.core.totals import divide
 from behavgenome.readers import ratings as reading
 from behavgenome.stats import _style as style
 from behavgenome.stats._compare import comparisons
@@ -19,8 +19,7 @@ from behavgenome.stats._data import loading
 from behavgenome.stats._data.observations import ALL, Names, Observations, TooLittle, as_list, matching
 from behavgenome.stats._inference import inference
 from behavgenome.stats._inference.inference import DRAWS
-from behavgenome.stats._registry import Parts
-from behavgenome.stats._result import Result
+from behavgenome.stats._result import Parts, Result
 from behavgenome.stats._sentences import FOUND, chance, tally
 from behavgenome.stats._style import GREY, INK, distinct, short
 from behavgenome.store.output import Location, Output
@@ -118,7 +117,7 @@ class _Data:
         usual = np.nan_to_num(divide(np.nansum(self.values, axis=2), known.sum(axis=2)))[..., None]
         self.filled = np.where(present, np.where(known, self.values, usual), np.nan)
 
-    def medians(self, members: Bools) -> Floats:
+    def medians(self, members: Flags) -> Floats:
         """Sessions by variables, for each row of `members`."""
         chosen = np.nonzero(members)[1].reshape(len(members), -1)
         return _medians(np.moveaxis(self.values[:, :, chosen], 2, 0))
@@ -310,7 +309,9 @@ def pca(
     >>> table = {"animal": list("ABCDEFGH"), "group": 4 * ["WT"] + 4 * ["KO"], "session": "day 1"}
     >>> pd.DataFrame(table).assign(latency=latency, distance=distance).to_csv("maze.csv", index=False)
     >>> behavgenome.stats.pca("maze.csv")[["session", "a", "b", "difference", "p"]].round(2)
-    ?
+      session   a   b  difference     p
+    0   (all)  KO  WT       -2.57  0.03
+    1   day 1  KO  WT       -2.57  0.03
     """
     if Path(source).is_dir():
         observations = loading.load(Output.open(source), measures=variables, progress=progress)

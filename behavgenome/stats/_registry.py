@@ -4,53 +4,17 @@ A new analysis takes a module or folder beside this file, a row of `ANALYSES`, a
 `behavgenome --help` reads this file, so it imports no analysis until that is needed.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from behavgenome import stats
 
 if TYPE_CHECKING:
     import pandas as pd
-    import polars as pl
 
-    from behavgenome.stats._data.observations import Observations
-    from behavgenome.stats._result import Result
-    from behavgenome.store.output import Output
+    from behavgenome.stats._result import Parts
 
 Public: TypeAlias = Callable[..., "pd.DataFrame"]
-Function = TypeVar("Function", bound=Public)
-Step: TypeAlias = Callable[["Output", "Observations", Mapping[str, "pl.DataFrame"]], "Result"]
-
-
-class Caption(NamedTuple):
-    """Where a figure goes in the report, and how to read it. In its name, ? stands for any character."""
-
-    figure: str
-    section: str
-    text: str
-
-
-class Parts(NamedTuple):
-    """What an analysis adds to `run`, the report and the command line. Put it on the public function, as a decorator.
-
-    `steps` are what `run` does, under the names that it prints. Each is given the output folder, its observations and
-    the tables of the analysis's earlier steps. `findings` gives the report's sentences under their headings, and
-    `methods` its sentences on how they were reached. Both are asked only if the folder has the analysis's main table.
-    """
-
-    steps: Mapping[str, Step] = {}
-    findings: Callable[["Output"], Mapping[str, Sequence[str]]] | None = None
-    rank: int = 5  # findings of a lower rank come first
-    methods: Callable[["Output"], Iterable[str]] | None = None
-    captions: Sequence[Caption] = ()
-    options: Mapping[str, str] = {}  # the parameters whose option is not named after them
-
-    def __call__(self, function: Function) -> Function:
-        _PARTS[function] = self
-        return function
-
-
-_PARTS: dict[Public, Parts] = {}
 
 
 class Analysis(NamedTuple):
@@ -64,8 +28,10 @@ class Analysis(NamedTuple):
         return self.name.replace("-", "_")
 
     @property
-    def parts(self) -> Parts:
-        return _PARTS.get(self.function(), Parts())
+    def parts(self) -> "Parts":
+        from behavgenome.stats._result import parts_of
+
+        return parts_of(self.function())
 
 
 # Each Nextflow task reads the samples anew, so the light analyses share one.

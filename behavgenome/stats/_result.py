@@ -1,11 +1,11 @@
-"""An analysis's tables, figures and tracks, and their place in the output folder."""
+"""What an analysis gives: a `Result` of tables, figures and tracks, and its `Parts` of `run` and the report."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import polars as pl
 
@@ -14,11 +14,11 @@ from behavgenome.core.errors import InputError, listing, quote
 from behavgenome.core.tables import to_pandas
 from behavgenome.core.timeline import DAY
 from behavgenome.formats import tsv
-from behavgenome.stats._data.observations import TooLittle
+from behavgenome.stats._data.observations import Observations, TooLittle
 from behavgenome.stats._sentences import printable
 from behavgenome.stats._style import write_figure
 from behavgenome.store.build import Build, building, changed_note
-from behavgenome.store.output import Location
+from behavgenome.store.output import Location, Output
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -86,6 +86,47 @@ class Result:
         frame = to_pandas(next(iter(self.tables.values())))
         frame.attrs["summary"] = "\n".join(map(printable, lines))
         return frame
+
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+Step = Callable[[Output, Observations, Mapping[str, pl.DataFrame]], Result]
+
+
+class Caption(NamedTuple):
+    """Where a figure goes in the report, and how to read it. In its name, ? stands for any character."""
+
+    figure: str
+    section: str
+    text: str
+
+
+class Parts(NamedTuple):
+    """What an analysis adds to `run`, the report and the command line. Put it on the public function, as a decorator.
+
+    `steps` are what `run` does, under the names that it prints. Each is given the output folder, its observations and
+    the tables of the analysis's earlier steps. `findings` gives the report's sentences under their headings, and
+    `methods` its sentences on how they were reached. Both are asked only if the folder has the analysis's main table.
+    """
+
+    steps: Mapping[str, Step] = {}
+    findings: Callable[[Output], Mapping[str, Sequence[str]]] | None = None
+    rank: int = 5  # findings of a lower rank come first
+    methods: Callable[[Output], Iterable[str]] | None = None
+    captions: Sequence[Caption] = ()
+    options: Mapping[str, str] = {}  # the parameters whose option is not named after them
+
+    def __call__(self, function: Function) -> Function:
+        _PARTS[function] = self
+        return function
+
+
+_PARTS: dict[Callable[..., object], Parts] = {}
+
+
+def parts_of(function: Callable[..., object]) -> Parts:
+    """An analysis with no decorator adds nothing but its command."""
+    return _PARTS.get(function, Parts())
 
 
 def length(value: Length, name: str) -> int:

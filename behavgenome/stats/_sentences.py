@@ -50,7 +50,7 @@ def difference_interval(row: Row) -> Iterator[str]:
 
 def caveats(row: Row) -> str:
     """Sentences on what else could explain a test's result, and on the events that it left out."""
-    note = (row["note"] or "").replace(WITH_ANOTHER, "fell on the same day as an event of another kind")
+    note = (row["note"] or "").replace(WITH_ANOTHER, "came too close in time to an event of another kind")
     parts = {"Other possible causes": row["confounds"], "Not counted": note}
     return "".join(f" {title}: {text}." for title, text in parts.items() if text)
 

@@ -12,10 +12,10 @@ from behavgenome.core import installation, intervals
 from behavgenome.core.errors import counted, listing
 from behavgenome.core.intervals import Ints
 from behavgenome.core.limits import check_range
-from behavgenome.core.tables import split
+from behavgenome.core.tables import Floats, split
 from behavgenome.core.threads import Progress, silent
 from behavgenome.core.timeline import SECOND
-from behavgenome.core.totals import Floats, divide
+from behavgenome.core.totals import divide
 from behavgenome.core.tracks import Track
 from behavgenome.formats import bed
 from behavgenome.stats import _style as style
@@ -210,7 +210,7 @@ def states(
     >>> import behavgenome
     >>> found = behavgenome.stats.states("out", measures="moving", states=2, bin="5min", figures=False)
     >>> sorted(set(found.label))
-    ?
+    ['state_1', 'state_2']
     """
     installation.require("states", ["hmmlearn"], compiler="C++")
     width = length(bin, "bin")

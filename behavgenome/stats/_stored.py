@@ -57,5 +57,32 @@ def read(out: Location, name: str) -> pl.DataFrame:
 
 
 def load(out: Location, name: str) -> "pd.DataFrame":
-    """Any table that an analysis wrote, such as "overlap_events"."""
+    """Read a table that an analysis wrote.
+
+    Parameters
+    ----------
+    out : path
+        The output folder of a run.
+    name : str
+        The name of a table under stats/, such as "overlap_events".
+
+    Returns
+    -------
+    pandas.DataFrame
+        The table with the types that it was made with, and its numbers rounded to 6 decimals.
+
+    Notes
+    -----
+    An empty cell is a number that could not be worked out, and never stands for zero. Tables go when the study's data
+    or settings change, so none that can be read is out of date.
+
+    Examples
+    --------
+    >>> import behavgenome
+    >>> _ = behavgenome.stats.measures("out", figures=False)
+    >>> behavgenome.stats.load("out", "measures_association")[["animal", "partner", "share"]].round(2)
+      animal partner  share
+    0     BC      BM   0.19
+    1     BM      BC   0.19
+    """
     return to_pandas(read(out, name))

@@ -140,7 +140,30 @@ def _flagged(output: Output) -> dict[str, list[str]]:
 def view(out: Location, *, port: int | None = None) -> Viewer:
     """Serve an output folder to this computer alone, at a secret address, until the viewer is closed or Python ends.
 
-    As the last value of a notebook's cell, the viewer shows the browser there.
+    Parameters
+    ----------
+    out : path
+        The output folder of a run.
+    port : int, optional
+        By default it is 8765, or the next one that is free.
+
+    Returns
+    -------
+    Viewer
+        Its `url` is the address, `open()` shows it in the web browser, and `close()` stops it. As the last value of a
+        notebook's cell, it shows the browser there.
+
+    Notes
+    -----
+    Time that was not recorded, or in which an animal was out of view, is marked behind each track, so that a gap does
+    not look like stillness. A moment has a video only if this computer can reach its file.
+
+    Examples
+    --------
+    >>> import behavgenome
+    >>> with behavgenome.view("out") as viewer:
+    ...     print(viewer.url)
+    http://127.0.0.1:.../
     """
     output = Output.open(out)
     return Viewer(create(output, _flagged(output)), port)

@@ -86,7 +86,7 @@ def test_one_animal_with_no_events_no_zones_and_no_dates(here, read):
     assert command("run", "study.toml", "-o", "out").stdout.endswith("behavgenome view out\n")
     page = read()
     expect(page.locator("header p")).to_have_text("1 animal · 1 recording with no date · no events")
-    expect(page.locator("body")).to_contain_text("moving for 100% of the time in view")
+    expect(page.locator("body")).to_contain_text("moving for 100% of the time with a known speed")
 
 
 def test_the_real_baboons(data, here, read):

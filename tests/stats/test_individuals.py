@@ -9,7 +9,7 @@ import pytest
 import scipy.stats
 
 from behavgenome import InputError, stats
-from behavgenome.stats._pca import analysis as components
+from behavgenome.stats import _pca
 from benchmarks import individuals
 from tests import helpers
 from tests.stats.helpers import coded, one, pacing, r
@@ -184,9 +184,9 @@ def sessions(seed, shift):
 
 
 def test_pca_refits_so_that_its_own_axes_do_not_fool_it():
-    tests = pl.concat(components.supervised(sessions(seed, 0), 200).tests for seed in range(60)).filter(session="(all)")
+    tests = pl.concat(_pca.supervised(sessions(seed, 0), 200).tests for seed in range(60)).filter(session="(all)")
     assert (tests["p"] <= 0.05).mean() <= 0.1
-    assert components.supervised(sessions(0, 2), 200).tests["verdict"][0] == "higher"
+    assert _pca.supervised(sessions(0, 2), 200).tests["verdict"][0] == "higher"
 
 
 def test_pca_of_a_study(mice):

@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 import scipy.stats
 
-from behavgenome.stats._data.signals import Signal
+from behavgenome.core.totals import Signal
 from behavgenome.stats._inference import block_null, inference
 
 SEEDS = pytest.mark.parametrize("seed", range(8))

@@ -13,10 +13,12 @@ from typer.testing import CliRunner
 
 from behavgenome import InputError, report, stats
 from behavgenome.cli.main import app
-from behavgenome.stats import _registry as quick
-from behavgenome.stats import _sentences as findings
+from behavgenome.core.measures import KINDS, kind_of
+from behavgenome.stats import _run
 from behavgenome.stats import _stored as load
 from behavgenome.stats._data import loading
+from behavgenome.stats._overlap import sentences
+from behavgenome.stats._registry import ANALYSES
 from behavgenome.store.output import Output
 from tests import helpers
 from tests.stats.helpers import coded, hour_long, pacing
@@ -31,7 +33,7 @@ def texts(path):
 def test_the_quick_analyses_say_what_they_skipped_and_repeat_exactly(month):
     for copy in ("a", "b"):
         shutil.copytree(month, copy)
-        lines = quick.run(copy)
+        lines = _run.run(copy)
     assert "times as long at the top balcony during cleaning" in lines[1]
     assert lines[-2:] == [
         "Skipped compare: a comparison needs at least 2 cages on each side.",
@@ -41,7 +43,7 @@ def test_the_quick_analyses_say_what_they_skipped_and_repeat_exactly(month):
     assert {"overlap", "space_use", "measures", "profile_actogram"} <= {
         path.stem for path in Path("a/figures").glob("*.png")
     }
-    assert findings.overlap(load.read("a", "overlap"), 2)["Event: cleaning"][0] == lines[1].strip()
+    assert sentences.by_event(load.read("a", "overlap"), 2)["Event: cleaning"][0] == lines[1].strip()
 
 
 def test_a_log_in_free_text_does_not_bury_the_finding(month):
@@ -50,8 +52,8 @@ def test_a_log_in_free_text_does_not_bury_the_finding(month):
     table = load.read("out", "overlap")
     once = table.filter(event="cleaning").head(1).with_columns(n_events=pl.lit(1, pl.Int64), verdict=pl.lit("unclear"))
     notes = (once.with_columns(event=pl.lit(f"a note {number}")) for number in range(100))
-    said = findings.overlap(pl.concat([*notes, table]))
-    real = [f"Event: {label}" for label in findings.labels(table)]
+    said = sentences.by_event(pl.concat([*notes, table]))
+    real = [f"Event: {label}" for label in sentences.labels(table)]
     assert list(said)[: len(real)] == real and real[0] == "Event: cleaning"
     assert len(said) == 21 and f"has {80 + len(real)} more labels" in said["Other events"][0]
 
@@ -84,7 +86,7 @@ def test_damaged_files_are_named(month):
 def test_a_study_in_which_nobody_was_seen():
     helpers.cbc([])
     helpers.tracks(log="start,end,event\n2022-05-12 09:00,2022-05-12 09:05,vet\n")
-    text = "\n".join(quick.run("out"))
+    text = "\n".join(_run.run("out"))
     assert "Skipped space-use: no animal was seen in a zone." in text
     assert "Skipped measures: no animal was ever seen." in text
     assert "vet could not be tested" in text
@@ -133,7 +135,7 @@ def test_run_says_where_it_kept_a_result_that_was_edited():
     coded(pacing(5, lambda day: 10), days=5)
     stats.measures("out", figures=False)
     Path("out/stats/measures.tsv").write_text("mine")
-    assert "stats/measures.edited1.tsv" in quick.run("out")[-1]
+    assert "stats/measures.edited1.tsv" in _run.run("out")[-1]
 
 
 def test_results_go_when_the_data_change():
@@ -148,3 +150,28 @@ def test_the_package_loads_no_heavy_library_until_it_is_used():
     code = "import sys, behavgenome.cli.main; print({'numpy', 'scipy', 'matplotlib', 'torch'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
     assert all(callable(getattr(stats, name)) for name in stats.__all__)  # no module hides a function
+
+
+def test_no_analysis_loads_matplotlib_or_scipy_until_it_needs_them():
+    code = "import sys, behavgenome.reporting.page as p; [a.parts for a in p.ANALYSES]; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "behavgenome.stats._overlap.plots" in loaded and not {"matplotlib", "scipy", "torch"} & set(loaded)
+
+
+def test_the_registry_has_every_public_analysis_and_run_has_steps_for_those_in_a_group():
+    assert {analysis.function().__name__ for analysis in ANALYSES} == set(stats.__all__) - {"load"}
+    for analysis in ANALYSES:
+        assert analysis.function().__name__ == analysis.table
+        assert bool(analysis.group) == bool(analysis.parts.steps)
+
+
+def test_every_measure_has_words_and_the_denominator_that_its_words_name(month):
+    assert all(bool(kind.doing) != bool(kind.noun) for kind in KINDS)
+    words = {
+        "recorded": "recorded time",
+        "visible": "time in view",
+        "speed": "time with a known speed",
+        "together": "time in which it and a cage mate were both in view",
+    }
+    measures = loading.load(Output.open(month), measures=loading.EVERY).animals["BM"].measures.values()
+    assert {(m.basis.name, kind_of(m.name).of) for m in measures} == set(words.items())

@@ -161,7 +161,9 @@ def test_events_that_came_with_another_are_left_out_while_others_came_alone():
         pytest.approx(1, abs=0.1),
         "3 more events came with another",
     )
-    assert "Not counted: 3 more events came with another." in overlap().attrs["summary"]
+    assert (
+        "Not counted: 3 more events came too close in time to an event of another kind." in overlap().attrs["summary"]
+    )
     assert stats.load("out", "overlap_events").query("event == 'vet' and window == 'during'").expected.count() == 6
 
 

@@ -13,8 +13,7 @@ from behavgenome.stats._compare.comparisons import Unit
 from behavgenome.stats._data import loading
 from behavgenome.stats._data.observations import ALL, Names, Observations, TooLittle
 from behavgenome.stats._inference.inference import ALPHA, DRAWS
-from behavgenome.stats._registry import Caption, Parts
-from behavgenome.stats._result import Result
+from behavgenome.stats._result import Caption, Parts, Result
 from behavgenome.stats._sentences import FOUND, Row, chance, difference_interval, number, other_cameras, tally
 from behavgenome.store.output import Location, Output
 
@@ -145,8 +144,14 @@ def compare(
     --------
     >>> import behavgenome
     >>> tests = behavgenome.stats.compare("out", measures="moving", unit="animal", figures=False)
-    >>> tests[["measure", "contrast", "a", "b", "verdict"]]
-    ?
+    >>> tests[["a", "b", "n_a", "n_b", "verdict"]]  # this study was filmed in the light alone
+           a     b  n_a  n_b     verdict
+    0  light  dark    0    0  not tested
+    >>> values = behavgenome.stats.load("out", "compare_animals").query("light == 'light'")
+    >>> values[["animal", "value"]].round(2)
+      animal  value
+    1     BC   0.34
+    4     BM   0.42
     """
     observations = loading.load(Output.open(out), measures=measures, animals=animals, progress=progress)
     tables = comparisons.compare(

@@ -12,8 +12,8 @@ from behavgenome.core import intervals
 from behavgenome.core.errors import InputError, quote
 from behavgenome.core.intervals import ENDLESS
 from behavgenome.core.names import pick
-from behavgenome.core.tables import Schema, stack
-from behavgenome.core.totals import Floats, Windows, divide
+from behavgenome.core.tables import Floats, Schema, stack
+from behavgenome.core.totals import Windows, divide
 from behavgenome.stats._data.observations import ALL, Animal, Names, Observations, TooLittle, as_list
 from behavgenome.stats._inference import inference
 

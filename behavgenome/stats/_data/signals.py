@@ -10,8 +10,9 @@ import polars as pl
 from behavgenome.core import intervals
 from behavgenome.core.intervals import Ints
 from behavgenome.core.measures import PER_HOUR, SHARE, kind_of
+from behavgenome.core.tables import Floats
 from behavgenome.core.timeline import HOUR, MINUTE, SECOND
-from behavgenome.core.totals import Bounds, Floats, Signal, Windows, divide
+from behavgenome.core.totals import Bounds, Signal, Windows, divide
 
 
 class ObservedTime:

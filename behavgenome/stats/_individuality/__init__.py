@@ -14,16 +14,15 @@ from behavgenome.core.errors import listing
 from behavgenome.core.intervals import Ints
 from behavgenome.core.limits import check_range
 from behavgenome.core.names import pick
-from behavgenome.core.tables import Schema, split
+from behavgenome.core.tables import Flags, Floats, Schema, split
 from behavgenome.core.threads import Progress, silent
 from behavgenome.core.timeline import day_of
-from behavgenome.core.totals import Bools, Floats, divide
+from behavgenome.core.totals import divide
 from behavgenome.stats import _style as style
 from behavgenome.stats._data.observations import Names, TooLittle, as_list
 from behavgenome.stats._inference import inference
 from behavgenome.stats._result import Result
 from behavgenome.stats._style import GREY, distinct, short
-from behavgenome.stats._style import INK as INK
 from behavgenome.store.output import Location, Output
 
 if TYPE_CHECKING:
@@ -89,7 +88,7 @@ def collect(
     return cages
 
 
-def _balanced(who: Ints, rows: Bools, rng: Generator) -> Ints:
+def _balanced(who: Ints, rows: Flags, rng: Generator) -> Ints:
     """As many of these rows for each animal."""
     own = [np.flatnonzero(rows & (who == animal)) for animal in range(who.max() + 1)]
     return np.concatenate([rng.permutation(part)[: min(map(len, own))] for part in own])
@@ -280,7 +279,10 @@ def individuality(
     >>> import behavgenome
     >>> found = behavgenome.stats.individuality("out", visible=0.2, paths=100, epochs=1, figures=False)
     >>> found.query("model == 'baseline'")[["animals", "split", "accuracy"]].round(1)
-    ?
+      animals                 split  accuracy
+    1  BC, BM         held-out days       0.6
+    3  BC, BM  early against middle       0.6
+    5  BC, BM    early against late       0.6
     """
     limits = {
         "visible": (visible, 0.01, 1),

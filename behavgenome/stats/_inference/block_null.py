@@ -13,7 +13,8 @@ import numpy as np
 from numpy.random import Generator
 
 from behavgenome.core.intervals import Ints
-from behavgenome.core.totals import Bools, Floats, divide
+from behavgenome.core.tables import Flags, Floats
+from behavgenome.core.totals import divide
 from behavgenome.stats._inference.inference import ALPHA
 
 _NEAR = 3  # event days this close share a block,
@@ -31,7 +32,7 @@ def _kernel(size: int) -> Floats:
     return (apart != 0) / (1 + (apart / _NEIGHBOURHOOD) ** 2) ** 2
 
 
-def scores(sums: Floats, basis: Floats, comparable: Bools) -> tuple[Floats, Floats]:
+def scores(sums: Floats, basis: Floats, comparable: Flags) -> tuple[Floats, Floats]:
     """How far each cell is from its neighbours, and its weight: an event's usual observed time, or 0.
 
     A thin cell is shrunk towards its neighbours, and a thick one gains nothing. So an event that only changes how

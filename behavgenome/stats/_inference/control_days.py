@@ -12,8 +12,9 @@ from behavgenome.core.analysis_settings import Windows as Lengths
 from behavgenome.core.errors import InputError, nearest, quote
 from behavgenome.core.intervals import Ints
 from behavgenome.core.names import key
+from behavgenome.core.tables import Flags
 from behavgenome.core.timeline import day_name
-from behavgenome.core.totals import Bools, Bounds, Signal, Windows
+from behavgenome.core.totals import Bounds, Signal, Windows
 from behavgenome.stats._data.observations import Animal, Names, Observations, TooLittle, as_list, matching
 
 SUBJECT, CAGE_MATE = ROLES = ("subject", "cage_mate")
@@ -34,7 +35,7 @@ class Confounders(NamedTuple):
     """The causes that spoil days, rarest first, as arrays: a log in free text has hundreds."""
 
     causes: list[Cause]
-    days: Bools  # a row for each
+    days: Flags  # a row for each
     reach: Windows  # and a window, from its events with the hours after them
 
 
@@ -120,7 +121,7 @@ class EventCalendar:
         return max(for_label(washout, label, 0) for label in labels) if isinstance(washout, dict) else washout
 
     @cached_property
-    def spoilt(self) -> dict[Cause, Bools]:
+    def spoilt(self) -> dict[Cause, Flags]:
         """The days of each cause that is not routine, with its washout days."""
         return {
             cause: np.logical_or.reduce(
@@ -143,14 +144,14 @@ class EventCalendar:
         return Confounders(causes, days, Windows(owner, start, end, len(causes)))
 
     @cached_property
-    def named(self) -> Bools | None:
+    def named(self) -> Flags | None:
         """The control days that the study names, if it does."""
         periods = [part.period(self.days.timezone) for part in self.observations.settings.control_days]
         within = [(self.days.start < end) & (start < self.days.end) for start, end in periods]
         return np.logical_or.reduce(within) if periods else None
 
     @cached_property
-    def control(self) -> Bools:
+    def control(self) -> Flags:
         if self.named is not None:
             return self.named & self.watched
         return np.logical_and.reduce([self.watched, *(~days for days in self.spoilt.values())])

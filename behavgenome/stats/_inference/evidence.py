@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from behavgenome.core.errors import counted
-from behavgenome.core.totals import Floats, divide
+from behavgenome.core.tables import Floats
+from behavgenome.core.totals import divide
 from behavgenome.stats._data.signals import Measure, ObservedTime
 from behavgenome.stats._inference import block_null
 from behavgenome.stats._inference.control_days import Cause, EventCalendar

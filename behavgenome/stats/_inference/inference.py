@@ -12,7 +12,7 @@ import polars as pl
 from numpy.random import Generator
 
 from behavgenome.core.limits import check_range
-from behavgenome.core.totals import Bools, Floats
+from behavgenome.core.tables import Flags, Floats
 
 ALPHA = 0.05
 DRAWS = 10_000
@@ -108,7 +108,7 @@ class Difference(NamedTuple):
 
 
 @lru_cache(maxsize=32)
-def splits(a: int, b: int, draws: int, seed: int) -> Bools:
+def splits(a: int, b: int, draws: int, seed: int) -> Flags:
     """Which units are in the second group, in every split or in `draws` random ones. Row 0 is the true one."""
     true = np.arange(a + b) >= a
     if math.comb(a + b, b) > draws:
@@ -134,7 +134,7 @@ def least_p(a: int, b: int, draws: int) -> float:
     return max((1 + (a == b)) / math.comb(a + b, b), 1 / (draws + 1))
 
 
-def welch(values: Floats, second: Bools) -> tuple[Floats, Floats, Floats]:
+def welch(values: Floats, second: Flags) -> tuple[Floats, Floats, Floats]:
     """The difference of means along the last axis, its standard error and degrees of freedom. NaNs are left out."""
     known, sides = np.isfinite(values), []
     values = np.where(known, values, 0)

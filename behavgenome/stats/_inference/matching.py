@@ -15,8 +15,9 @@ import polars as pl
 from behavgenome.core import clock, intervals
 from behavgenome.core.errors import counted
 from behavgenome.core.intervals import ENDLESS, Ints
+from behavgenome.core.tables import Flags, Floats
 from behavgenome.core.timeline import DAY
-from behavgenome.core.totals import Bools, Floats, Signal, Windows, divide
+from behavgenome.core.totals import Signal, Windows, divide
 from behavgenome.stats._data.signals import ObservedTime
 from behavgenome.stats._inference.control_days import Cause, EventCalendar
 
@@ -121,14 +122,14 @@ class Matching:
         moved = days.shifted(self.own.take(first), self.shifts) if self.window == AFTER else self._moved
         return moved.owner, days.of(moved.start)
 
-    def _touch(self, days: Bools) -> Bools:
+    def _touch(self, days: Flags) -> Flags:
         """The cells that touch any of the days. Rows of days give a layer each."""
         (cell, day), touched = self._touching, np.zeros((*days.shape[:-1], self.cells.size), bool)
         *layer, piece = np.nonzero(days[..., day])
         touched[*layer, cell[piece]] = True
         return self.grid(touched)
 
-    def _watched_alike(self) -> Bools:
+    def _watched_alike(self) -> Flags:
         watched = self.grid(self.cells.sum(self.watch.time))
         own = watched[:, [self.middle]]
         alike = (watched > 0) & (own > 0) & (self.watch.sampled or watched >= _COVERED * own)
@@ -157,7 +158,7 @@ class Matching:
             near[causes.index(self.cause)] = _NONE
         return near
 
-    def _match(self) -> tuple[Bools, Bools, list[list[Cause]]]:
+    def _match(self) -> tuple[Flags, Flags, list[list[Cause]]]:
         """The comparable cells, those that are free of this cause, and each event's unmatched other causes.
 
         An event on the day of another is set against days that had the other too, and as near to the window. Where
@@ -187,7 +188,7 @@ class Matching:
         everyone = [[c for c, there in zip(others, own, strict=True) if there] for own in had[:, :, self.middle].T]
         return comparable | control, control, everyone
 
-    def controls(self, observed: Bools) -> Bools:
+    def controls(self, observed: Flags) -> Flags:
         """Each event's nearest control days, among the cells in which the measure was `observed`."""
         candidates = self._free & observed
         if self.calendar.named is not None:
@@ -195,7 +196,7 @@ class Matching:
         distance = np.where(candidates, np.abs(self.shifts), ENDLESS)
         return candidates & (distance <= np.sort(distance, axis=1)[:, [min(NEAREST, len(self.shifts)) - 1]])
 
-    def _unmatched(self, used: Bools, controls: Bools) -> list[str]:
+    def _unmatched(self, used: Flags, controls: Flags) -> list[str]:
         """What spoils no day, but comes with the events far more than with their control days."""
 
         def excess(cells: np.ndarray) -> Floats:
@@ -209,7 +210,7 @@ class Matching:
                 found[cause] = "at the same time"
         return [f"{cause} {when}" for cause, when in sorted(found.items()) if cause != self.cause]
 
-    def confounds(self, used: Bools, controls: Bools) -> list[str]:
+    def confounds(self, used: Flags, controls: Flags) -> list[str]:
         """What else differs between the events that were `used` and their control days."""
         days = np.where(controls, self.shifts, 0)[used] + self.day[used, None]
         shared = Counter(cause for event in np.flatnonzero(used) for cause in self.shared[event])

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from behavgenome.core import intervals as intervals
 from behavgenome.core.errors import counted, listing
 from behavgenome.core.measures import KINDS, OUTSIDE_ZONES, Input, Kind, kind_of, label_of
 from behavgenome.core.names import key, natural
@@ -16,8 +15,7 @@ from behavgenome.stats._data import loading
 from behavgenome.stats._data.from_samples import filmed_pairs
 from behavgenome.stats._data.observations import Animal, Names, Observations
 from behavgenome.stats._measures import budgets, plots
-from behavgenome.stats._registry import Caption, Parts
-from behavgenome.stats._result import Result
+from behavgenome.stats._result import Caption, Parts, Result
 from behavgenome.stats._sentences import number, other_cameras
 from behavgenome.store.output import Location, Output
 
@@ -138,7 +136,7 @@ def measures(
     >>> import behavgenome
     >>> daily = behavgenome.stats.measures("out", figures=False)
     >>> daily.query("period == 'day' and measure == 'tag:elevated'").groupby("animal").value.mean().round(2).to_dict()
-    ?
+    {'BC': 0.71, 'BM': 0.63}
     """
     observations = loading.load(Output.open(out), measures=loading.EVERY, progress=progress)
     result = _result(observations, observations.choose_animals(animals))

@@ -19,8 +19,7 @@ from behavgenome.stats._inference.inference import ALPHA, DRAWS
 from behavgenome.stats._overlap import effects, plots, sentences
 from behavgenome.stats._profile import plots as profile_plots
 from behavgenome.stats._profile import profiles
-from behavgenome.stats._registry import Caption, Parts
-from behavgenome.stats._result import Result
+from behavgenome.stats._result import Caption, Parts, Result
 from behavgenome.store.output import Location, Output
 
 if TYPE_CHECKING:
@@ -54,6 +53,7 @@ def _tests_in_run(output: Output, observations: Observations, earlier: Mapping[s
 
 def _profiles_in_run(output: Output, observations: Observations, earlier: Mapping[str, pl.DataFrame]) -> Result:
     """Each label's clearest measure. One with no finding shows activity, or chance would look like an effect."""
+    # If the tests could not be made, trying again raises the same reason for skipping this step.
     tests = earlier["overlap"] if "overlap" in earlier else effects.overlap(observations)[0]
     clearest = dict(sentences.clear(tests).reverse()["event", "measure"].rows())
     calendars, made = [EventCalendar(observations, animal) for animal in observations.choose_animals()], {}
@@ -157,7 +157,8 @@ def overlap(
     ...     "out", events="cleaning", animals="BM", measures="location:top_balcony", windows="during", figures=False
     ... )
     >>> tests[["animal", "n_events", "ratio", "verdict"]].round(1)
-    ?
+      animal  n_events  ratio verdict
+    0     BM         9    2.5  higher
     """
     observations = loading.load(Output.open(out), measures=measures, animals=animals, progress=progress)
     table, singles = effects.overlap(

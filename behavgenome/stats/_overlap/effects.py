@@ -11,9 +11,9 @@ import polars as pl
 from behavgenome.core import analysis_settings, timeline
 from behavgenome.core.measures import SHARE
 from behavgenome.core.names import key
-from behavgenome.core.tables import Schema, conform
+from behavgenome.core.tables import Floats, Schema, conform
 from behavgenome.core.threads import Progress, silent
-from behavgenome.core.totals import Floats, divide
+from behavgenome.core.totals import divide
 from behavgenome.stats._data.observations import ALL, Names, Observations, TooLittle, as_list, matching
 from behavgenome.stats._inference import block_null, inference
 from behavgenome.stats._inference.control_days import ROLES, Cause, EventCalendar, choose_labels

@@ -12,9 +12,8 @@ import polars as pl
 from behavgenome.core.analysis_settings import Ratings, RatingsKind
 from behavgenome.core.errors import counted, listing
 from behavgenome.core.names import key, pick
-from behavgenome.core.tables import Schema, split
+from behavgenome.core.tables import Floats, Schema, split
 from behavgenome.core.threads import Progress, silent
-from behavgenome.core.totals import Floats
 from behavgenome.readers import ratings as reading
 from behavgenome.stats import _style as style
 from behavgenome.stats._compare import comparisons
@@ -25,11 +24,8 @@ from behavgenome.stats._inference import inference
 from behavgenome.stats._inference.inference import DRAWS
 from behavgenome.stats._measures import budgets
 from behavgenome.stats._personality import traits
-from behavgenome.stats._registry import Caption as Caption
-from behavgenome.stats._registry import Parts
-from behavgenome.stats._result import Result
+from behavgenome.stats._result import Parts, Result
 from behavgenome.stats._sentences import FOUND, chance, tally
-from behavgenome.stats._style import GREY as GREY
 from behavgenome.stats._style import INK, distinct, short
 from behavgenome.store.output import Location, Output
 
@@ -245,7 +241,9 @@ def personality(
     >>> from pathlib import Path
     >>> _ = Path("ratings.csv").write_text("animal,rater,Boldness\\nBM,EW,6\\nBM,JC,5\\nBC,EW,2\\nBC,JC,\\n")
     >>> behavgenome.stats.personality("ratings.csv", kind="traits")
-    ?
+      animal     trait  score  raters
+    0     BC  Boldness    2.0       1
+    1     BM  Boldness    5.5       2
     """
     if not Path(source).is_dir():
         chosen = pick(kind, get_args(RatingsKind), "kind of table")

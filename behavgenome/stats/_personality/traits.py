@@ -11,8 +11,7 @@ from behavgenome.core.analysis_settings import Ratings
 from behavgenome.core.errors import counted, listing
 from behavgenome.core.names import pick
 from behavgenome.core.questionnaire import item_key
-from behavgenome.core.tables import Schema, split, stack
-from behavgenome.core.totals import Floats
+from behavgenome.core.tables import Floats, Schema, split, stack
 from behavgenome.stats._data.observations import ALL
 from behavgenome.stats._inference import inference
 

@@ -13,14 +13,11 @@ from behavgenome.core.threads import Progress, silent
 from behavgenome.core.timeline import HOUR, MINUTE
 from behavgenome.core.tracks import Track
 from behavgenome.formats import bedgraph, bigwig
-from behavgenome.stats import _sentences as findings
 from behavgenome.stats._data import loading
 from behavgenome.stats._data.observations import Animal, Names, Observations, as_list
-from behavgenome.stats._data.observations import TooLittle as TooLittle
 from behavgenome.stats._inference.control_days import EventCalendar, choose_labels
 from behavgenome.stats._profile import plots, profiles
-from behavgenome.stats._registry import Caption, Parts
-from behavgenome.stats._result import Length, Result, length
+from behavgenome.stats._result import Caption, Length, Parts, Result, length
 from behavgenome.store.output import Location, Output
 
 if TYPE_CHECKING:
@@ -160,7 +157,9 @@ def profile(
     >>> import behavgenome
     >>> day = behavgenome.stats.profile("out", "moving", animals="BM", bin="1h", figures=False)
     >>> day[["hour", "days", "mean"]].round(2)
-    ?
+       hour  days  mean
+    0   9.0    28  0.43
+    1  10.0    28  0.41
     """
     if sum(choice is not None for choice in (event, by, against)) > 1:
         raise InputError("event, by and against each ask for another profile", "Give one at a time")

@@ -5,38 +5,17 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from behavgenome.core import intervals as intervals
-from behavgenome.core import timeline as timeline
 from behavgenome.core.errors import counted
-from behavgenome.core.limits import check_range as check_range
-from behavgenome.core.tables import Schema as Schema
-from behavgenome.core.tables import conform as conform
-from behavgenome.core.tables import stack as stack
 from behavgenome.core.threads import Progress, silent
-from behavgenome.core.timeline import SECOND as SECOND
-from behavgenome.core.totals import Floats as Floats
 from behavgenome.stats import _stored
 from behavgenome.stats._data import loading
 from behavgenome.stats._data.observations import Names, Observations
-from behavgenome.stats._inference import inference as inference
-from behavgenome.stats._inference.evidence import CONSTANT as CONSTANT
-from behavgenome.stats._inference.evidence import Evidence as Evidence
-from behavgenome.stats._inference.evidence import Pool as Pool
-from behavgenome.stats._inference.evidence import gather as gather
 from behavgenome.stats._inference.inference import CHANGED, DRAWS
-from behavgenome.stats._inference.matching import NEXT_DAY as NEXT_DAY
-from behavgenome.stats._inference.matching import SAME_DAY as SAME_DAY
-from behavgenome.stats._registry import Caption, Parts
-from behavgenome.stats._result import Result
+from behavgenome.stats._result import Caption, Parts, Result
 from behavgenome.stats._sentences import caveats, chance, tally, when
 from behavgenome.stats._space_use import divergence, plots
 from behavgenome.stats._space_use import published as reproduction
 from behavgenome.stats._space_use.analysis import analyse
-from behavgenome.stats._space_use.divergence import LEAST_VISIBLE as LEAST_VISIBLE
-from behavgenome.stats._space_use.divergence import Alarms as Alarms
-from behavgenome.stats._space_use.divergence import Usage as Usage
-from behavgenome.stats._space_use.divergence import explained as explained
-from behavgenome.stats._space_use.divergence import usages as usages
 from behavgenome.store.output import Location, Output
 
 if TYPE_CHECKING:
@@ -153,7 +132,7 @@ def space_use(
     >>> import behavgenome
     >>> days = behavgenome.stats.space_use("out", animals="BM", figures=False)
     >>> days.groupby("control").kl.mean().round(2).to_dict()
-    ?
+    {False: 0.24, True: 0.21}
     """
     observations = loading.load(Output.open(out), measures="location:*", occupancy=True, progress=progress)
     tables = analyse(observations, animals=animals, hourly=hourly, rate=false_alarm_rate, draws=draws, seed=seed)

@@ -8,9 +8,8 @@ import polars as pl
 
 from behavgenome.core import intervals, timeline
 from behavgenome.core.limits import check_range
-from behavgenome.core.tables import Schema, conform, stack
+from behavgenome.core.tables import Floats, Schema, conform, stack
 from behavgenome.core.timeline import SECOND
-from behavgenome.core.totals import Floats
 from behavgenome.stats._data.observations import Names, Observations
 from behavgenome.stats._inference import inference
 from behavgenome.stats._inference.evidence import CONSTANT, Evidence, Pool, gather

@@ -7,8 +7,9 @@ import polars as pl
 
 from behavgenome.core.errors import counted
 from behavgenome.core.intervals import Ints
+from behavgenome.core.tables import Flags, Floats
 from behavgenome.core.timeline import HOUR, SECOND
-from behavgenome.core.totals import Bools, Floats, divide
+from behavgenome.core.totals import divide
 from behavgenome.stats._data.observations import Names, Observations, TooLittle
 from behavgenome.stats._inference.control_days import EventCalendar
 from behavgenome.stats._inference.matching import NEAREST
@@ -53,11 +54,11 @@ class Usage:
         self.control = calendar.control & (self.visible >= LEAST_VISIBLE)
         self.every = np.arange(len(self.days))
 
-    def alike(self, days: Ints, usual: Bools) -> Bools:
+    def alike(self, days: Ints, usual: Flags) -> Flags:
         """For each of these days, the other `usual` days on which the same cameras ran."""
         return usual & (self.setup == self.setup[days, None]) & (self.every != days[:, None])
 
-    def against(self, days: Ints, pools: Bools) -> tuple[Floats, Floats]:
+    def against(self, days: Ints, pools: Flags) -> tuple[Floats, Floats]:
         """Seconds by hour and zone on each day, and those that its pool of days had in the same recorded hours."""
         recorded = pools @ self.recorded
         pooled = (pools @ self.seconds.reshape(len(self.days), -1)).reshape(len(days), 24, -1)
@@ -99,7 +100,7 @@ def usages(observations: Observations, animals: Names = None) -> list[Usage]:
 class _Baseline:
     """Each day's score against the `usual` days before it."""
 
-    def __init__(self, usage: Usage, usual: Bools) -> None:
+    def __init__(self, usage: Usage, usual: Flags) -> None:
         self.usage, self.usual = usage, usual
         self.scores, self.seconds, self.expected = self._scored(usage.every, usage.every)
         self._lagged = {0: self.scores}

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from behavgenome.core import intervals
+from behavgenome.core.tables import Flags, Floats
 from behavgenome.core.timeline import SECOND
-from behavgenome.core.totals import Bools, Floats
 from behavgenome.stats._data.observations import TooLittle
 from behavgenome.stats._inference import anova, inference
 from behavgenome.stats._space_use.divergence import LEAST_VISIBLE, Usage, kl
@@ -32,7 +32,7 @@ def _noisy(usage: Usage, noise: float, bin_ms: int, seed: int) -> Floats:
 
 def day_pairs(usage: Usage, seconds: Floats) -> pl.DataFrame:
     """The divergence, as `value`, of each event day and each control day from each other control day."""
-    kinds: dict[str, Bools] = {CONTROL: usage.control}
+    kinds: dict[str, Flags] = {CONTROL: usage.control}
     for cause, days in usage.calendar.spoilt.items():
         kinds[cause.label] = kinds.get(cause.label, False) | (days & ~usage.control & (usage.visible >= LEAST_VISIBLE))
     tables = []
