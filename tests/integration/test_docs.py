@@ -153,7 +153,7 @@ def test_every_command_has_the_options_that_a_page_gives_it(page):
     for line in commands(page) + re.findall(r"`(behavgenome [^`]+)`", page.read_text()):
         command, words = typer.main.get_command(app), shlex.split(re.sub(r"[][]", "", line), comments=True)[1:]
         while words and hasattr(command, "commands") and not words[0].startswith("-"):
-            command = command.commands[words.pop(0)]
+            _, command, words = command.resolve_command(typer.Context(command), words)
         known = {"--help", *(name for option in command.params for name in (*option.opts, *option.secondary_opts))}
         assert command.name == "pergola" or {word for word in words if word.startswith("-")} <= known, line
 
