@@ -107,7 +107,7 @@ def _methods(output: Output, done: Mapping[str, Parts], versions: Mapping[str, A
 
 def _render(output: Output, watchers: pl.DataFrame, pictures: Mapping[str, Path], provenance: Mapping[str, Any]) -> str:
     """`pictures` has the PNG file of each figure."""
-    tables = _stored.names(output.folder)
+    tables, failed = _stored.names(output.folder), quality.failed_clips(output)
     done = {analysis.name: analysis.parts for analysis in ANALYSES if analysis.table in tables}
     environment = Environment(
         loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
@@ -122,7 +122,7 @@ def _render(output: Output, watchers: pl.DataFrame, pictures: Mapping[str, Path]
         figures=_figures(pictures),
         cameras=quality.cameras(watchers).to_dicts(),
         animals=quality.animals(output).to_dicts(),
-        failed=listing(quality.failed_clips(output), 30),
+        failed=listing(failed, 30) if failed else "",
         row_outcomes=quality.row_outcomes(output).to_dicts(),
         methods=" ".join(_methods(output, done, provenance["versions"])),
         settings=json.dumps(stated_settings(output.study), indent=1, ensure_ascii=False),

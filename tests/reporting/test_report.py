@@ -47,6 +47,7 @@ def test_the_demo_starts_with_the_planted_effect_and_saves_each_figure(demo, rea
         ).exists()
     expect(page.locator("#Methods + p")).to_contain_text(f"behavgenome {behavgenome.__version__}")
     expect(page.locator("#Methods + p")).to_contain_text("at least 10 px/s")
+    assert "clips failed" not in page.content()
     assert str(demo) not in page.content() and "predictions/" not in page.content()
 
 
