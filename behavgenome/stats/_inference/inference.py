@@ -1,4 +1,4 @@
-"""What every test shares: its seed, its correction and its verdict."""
+"""What every test shares (its seed, its correction and its verdict), and the permutation tests of two means."""
 
 import hashlib
 import math
@@ -16,6 +16,7 @@ from behavgenome.core.tables import Flags, Floats
 
 ALPHA = 0.05
 DRAWS = 10_000
+_TIE = 1 - 1e-9  # statistics that differ only by rounding count as equal
 HIGHER, LOWER, CHANGED = "higher", "lower", "changed"
 POSSIBLE, UNCLEAR, TOO_LITTLE, UNTESTED = "possible", "unclear", "too little data", "not tested"
 
@@ -30,7 +31,10 @@ def check_draws(draws: int) -> None:
 
 
 def q_values(*families: str) -> pl.Expr:
-    """Benjamini and Hochberg's adjustment of the column `p`, within each family."""
+    """Benjamini and Hochberg's adjustment of the column `p`, within each family.
+
+    A test holds it equal to scipy's `false_discovery_control`, whose import would add about half a second to `run`.
+    """
     p = pl.col("p")
     scaled = (p * p.count() / p.rank("max")).clip(upper_bound=1)
     order = p.arg_sort(descending=True, nulls_last=True)
@@ -94,9 +98,6 @@ def finite(table: pl.DataFrame) -> pl.DataFrame:
     """With an empty cell for each number that could not be worked out, or has no bound."""
     numbers = pl.col(pl.Float64)
     return table.with_columns(pl.when(numbers.is_finite()).then(numbers))
-
-
-_TIE = 1 - 1e-9
 
 
 class Difference(NamedTuple):
