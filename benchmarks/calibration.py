@@ -16,10 +16,10 @@ from scipy.stats import ttest_ind
 
 from behavgenome.core import intervals
 from behavgenome.core.timeline import DAY, HOUR, MINUTE
+from behavgenome.core.totals import Windows
 from behavgenome.stats import _sentences as findings
 from behavgenome.stats._compare import comparisons
 from behavgenome.stats._data.observations import ALL, EVENTS, Observations
-from behavgenome.stats._data.signals import Windows
 from behavgenome.stats._overlap import effects
 from behavgenome.stats._space_use import analysis as space
 from behavgenome.stats._space_use import divergence, published

@@ -10,10 +10,12 @@ from numpy.random import Generator
 
 from behavgenome.core import intervals, timeline
 from behavgenome.core.intervals import Ints
+from behavgenome.core.tables import Floats
 from behavgenome.core.timeline import DAY, HOUR, MINUTE, Genome
+from behavgenome.core.totals import Signal
 from behavgenome.simulation.animals import rhythm
+from behavgenome.stats._data.measure import Denominator, Measure, ObservedTime
 from behavgenome.stats._data.observations import EVENTS, HOMES, Animal, Observations
-from behavgenome.stats._data.signals import Denominator, Floats, Measure, ObservedTime, Signal
 
 ZONES = ("perch", "balcony", "front", "back", "hose")
 LABEL = "event"

@@ -14,8 +14,8 @@ from behavgenome.core.totals import Signal
 from behavgenome.sampling import events
 from behavgenome.sampling.events import labelled
 from behavgenome.sampling.observation import without_hidden_scans
+from behavgenome.stats._data.measure import Denominator, Measure, ObservedTime
 from behavgenome.stats._data.observations import Animal
-from behavgenome.stats._data.signals import Denominator, Measure, ObservedTime
 
 Pair = tuple[str, str, str, int, int]
 

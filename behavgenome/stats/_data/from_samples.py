@@ -15,8 +15,8 @@ from behavgenome.core.tables import OTHER, split, stack
 from behavgenome.core.totals import Bounds, Signal
 from behavgenome.core.tracks import Track
 from behavgenome.sampling import derived
+from behavgenome.stats._data.measure import Denominator, Measure, ObservedTime
 from behavgenome.stats._data.observations import Animal
-from behavgenome.stats._data.signals import Denominator, Measure, ObservedTime
 from behavgenome.store.output import RERUN, Output, samples_file
 
 SPEED_DIGITS = 2  # speeds are counted at this precision, so that a quartile needs no copy of them all

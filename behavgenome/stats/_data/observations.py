@@ -17,7 +17,7 @@ from behavgenome.core.measures import kind_of
 from behavgenome.core.names import key, pick
 from behavgenome.core.timeline import DAY, HOUR, Genome, day_of, instant_of
 from behavgenome.core.totals import Windows
-from behavgenome.stats._data.signals import Measure
+from behavgenome.stats._data.measure import Measure
 
 
 def day_texts(chroms: pl.Series) -> pl.Series:

@@ -11,7 +11,7 @@ import numpy as np
 from behavgenome.core.errors import counted
 from behavgenome.core.tables import Floats
 from behavgenome.core.totals import divide
-from behavgenome.stats._data.signals import Measure, ObservedTime
+from behavgenome.stats._data.measure import Measure, ObservedTime
 from behavgenome.stats._inference import block_null
 from behavgenome.stats._inference.control_days import Cause, EventCalendar
 from behavgenome.stats._inference.matching import DURING, FEWEST_CONTROLS, NEXT_DAY, Matching

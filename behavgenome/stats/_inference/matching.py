@@ -18,7 +18,7 @@ from behavgenome.core.intervals import ENDLESS, Ints
 from behavgenome.core.tables import Flags, Floats
 from behavgenome.core.timeline import DAY
 from behavgenome.core.totals import Signal, Windows, divide
-from behavgenome.stats._data.signals import ObservedTime
+from behavgenome.stats._data.measure import ObservedTime
 from behavgenome.stats._inference.control_days import Cause, EventCalendar
 
 DURING, AFTER, NEXT_DAY = WINDOWS = ("during", "after", "next_day")

@@ -15,8 +15,8 @@ from behavgenome.core.timeline import HOUR, SECOND
 from behavgenome.core.totals import Windows, divide
 from behavgenome.sampling.derived import visits as visiting
 from behavgenome.stats._data.from_samples import changes
+from behavgenome.stats._data.measure import Measure
 from behavgenome.stats._data.observations import Animal, Observations, TooLittle
-from behavgenome.stats._data.signals import Measure
 from behavgenome.stats._inference import anova, inference
 
 FIVE = (FAST, CHANGES, "tag:elevated", "tag:front", "proximity")  # the measures that the thesis published

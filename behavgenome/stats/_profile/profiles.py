@@ -10,8 +10,8 @@ from behavgenome.core.errors import InputError, counted, quote
 from behavgenome.core.timeline import DAY, HOUR, SECOND
 from behavgenome.core.totals import Windows, divide
 from behavgenome.sampling.derived import visits
+from behavgenome.stats._data.measure import Measure
 from behavgenome.stats._data.observations import ALL, Animal, Observations, TooLittle, check_bins
-from behavgenome.stats._data.signals import Measure
 from behavgenome.stats._inference import inference
 from behavgenome.stats._inference.control_days import ROLES, Cause, EventCalendar
 from behavgenome.stats._inference.matching import AFTER, DURING, Matching
