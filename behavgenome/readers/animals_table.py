@@ -9,6 +9,9 @@ import polars as pl
 from behavgenome.core.names import key
 from behavgenome.readers.tabular import sheets
 
+# Species by which tables head their column of animals, as a pattern.
+SPECIES = "monkey|macaque|baboon|mouse|rat|cow|pig|sheep|goat|horse|dog|cat|hen|bird|fish"
+# Here a bare name or id is the animal's. In a log it could be a person's, so logs have a list of their own.
 ANIMAL = ("animal", "animal_id", "animal_name", "subject", "subject_id", "individual", "monkey", "mouse", "name", "id")
 _TOTAL = r"(?i)^(grand |sub-?)?(totals?|sum|mean|average|avg|median)( animals| \(.*\))?:?$|^n ?= ?\d+$"
 _SPREAD = r"(?i)^(sd|stdev|std\.? ?dev|sem):?$"

@@ -16,14 +16,14 @@ from behavgenome.readers.animals_table import ANIMAL, is_summary
 from behavgenome.readers.tabular import sheet, sheets
 from behavgenome.readers.tabular.sheet import Sheet, heading
 
-RATER = ("rater", "rater_id", "observer", "rated_by", "scorer")
-GROUP = ("group", "genotype", "strain", "treatment", "diet", "condition")
-SESSION = ("session", "day", "phase", "week")
+_RATER = ("rater", "rater_id", "observer", "rated_by", "scorer")
+_GROUP = ("group", "genotype", "strain", "treatment", "diet", "condition")
+_SESSION = ("session", "day", "phase", "week")
 _BOOKKEEPING = re.compile(r"trial|cage|row|index|(.*_)?(id|no|number|(date|age)(_.*)?)")
 _UNIT = r"(?i)(\d)\s*(%|ms|s|secs?|mins?|h|[cm]?m(/s)?|[km]?g|ml|px)$"
 
 
-def _find(path: Path, wanted: Mapping[str, Sequence[str]], name: str | None = None) -> Sheet:
+def _only_table(path: Path, wanted: Mapping[str, Sequence[str]], name: str | None = None) -> Sheet:
     what = " and ".join(f"{column} ({listing(aliases, 3)})" for column, aliases in wanted.items())
     first, *others = sheets.require(
         path,
@@ -37,7 +37,7 @@ def _find(path: Path, wanted: Mapping[str, Sequence[str]], name: str | None = No
     return first
 
 
-def _columns(table: Sheet, names: Sequence[str]) -> dict[str, int]:
+def _named_columns(table: Sheet, names: Sequence[str]) -> dict[str, int]:
     """A name needs its brackets only where they tell columns apart, as in `Time (NW)` and `Time (SE)`."""
     found = {}
     for name in names:
@@ -49,17 +49,17 @@ def _columns(table: Sheet, names: Sequence[str]) -> dict[str, int]:
     return found
 
 
-def _numeric(table: Sheet, taken: Sequence[int | None]) -> dict[str, int]:
+def _number_columns(table: Sheet, taken: Sequence[int | None]) -> dict[str, int]:
     """The columns of numbers that are not there for bookkeeping. One of `12 s` counts, so as to be refused."""
     free = [at for at, name in enumerate(table.names) if name and at not in taken and not _BOOKKEEPING.fullmatch(name)]
     texts = table.read({str(at): at for at in (*free, *taken) if at is not None})
     if texts.is_empty():
         raise InputError("has no rows under its header", "Check the file", table.origin)
     bare = texts.select(pl.exclude("row").str.replace(_UNIT, "$1"))
-    return _columns(table, [table.header[at] for at in free if sheet.are_numbers(bare[str(at)])])
+    return _named_columns(table, [table.header[at] for at in free if sheet.are_numbers(bare[str(at)])])
 
 
-def _long(table: Sheet, labels: Mapping[str, int | None], variables: Mapping[str, int]) -> pl.DataFrame:
+def _cells(table: Sheet, labels: Mapping[str, int | None], variables: Mapping[str, int]) -> pl.DataFrame:
     """A row for each cell, with its `row`, its labels, its `item` and its `value`."""
     if not variables:
         raise InputError("has no column of numbers", "Check the file, or name its columns", table.origin)
@@ -80,7 +80,7 @@ def _long(table: Sheet, labels: Mapping[str, int | None], variables: Mapping[str
     return long
 
 
-def _items(table: Sheet, settings: Ratings) -> dict[str, int]:
+def _item_columns(table: Sheet, settings: Ratings) -> dict[str, int]:
     known = {item_key(item): item for item in questionnaire.items(settings.domains)}
     found: dict[str, int] = {}
     for at, name in enumerate(table.names):
@@ -93,13 +93,14 @@ def _items(table: Sheet, settings: Ratings) -> dict[str, int]:
 
 
 def read(path: Path, settings: Ratings, entry: int = 0) -> pl.DataFrame:
-    table = _find(path, {"the animal": ANIMAL}, settings.sheet)
-    labels = {"animal": table.column(*ANIMAL), "rater": table.column(*RATER)}
+    """The `RATINGS` in one file. `entry` is its place among the study's [[ratings]]."""
+    table = _only_table(path, {"the animal": ANIMAL}, settings.sheet)
+    labels = {"animal": table.column(*ANIMAL), "rater": table.column(*_RATER)}
     if settings.kind != "questionnaire":
-        variables = _columns(table, settings.columns) or _numeric(table, list(labels.values()))
-        rows = _long(table, labels, variables)
+        variables = _named_columns(table, settings.columns) or _number_columns(table, list(labels.values()))
+        rows = _cells(table, labels, variables)
     else:
-        rows = _long(table, labels, _items(table, settings)).sort("row", maintain_order=True)
+        rows = _cells(table, labels, _item_columns(table, settings)).sort("row", maintain_order=True)
         low, high = settings.scale
         remedy = f"Use {low:g} to {high:g}, leave it empty, or set scale = [LOW, HIGH]"
         table.refuse(rows, ~pl.col("value").is_between(low, high), "{item} is rated {value}", remedy)
@@ -114,15 +115,15 @@ def read_all(entries: Sequence[Ratings], base: Path) -> pl.DataFrame:
 def read_sessions(
     path: Path, columns: Mapping[str, str | None], variables: Sequence[str], name: str | None = None
 ) -> pl.DataFrame:
-    """`animal`, `group`, `session`, `item` and `value`. `columns` names the first three, where the usual won't do.
+    """`animal`, `group`, `session`, `item` and `value`. `columns` gives unusual headings of the first three.
 
     With no `variables`, they are the columns of numbers that vary within an animal.
     """
-    usual = {"animal": ANIMAL, "group": GROUP, "session": SESSION}
+    usual = {"animal": ANIMAL, "group": _GROUP, "session": _SESSION}
     wanted = {role: [heading(given)[0]] if (given := columns.get(role)) else usual[role] for role in usual}
-    table = _find(path, {f"the {role}": aliases for role, aliases in wanted.items()}, name)
+    table = _only_table(path, {f"the {role}": aliases for role, aliases in wanted.items()}, name)
     labels = {role: table.column(*aliases) for role, aliases in wanted.items()}
-    rows = _long(table, labels, _columns(table, variables) or _numeric(table, list(labels.values())))
+    rows = _cells(table, labels, _named_columns(table, variables) or _number_columns(table, list(labels.values())))
     moved = pl.col("group") != pl.col("group").first().over("animal")
     table.refuse(rows, moved, "{animal} is in the group {group} here, and in another above", "Correct one of them")
     if not variables and rows["session"].n_unique() > 1:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from behavgenome.core.tracker_formats import TRACKER_FORMATS
 from behavgenome.readers import idtracker_session
 from behavgenome.readers.clip_names import STAMP, clip_name
 from behavgenome.readers.coded import formats as coded
@@ -66,6 +67,10 @@ def series_pattern(file: Path) -> str | None:
     return undated(Path(glob.escape(str(file)))) if STAMP.search(clip_name(file)) or STAMP.search(file.name) else None
 
 
+def is_file_per_frame(kind: str) -> bool:
+    return kind in TRACKER_FORMATS and trackers.named(kind).file_per_frame
+
+
 def once_a_series(look: Callable[[Path], FileKind | None]) -> Callable[[Path], FileKind | None]:
     """One look serves all the dated clips of a camera, and all the frames of a video, which may be millions."""
     known: dict[object, FileKind | None] = {}
@@ -75,7 +80,7 @@ def once_a_series(look: Callable[[Path], FileKind | None]) -> Callable[[Path], F
         if found := known.get(video) or known.get(clips := series_pattern(file) or file):
             return found
         found = look(file)
-        known[video if found and found.name == "yolo" else clips] = found
+        known[video if found and is_file_per_frame(found.name) else clips] = found
         return found
 
     return kind

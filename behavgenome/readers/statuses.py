@@ -21,8 +21,9 @@ VERDICTS: Schema = {
     "cancelled": pl.Boolean,
 }
 Verdict = Literal["done", "cancelled", "unclear"]
+# What a column is for. Its heading shows the first four, and the log's reader knows the next two.
 Kind = Literal["status", "outcome", "done", "cancelled", "note", "label", "other"]
-_EMPTY = "(empty)"
+_EMPTY = "(empty)"  # stands for a blank cell, in messages and in the study's own words
 
 _HEADINGS: dict[Kind, str] = {
     "status": r"((event|task|procedure|booking|job|completion)_)?status",
@@ -30,6 +31,7 @@ _HEADINGS: dict[Kind, str] = {
     "done": r"(is_|was_)?(done|completed?|performed|carried_out|happened)",
     "cancelled": r"(is_|was_)?(cancell?ed|skipped|postponed|not_done)",
 }
+# Words, by what they say of a row. How far each is trusted depends on its column.
 _CANCELLED = (
     r"cancell?(ed|ation)?|called off|postponed|(did not|didn t|never) (happen(ed)?|take place)|entered in error"
     r"|annulee?|abgesagt|storniert|cancelad[oa]"
@@ -41,6 +43,7 @@ _PLANNED = r"planned|scheduled|pending|to ?do|to be done|booked|upcoming|due|pro
 _DOUBTFUL = r"aborted|abandoned|failed|partial(ly)?( done)?|incomplete|not completed?|rescheduled|on hold|tb[cd]|maybe"
 _DONE = r"done|completed?|performed|carried out|finished|given|administered|ok|ongoing|in progress|started|closed"
 _YES, _NO = r"y(es)?|x|true|1|[✓✔☑✅]", r"no?|false|0"
+# What stands between a status and the reason for it.
 _REASON = re.compile(r"[,;:.(\[\u2013\u2014]| - | (because|due to|by|as|until|owing to) ")
 
 
@@ -74,17 +77,24 @@ def _in_status(gist: str, kind: Kind) -> Verdict | None:
     return "unclear" if kind == "status" or _is(gist, _DOUBTFUL) else None
 
 
+def _in_cancelled(gist: str) -> Verdict | None:
+    """Under a heading such as Cancelled, a tick means that the event did not happen."""
+    if _is(gist, _NO, ""):
+        return None
+    return "cancelled" if _is(gist, _YES, _CANCELLED, _SKIPPED) else "unclear"
+
+
 def _in_label(cell: str) -> Verdict | None:
     """'Sedation (cancelled)' and 'Cancelled: sedation' did not happen. 'Skipped meal' is an event."""
     parts = [_plain(part) for part in re.split(r"[,;:()\[\]\u2013\u2014]| - ", cell)]
     return "cancelled" if any(_is(part, _CANCELLED, _NOT_DONE) for part in parts) else None
 
 
-def _verdict(cell: str, kind: Kind, statuses: bool) -> Verdict | None:
-    """`statuses` says that the column holds nothing but words such as planned and done."""
+def _verdict(cell: str, kind: Kind, only_statuses: bool) -> Verdict | None:
+    """`only_statuses` says that the column holds nothing but words such as planned and done."""
     gist = _gist(cell)
     if kind == "cancelled":
-        return None if _is(gist, _NO, "") else "cancelled" if _is(gist, _YES, _CANCELLED, _SKIPPED) else "unclear"
+        return _in_cancelled(gist)
     if kind in ("status", "outcome", "done") and (found := _in_status(gist, kind)):
         return found
     if kind == "label":
@@ -92,22 +102,22 @@ def _verdict(cell: str, kind: Kind, statuses: bool) -> Verdict | None:
     if _is(gist, _CANCELLED) or (kind == "note" and _is(gist, _NOT_DONE)):
         return "cancelled"
     # "Not done" under Blood sample may be about the sample alone, and "planned" may stand against "emergency".
-    if _is(gist, _SKIPPED) or (_is(gist, _PLANNED) and (statuses or kind == "note")):
+    if _is(gist, _SKIPPED) or (_is(gist, _PLANNED) and (only_statuses or kind == "note")):
         return "unclear"
     return "unclear" if re.search(rf"\b({_CANCELLED})\b(?! from)", _plain(cell)) else None
 
 
-def _judged(cells: pl.Series, kind: Kind, words: Words) -> dict[str, Verdict]:
+def _verdicts(cells: pl.Series, kind: Kind, words: Words) -> dict[str, Verdict]:
     """The verdict on each distinct cell that has one."""
     filled = [cell for cell in cells.unique() if cell != _EMPTY]
-    statuses = all(_is(_gist(cell), _CANCELLED, _SKIPPED, _PLANNED, _DONE) for cell in filled)
-    found = {cell: _verdict(cell, kind, statuses) for cell in filled}
+    only_statuses = all(_is(_gist(cell), _CANCELLED, _SKIPPED, _PLANNED, _DONE) for cell in filled)
+    found = {cell: _verdict(cell, kind, only_statuses) for cell in filled}
     if kind == "done" and filled and all(_is(_gist(cell), _YES) for cell in filled):
         found[_EMPTY] = "unclear"  # a box with no tick
     own: dict[str, Verdict] = {_plain(word): "done" for word in words.done}
     own |= {_plain(word): "cancelled" for word in words.not_done}
-    for cell in [*filled, *found.keys() & {_EMPTY}] if own else ():
-        found[cell] = own.get(_plain(cell)) or own.get(_gist(cell)) or found[cell]
+    if own:
+        found = {cell: own.get(_plain(cell)) or own.get(_gist(cell)) or ours for cell, ours in found.items()}
     return {cell: verdict for cell, verdict in found.items() if verdict}
 
 
@@ -130,6 +140,19 @@ def _kind(sheet: Sheet, at: int, roles: dict[int, str], cells: pl.Series) -> Kin
     return next(named, "note" if roles.get(at) == "note" else "other")
 
 
+def _settled(found: list[tuple[int, Verdict, str, str]], confirmed: set[int], words: Words) -> pl.DataFrame:
+    """One verdict for each row. A status of done settles a doubt elsewhere, and casts doubt on a "cancelled"."""
+    rows: dict[int, tuple[int, bool, str | None, str | None]] = {}
+    for row, verdict, cell, title in found:
+        if verdict == "cancelled" and row not in confirmed:
+            rows[row] = row, True, None, None
+        elif verdict == "cancelled" or row not in confirmed:
+            problem = f"{quote(title)} is {quote(cell)}, so it is not clear whether this happened"
+            rows.setdefault(row, (row, False, problem, _remedy(cell, title, words)))
+    schema = {name: VERDICTS[name] for name in ("row", "cancelled", "problem", "remedy")}
+    return pl.DataFrame(list(rows.values()), schema, orient="row")
+
+
 def read(sheet: Sheet, roles: dict[int, str], words: Words) -> tuple[pl.DataFrame, set[str]]:
     """The `VERDICTS` on the rows that did not happen or may not have, and the headings of the columns of statuses.
 
@@ -147,7 +170,7 @@ def read(sheet: Sheet, roles: dict[int, str], words: Words) -> tuple[pl.DataFram
     for name, at in places.items():
         title, cells = sheet.header[at] or f"column {at + 1}", table[name].fill_null(_EMPTY)
         kind = _kind(sheet, at, roles, table[name])
-        verdicts = _judged(cells, kind, words)
+        verdicts = _verdicts(cells, kind, words)
         rows = pl.DataFrame({"row": table["row"], "cell": cells}).filter(cells.is_in(list(verdicts))).rows()
         found += [(row, verdicts[cell], cell, title) for row, cell in rows if verdicts[cell] != "done"]
         if kind in _HEADINGS:
@@ -155,16 +178,3 @@ def read(sheet: Sheet, roles: dict[int, str], words: Words) -> tuple[pl.DataFram
         if verdicts and (kind in _HEADINGS or "cancelled" in verdicts.values()):
             titles.add(title)
     return stack([_settled(found, confirmed, words).with_columns(origin=pl.lit(sheet.origin))], VERDICTS), titles
-
-
-def _settled(found: list[tuple[int, Verdict, str, str]], confirmed: set[int], words: Words) -> pl.DataFrame:
-    """One verdict for each row. A status of done settles a doubt elsewhere, and casts doubt on a "cancelled"."""
-    rows: dict[int, tuple[int, bool, str | None, str | None]] = {}
-    for row, verdict, cell, title in found:
-        if verdict == "cancelled" and row not in confirmed:
-            rows[row] = row, True, None, None
-        elif verdict == "cancelled" or row not in confirmed:
-            problem = f"{quote(title)} is {quote(cell)}, so it is not clear whether this happened"
-            rows.setdefault(row, (row, False, problem, _remedy(cell, title, words)))
-    schema = {name: VERDICTS[name] for name in ("row", "cancelled", "problem", "remedy")}
-    return pl.DataFrame(list(rows.values()), schema, orient="row")

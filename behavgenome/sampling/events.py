@@ -1,4 +1,4 @@
-"""Which animals each logged event concerns."""
+"""Cells that name animals: whom each logged event concerns, and who received a behaviour."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -8,8 +8,9 @@ import polars as pl
 from behavgenome.core.errors import InputError, listing, quote
 from behavgenome.core.names import key
 
+SEPARATOR = ","  # between the recipients of a stored row
 _EVERYONE = {"all", "both", "everyone", "all_animals", "all_cages", "-", "n/a", "na"}
-_SEPARATOR = re.compile(r"[,;/&+|\n]|\sand\s", re.IGNORECASE)
+_BETWEEN_NAMES = re.compile(r"[,;/&+|\n]|\sand\s", re.IGNORECASE)
 
 
 def split_names(cell: str, familiar: Collection[str]) -> list[str] | None:
@@ -19,13 +20,13 @@ def split_names(cell: str, familiar: Collection[str]) -> list[str] | None:
     if key(cell) in _EVERYONE:
         return None
     names: list[str] = []
-    for part in filter(str.strip, _SEPARATOR.split(cell)):
+    for part in filter(str.strip, _BETWEEN_NAMES.split(cell)):
         spaced = key(part) not in familiar and all(key(word) in familiar for word in part.split())
         names += part.split() if spaced else [part]
     return names or None
 
 
-def _names(cell: str, known: dict[str, str], ignored: Collection[str], what: str) -> list[str] | None:
+def _study_names(cell: str, known: dict[str, str], ignored: Collection[str], what: str) -> list[str] | None:
     """The study's own names in a cell."""
     familiar = known.keys() | ignored
     if (names := split_names(cell, familiar)) is None:
@@ -45,7 +46,7 @@ def _resolved(log: pl.DataFrame, column: str, names: Iterable[str], ignored: Col
         log.drop_nulls(column).unique(column, keep="first", maintain_order=True)[column, "origin", "row"].iter_rows()
     ):
         try:
-            found[cell] = _names(cell, known, ignored, column)
+            found[cell] = _study_names(cell, known, ignored, column)
         except InputError as error:
             raise InputError(error.problem, error.remedy, origin, row) from None
     return pl.Series(column, [found.get(cell) for cell in log[column]], pl.List(pl.String))
@@ -87,10 +88,7 @@ def labelled(events: pl.DataFrame, labels: Iterable[str]) -> pl.DataFrame:
     return events.filter(pl.col("label").is_in([label for label in events["label"].unique() if key(label) in wanted]))
 
 
-SEPARATOR = ","
-
-
-def names(cell: str, familiar: Collection[str]) -> list[str]:
+def split_recipients(cell: str, familiar: Collection[str]) -> list[str]:
     """The recipients in a cell as it was typed. Only a list of `familiar` keys is parted at a slash or an "and"."""
     found = split_names(cell, familiar) or [cell]
     if not any(key(name) in familiar for name in found):

@@ -14,7 +14,18 @@ from behavgenome.core.timeline import HOUR, MINUTE, SECOND
 from behavgenome.sampling import windows
 from behavgenome.sampling.events import labelled
 
-_DROPOUT = 12 * HOUR
+_ANSWERS = (
+    'Under its [[behaviours]], set observed = "continuous" (all animals, from the first row to the last), '
+    '"focal" (each animal during its own runs of rows), or the name of a table of sessions with the columns '
+    "start, end and animal (with convert, --observed)"
+)
+_OWN = ("axis", "animal")
+_RUN = 5  # rows of one animal in a row, from which the animals seem to take turns
+_PAUSE = 10 * MINUTE  # that ends a focal, unless its scans are further apart
+_SILENCE = 12 * HOUR  # with no row, which speaks against a continuous watch
+_CHANCE = 1e-4  # below this, an animal's rows are not bunched by chance
+_MOST = 0.7  # the share of the rows that stands for the whole table
+_DROPOUT = 12 * HOUR  # the least time for which a sensor must be silent to count as off
 _OUT_OF_VIEW = re.compile(
     r"(out.of.(view|sight)|not.(visible|in.view|in.sight|seen)|non.?visible|no.visual)(?![a-z]).*|invisible|oov|oos"
 )
@@ -88,20 +99,7 @@ def within(rows: pl.DataFrame, observed: pl.DataFrame, by: str = "animal") -> pl
     return windows.shared_out(kept)
 
 
-_ANSWERS = (
-    'Under its [[behaviours]], set observed = "continuous" (all animals, from the first row to the last), '
-    '"focal" (each animal during its own runs of rows), or the name of a table of sessions with the columns '
-    "start, end and animal (with convert, --observed)"
-)
-_OWN = ("axis", "animal")
-_RUN = 5  # rows of one animal in a row, from which the animals seem to take turns
-_PAUSE = 10 * MINUTE  # that ends a focal, unless its scans are further apart
-_SILENCE = 12 * HOUR
-_CHANCE = 1e-4
-_MOST = 0.7
-
-
-def unclear(reason: str, file: object) -> InputError:
+def _unclear(reason: str, file: object) -> InputError:
     return InputError(f"it is unclear for how long each animal was observed, since {reason}", _ANSWERS, file)
 
 
@@ -141,10 +139,11 @@ def are_scans(rows: pl.DataFrame) -> bool:
     return len(steps) >= 2 * _RUN and bool(steps.select(_is_scan().mean() >= _MOST).item())
 
 
-def show_their_time(rows: pl.DataFrame) -> bool:
-    """Whether the rows are scans at a fixed step or states with no pause, so that they fill the time of a focal."""
+def require_filled(rows: pl.DataFrame, doubt: str) -> None:
+    """Stop unless the rows are scans at a fixed step or states with no pause, and so show how long a focal lasted."""
     filled = _is_scan() | (pl.col("pause") <= SECOND)
-    return bool(_moments(rows).select(filled.mean().fill_null(0) >= _MOST).item())
+    if not _moments(rows).select(filled.mean().fill_null(0) >= _MOST).item():
+        raise _unclear(doubt, rows["origin"][0])
 
 
 def take_turns(rows: pl.DataFrame) -> bool:
@@ -167,12 +166,10 @@ def require_continuous(rows: pl.DataFrame, gaps: pl.DataFrame) -> None:
     dated = rows.filter(pl.col("axis").is_null())
     pauses = intervals.subtract(intervals.union(dated, intervals.ENDLESS), intervals.union(dated))
     pauses = intervals.subtract(pauses, gaps)
-    if take_turns(rows):
-        doubt = "the animals' rows come in turns, as if one was watched at a time"
-    elif some := _part_timers(dated.drop_nulls("animal")):
+    if some := _part_timers(dated.drop_nulls("animal")):
         doubt = f"the rows of {listing(some, 5)} cover under half of the table's time"
     elif (pauses["end"] - pauses["start"] > _SILENCE).any():
         doubt = "the table often has no row for over 12 hours"
     else:
         return
-    raise unclear(doubt, rows["origin"][0])
+    raise _unclear(doubt, rows["origin"][0])

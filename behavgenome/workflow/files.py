@@ -1,4 +1,4 @@
-"""Tracks straight from tracker files, through a study that is built from flags."""
+"""`convert` and `read`, which take files with no study file: each builds the settings that one would hold."""
 
 import os
 from collections import defaultdict
@@ -24,12 +24,14 @@ from behavgenome.readers.coded import formats, genome_files
 from behavgenome.readers.files import find_files
 from behavgenome.readers.recognise import BEHAVIOUR, FileKind
 from behavgenome.readers.tabular import mapping as mappings
-from behavgenome.readers.trackers import cbc
 from behavgenome.readers.trackers import formats as trackers
 from behavgenome.store.output import STUDY, Location, Output
 from behavgenome.store.track_files import Extras
-from behavgenome.workflow.drafting import guesses
+from behavgenome.workflow import guesses
 from behavgenome.workflow.study import make
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def as_paths(paths: Location | Iterable[Location] | None) -> list[str]:
@@ -61,7 +63,8 @@ def _kind(file: Path, format: str | None, mapping: str | None) -> FileKind:
     if mapping and "x" not in mappings.read(mapping).columns:
         return FileKind(BEHAVIOUR, mapping)
     if mapping:
-        return FileKind("ethovision" if trackers.recognise(file) == "ethovision" else "table", mapping)
+        tracker = trackers.recognise(file)
+        return FileKind(tracker if tracker and trackers.named(tracker).takes_mapping else "table", mapping)
     if found := recognise.identify(file):
         return found
     raise InputError(
@@ -125,8 +128,9 @@ def _own_animals(paths: Sequence[Path], timed: bool) -> tuple[dict[str, Any], li
 
 
 def _behaviours(files: Sequence[Path], entry: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    """The [[behaviours]] for files of one kind, from the settings in `entry`, and notes on what was guessed."""
     entry = {"file": list(map(str, files)), **entry}
-    if "mapping" not in entry or entry.keys() & {"animals", "name_pattern"} or len(guesses.subjects(files)) < 2:
+    if "mapping" not in entry or entry.keys() & {"animals", "name_pattern"} or not guesses.could_be_several(files):
         return entry, []
     if "animal" in (columns := mappings.read(entry["mapping"]).columns) or any(map(formats.recognise, files)):
         return entry, []
@@ -134,19 +138,20 @@ def _behaviours(files: Sequence[Path], entry: dict[str, Any]) -> tuple[dict[str,
     return entry | naming, notes
 
 
-def _recording(kind: Any, files: Sequence[Path], entry: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+def _recording(kind: str, files: Sequence[Path], entry: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    """The [[recordings]] for files of one format, from the settings in `entry`, and notes on what was guessed."""
     entry = {"files": list(map(str, files)), "format": kind, "keep_unnamed": "animals" not in entry, **entry}
     text = given(mapping=entry.get("mapping") and mappings.text(entry["mapping"], Path()))
     recording = study_file.check_section(Recording, entry | text)
     groups = trackers.gather(kind, files, Path())
     clips = guesses.readable(recording, guesses.sample(list(groups.items())), Path())  # read only if they are needed
-    if kind == "cbc":
-        rate = None if recording.fps else guesses.cbc_rate(clips, recording.clip_seconds or cbc.CLIP_SECONDS)
-        if rate and rate.doubt and not recording.clips:
+    if trackers.named(kind).usual_fps:
+        rate = guesses.shown_rate(clips, recording)
+        if rate and rate.doubt:
             raise InputError(rate.doubt, "Give the camera's rate with --fps", files[0])
-        if rate and not rate.doubt:
+        if rate:
             return entry | {"fps": rate.fps}, [f"No fps was given. The clips' last frames show {rate.fps:g} a second."]
-    elif not (recording.animals or recording.name_pattern) and len(guesses.subjects(groups)) > 1:
+    elif not (recording.animals or recording.name_pattern) and guesses.could_be_several(groups):
         first = next((clip for _, clip in clips if len(clip.rows)), None)
         if first and guesses.is_nameless(first):
             naming, notes = _own_animals(list(groups), timed="instant" in first.rows)
@@ -168,10 +173,52 @@ def convert(
     progress: Progress = silent,
     **settings: Any,
 ) -> Account:
-    """Turn tracker files or tables of behaviour into tracks in the folder `out`, with no study file.
+    """Turn tracker files or tables of behaviour into tracks, with no study file.
 
-    `events` is a husbandry log and `zones` a zone map. Other keywords, such as `fps` and `start`, are those of a
-    study's [[recordings]] or [[behaviours]].
+    Parameters
+    ----------
+    files : path or list of paths
+        Files, patterns or folders. Each file's format is told from its content.
+    out : path
+        The output folder.
+    format : str, optional
+        A tracker's format, such as "deeplabcut", for all the files.
+    mapping : path or str, optional
+        A mapping file or a ready-made one, for a table with columns of its own.
+    timezone : str, optional
+        The lab's, such as "Europe/London". Without it, clock times are taken to be UTC, and a note says so.
+    events : path, optional
+        A husbandry log. It needs `timezone`.
+    zones : path, optional
+        A VIA or GeoJSON zone map.
+    bgzip : bool
+        Also write the tracks compressed, with a tabix index.
+    gff : bool
+        Also write the intervals as GFF3.
+    progress : callable, optional
+        Shows the progress of long steps. By default nothing is shown.
+    **settings
+        Keys of a study's [[recordings]] or [[behaviours]], such as `fps`, `start` and `animals`.
+
+    Returns
+    -------
+    Account
+        How many rows were read, used and set aside, each animal's recorded and visible time, and notes.
+
+    Notes
+    -----
+    Time in which an animal was not seen has no value, and is never filled in. A total such as the distance moved is
+    then too low, while a share of the visible time is right only if the animal does the same out of view. Where a
+    table of behaviour does not say when it was observed, that is guessed from its rows, with long silences left out;
+    rates are too high if somebody was watching then. Give `observed` to settle it.
+
+    Examples
+    --------
+    >>> import behavgenome
+    >>> names = {"1": "BM", "2": "BC"}
+    >>> account = behavgenome.convert("predictions", "quick", timezone="Europe/London", fps=2.5, animals=names)
+    >>> account.days, account.clips
+    (2, 24)
     """
     if events and not timezone:
         problem = "a log's clock times cannot be lined up with the recording without a time zone"
@@ -195,10 +242,6 @@ def convert(
     return make_with_fitting_bins(content, Path(), Path(out), notes=notes, extras=extras, progress=progress, guess=True)
 
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-
 def _timezone(path: Path, stated: str | None) -> str:
     """A track in an output folder is in its study's time zone."""
     if stated:
@@ -210,6 +253,7 @@ def _timezone(path: Path, stated: str | None) -> str:
 
 
 def rows(file: Location, timezone: str | None, mapping: Location | None = None, **settings: Any) -> pl.DataFrame:
+    """`read`, without the time that importing pandas takes."""
     path, zone = Path(file), _timezone(Path(file), timezone)
     if mapping is None and not genome_files.is_track(path):
         mapping = kind.mapping if (kind := recognise.identify(path)) else None
@@ -236,8 +280,37 @@ def rows(file: Location, timezone: str | None, mapping: Location | None = None, 
 def read(
     file: Location, *, timezone: str | None = None, mapping: Location | None = None, **settings: Any
 ) -> "pd.DataFrame":
-    """The rows of a BED, bedGraph, bigWig or GFF file, or of a table of behaviour, with `time` and `until`.
+    """Read a track or a table of behaviour, with the clock time of each row.
 
-    A row is on the day of its start, and is not split at midnight. Other keywords are those of [[behaviours]].
+    Parameters
+    ----------
+    file : path
+        A BED, bedGraph, bigWig or GFF file, or any file of coded behaviour that `convert` takes.
+    timezone : str, optional
+        That of the clock times. It may be left out for a track in an output folder.
+    mapping : path or str, optional
+        A mapping file or a ready-made one, for a table with columns of its own.
+    **settings
+        Keys of a study's [[behaviours]], such as `fps` and `date_order`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        `chrom`, `start` and `end`, the clock times `time` and `until`, and the length in `seconds`. Those of
+        `animal`, `label`, `kind`, `value`, `recipient`, `note` and `phase` that the file fills follow.
+
+    Notes
+    -----
+    A row is on the day of its start, and is not split at midnight. One with no date has no `time` or `until`. Rows
+    with no label, and levels with no value, are left out. The table does not say when anybody was watching, so
+    counting time without rows as zero makes a rate too low.
+
+    Examples
+    --------
+    >>> import behavgenome
+    >>> behavgenome.read("out/tracks/events.bed")[["chrom", "time", "seconds", "label"]]
+           chrom                 time  seconds     label
+    0  d20220512  2022-05-12 09:50:00   1800.0  cleaning
+    1  d20220513  2022-05-13 09:52:00   1200.0   new_toy
     """
     return to_pandas(rows(file, timezone, mapping, **settings))

@@ -32,7 +32,7 @@ def test_a_folder_of_files_becomes_the_study_that_made_it():
 
 
 def test_a_large_colony_is_tried_on_a_sample(monkeypatch):
-    monkeypatch.setattr("behavgenome.workflow.drafting.draft._WHOLE_BYTES", 0)
+    monkeypatch.setattr("behavgenome.workflow.drafting.propose._WHOLE_BYTES", 0)
     behavgenome.simulate("lab", days=4, clips=2, cages=2, fps=2.5).unlink()
     draft = behavgenome.init("lab", timezone="Europe/London")
     assert not draft.ready and "husbandry.csv names BM, BM2" in draft.to_do[-1]

@@ -15,7 +15,7 @@ from behavgenome.core.errors import InputError, listing, quote
 from behavgenome.core.intervals import ENDLESS
 from behavgenome.core.names import key
 from behavgenome.core.privacy import shown_path
-from behavgenome.core.study import Behaviours, Gap, Study, Table
+from behavgenome.core.study import Behaviours, Gap, Study
 from behavgenome.core.tables import SESSIONS, Coded, conform, one_spelling, stack
 from behavgenome.identity.naming import LONE_ANIMAL, number_of
 from behavgenome.pipeline import plan
@@ -31,6 +31,8 @@ from behavgenome.sampling.events import labelled, split_names
 
 @dataclass
 class Source:
+    """One [[behaviours]] entry, read."""
+
     name: str
     settings: Behaviours  # with its mapping's defaults
     coded: Coded
@@ -63,32 +65,42 @@ def read_files(
     return settings, files, coded
 
 
-def proposed(settings: Behaviours, coded: Coded, timezone: str) -> dict[str, Any]:
-    """The `observed` and `gaps` that a source's rows suggest, unless its files or its mapping know better."""
-    if settings.observed not in (None, "continuous") or coded.sessions is not None or _only_levels(coded):
-        return {}
-    shared = observation.silences(coded.rows)
-    if not settings.observed and settings.kind != "contact":
-        if observation.take_turns(coded.rows) and observation.show_their_time(coded.rows):
-            return {"observed": "focal"}
-        observation.require_continuous(coded.rows, shared)
-    gaps: list[tuple[str | None, int, int]] = [(None, start, end) for start, end in shared.rows()]
-    # An animal that stops eating or moving is news, and no gap. One that meets nobody for days has a flat battery.
-    gaps += observation.dropouts(coded.rows, shared) if settings.kind == "contact" else []
-    texts = (timeline.clock_text(np.array(edges), timezone) for _, *edges in gaps)
-    entries = [
-        {"from": a, "until": b} | ({"animal": gap[0]} if gap[0] else {})
-        for gap, (a, b) in zip(gaps, texts, strict=True)
-    ]
-    return {"observed": "continuous", "gaps": entries}
-
-
 def _only_levels(coded: Coded) -> bool:
     """A level has no value between its rows, so they are its observed time."""
     return bool((coded.rows["kind"] == "level").all())
 
 
+def likely_observation(settings: Behaviours, coded: Coded, timezone: str, headed_focal: bool = False) -> dict[str, Any]:
+    """The `observed` and `gaps` that a source's rows suggest, unless its files or its mapping know better.
+
+    `headed_focal` says that one of the table's headings speaks of a focal animal.
+    """
+    if settings.observed not in (None, "continuous") or coded.sessions is not None:
+        return {}
+    if headed_focal and not settings.observed:
+        observation.require_filled(coded.rows, "it is a table of focals whose rows do not fill their time")
+        return {"observed": "focal"}
+    if _only_levels(coded):
+        return {}
+    shared = observation.silences(coded.rows)
+    if not settings.observed and settings.kind != "contact":
+        if observation.take_turns(coded.rows):
+            observation.require_filled(coded.rows, "the animals' rows come in turns, as if one was watched at a time")
+            return {"observed": "focal"}
+        observation.require_continuous(coded.rows, shared)
+    gaps: list[tuple[str | None, int, int]] = [(None, start, end) for start, end in shared.rows()]
+    # An animal that stops eating or moving is news, and no gap. One that meets nobody for days has a flat battery.
+    if settings.kind == "contact":
+        gaps += observation.dropouts(coded.rows, shared)
+    entries = []
+    for animal, *edges in gaps:
+        since, until = timeline.clock_text(np.array(edges), timezone)
+        entries.append({"from": since, "until": until} | ({"animal": animal} if animal else {}))
+    return {"observed": "continuous", "gaps": entries}
+
+
 def _renamed(column: pl.Series, settings: Behaviours, known: Sequence[str]) -> pl.Series:
+    """Animals under the names that the entry gives them, in the `known` spelling, and without a spreadsheet's .0."""
     given = {key(label): name for label, name in settings.animals.items()}
     names = {
         n: given.get(key(n)) or given.get(number_of(n) or "") or re.sub(r"^(\d+)\.0$", r"\1", n)
@@ -102,7 +114,7 @@ def _recipients(column: pl.Series, settings: Behaviours, known: Sequence[str]) -
     if not column.count():
         return column
     familiar = {key(name) for name in (*known, *settings.animals)}
-    lists = {cell: events.names(cell, familiar) for cell in column.drop_nulls().unique()}
+    lists = {cell: events.split_recipients(cell, familiar) for cell in column.drop_nulls().unique()}
     typed = pl.Series([name for names in lists.values() for name in names], dtype=pl.String)
     own = dict(zip(typed, _renamed(typed, settings, known), strict=True))
     cells = {cell: events.SEPARATOR.join(dict.fromkeys(own[n] for n in names)) or None for cell, names in lists.items()}
@@ -131,14 +143,14 @@ def _name_animals(coded: Coded, settings: Behaviours, known: Sequence[str], igno
 
 def _listed_sessions(path: Path, settings: Behaviours, timezone: str, animals: list[str]) -> Iterator[pl.DataFrame]:
     """A table of sessions. A row that names no animal is for all."""
-    plain = Table(date_order=settings.date_order, start=settings.start)
     known = {key(animal): animal for animal in animals}
-    for (cell,), rows in husbandry.sessions(path, plain, timezone).partition_by("animal", as_dict=True).items():
+    for (cell,), rows in husbandry.sessions(path, settings, timezone).partition_by("animal", as_dict=True).items():
         for name in (split_names(cell, known) if cell else None) or animals:
             yield rows.with_columns(animal=pl.lit(known.get(key(name), name.strip())))
 
 
 def _sessions(coded: Coded, settings: Behaviours, base: Path, timezone: str) -> pl.DataFrame:
+    """When each animal was observed, as the entry's `observed` says, or else the files themselves."""
     rows = observation.everyone(coded.rows, settings.kind == "contact")
     mode = (settings.observed or "").lower()
     if mode == "continuous":
@@ -150,8 +162,8 @@ def _sessions(coded: Coded, settings: Behaviours, base: Path, timezone: str) -> 
         hidden = labelled(rows, settings.unobserved)["label"].unique().to_frame()
         return conform(rows.join(hidden, "label", "anti"), SESSIONS)
     if settings.observed and (base / settings.observed).is_file():
-        animals, zone = rows["animal"].unique().to_list(), settings.timezone or timezone
-        return stack(_listed_sessions(base / settings.observed, settings, zone, animals), SESSIONS)
+        animals = rows["animal"].unique().to_list()
+        return stack(_listed_sessions(base / settings.observed, settings, timezone, animals), SESSIONS)
     if coded.sessions is not None and not mode:
         return coded.sessions.drop_nulls("animal")
     raise InputError(
@@ -174,7 +186,7 @@ def _named_gaps(settings: Behaviours, animals: list[str]) -> list[Gap]:
 
 
 def read(study: Study, base: Path, known: Sequence[str], guess: bool = False) -> list[Source]:
-    """`known` are the animals named so far, whose spelling wins. `guess` takes `proposed` observed time."""
+    """`known` are the animals named so far, whose spelling wins. With `guess`, observed time need not be stated."""
     found: list[Source] = []
     taken: Counter[str] = Counter()
     known, ignored = list(known), {key(name) for name in study.ignored}
@@ -182,11 +194,12 @@ def read(study: Study, base: Path, known: Sequence[str], guess: bool = False) ->
         settings, files, coded = read_files(entry, base, study.timezone, [*known, *study.ignored])
         if guess and not entry.observed:
             settings = Behaviours.model_validate(
-                settings.model_dump(by_alias=True) | proposed(settings, coded, study.timezone)
+                settings.model_dump(by_alias=True) | likely_observation(settings, coded, study.timezone)
             )
         name = settings.name or Path(settings.file[0]).name
         taken[name] += 1
-        name += f" ({taken[name]})" * (taken[name] > 1)
+        if taken[name] > 1:
+            name += f" ({taken[name]})"
         _name_animals(coded, settings, known, ignored)
         usual = settings.label or ("contact" if settings.kind == "contact" else clip_name(files[0]))
         earlier = [label for source in found for label in source.coded.rows["label"].unique()]

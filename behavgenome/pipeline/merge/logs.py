@@ -38,6 +38,7 @@ class Logs(NamedTuple):
 
 
 def _mapped(path: Path, mapping: mappings.Mapping, settings: Table, timezone: str, words: Words) -> Log:
+    """A log with columns of its own, whose rows are judged as any other log's are."""
     coded = mapped.read(path, mapping, settings, timezone, "", "state")
     verdicts, unread, named = [], [], {column.heading for column in coded.unread}
     for sheet in mapping.sheets(path, sheet=settings.sheet):
@@ -45,7 +46,7 @@ def _mapped(path: Path, mapping: mappings.Mapping, settings: Table, timezone: st
         found, titles = statuses.read(sheet, roles, words)
         verdicts.append(found)
         sheet.used.update(roles)
-        columns = husbandry.unread(sheet, coded.rows.filter(origin=sheet.origin), titles)
+        columns = husbandry.unread_columns(sheet, coded.rows.filter(origin=sheet.origin), titles)
         unread += [c for c in columns if c.heading in named or c.values]  # others were mapped to dummy
     aside = [f"{path.name}: {rows:,} rows set aside ({why})." for why, rows in (+coded.set_aside).items()]
     return Log(husbandry.judged(coded.rows, stack(verdicts, VERDICTS)), unread, [*coded.notes, *aside])
@@ -57,13 +58,17 @@ def _files(settings: Table, base: Path, timezone: str, words: Words) -> Iterator
     zone = settings.timezone or timezone
     for file in find_files(settings.file, base):
         path = base / file
-        log = _mapped(path, mapping, settings, zone, words) if mapping else husbandry.log(path, settings, zone, words)
+        if mapping:
+            log = _mapped(path, mapping, settings, zone, words)
+        else:
+            log = husbandry.read_log(path, settings, zone, words)
         if log.rows["axis"].is_not_null().any():
             raise InputError("the times have no date", 'Say when they count from: start = "2022-05-12 09:00"', file)
         yield log._replace(rows=log.rows.with_columns(pl.col("label").fill_null(file.stem), source=pl.lit(file.name)))
 
 
 def _events(settings: Events, study: Study, base: Path) -> Log:
+    """One [[events]] entry. A label that is nearly one of those under `away` is a fault of its rows."""
     words = Words(settings.done, settings.not_done, study.ignored_columns, settable=True)
     log = husbandry.joined(list(_files(settings, base, study.timezone, words)), LOG)
     rows, notes = log.rows, list(log.notes)
@@ -118,6 +123,5 @@ def session_tables(watched: Sequence[Source], base: Path, timezone: str) -> Log:
     found = {}
     for settings in (source.settings for source in watched):
         if settings.observed and (path := base / settings.observed).is_file():
-            plain = Table(date_order=settings.date_order, start=settings.start)
-            found[path] = husbandry.session_log(path, plain, settings.timezone or timezone)
+            found[path] = husbandry.read_session_log(path, settings, timezone)
     return husbandry.joined(list(found.values()), JUDGED)

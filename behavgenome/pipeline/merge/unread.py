@@ -18,6 +18,7 @@ from behavgenome.core.study import Study
 from behavgenome.core.tables import Unread
 from behavgenome.pipeline.jobs import ClipResult
 from behavgenome.pipeline.merge.coded_sources import Source
+from behavgenome.readers.animals_table import SPECIES
 from behavgenome.readers.tabular.sheet import heading
 from behavgenome.sampling.events import split_names
 
@@ -26,11 +27,12 @@ Names = Mapping[str, Collection[str]]  # under "animal" and "cage"
 _WHICH = r"(_?(id|name|no|nr|num|number|code|tag))*"
 # Headings that say it by themselves, and those that say it if a single cell is one of the study's names.
 _SURE = {
-    "animal": "(focal_)?(animal|subject|individual|monkey|macaque|marmoset|baboon|primate|nhp|mouse|rat|fish|cow|pig"
-    f"|sheep|goat|horse|dog|cat|rabbit|ferret|bird|hen|ear_?tag|tattoo|rfid|microchip){_WHICH}",
+    "animal": f"(focal_)?(animal|subject|individual|{SPECIES}|marmoset|primate|nhp|rabbit|ferret"
+    f"|ear_?tag|tattoo|rfid|microchip){_WHICH}",
     "cage": f"(home_?)?(cage|tank|pen|enclosure|aquarium|aviary){_WHICH}",
 }
 _LIKELY = {"animal": f"(id|name|tag|chip|focal|patient){_WHICH}", "cage": f"(box|room|stall|arena|chamber){_WHICH}"}
+# Headings under which a name or a number matches one of the study's by chance: of a person, or of a quantity.
 _PERSON = re.compile(
     r"\b(by|initials?|inits?|tech|technicians?|staff|operator|observer|vet|veterinarian|surgeon|ana?esthetist|nurse"
     r"|keeper|carer|caretaker|handler|experimenter|researcher|investigator|person|personnel|responsible|user|author"
@@ -78,6 +80,7 @@ def _key(name: str) -> str:
 
 
 def _holds_names(title: str, role: str, cells: Iterable[str], known: set[str], given: frozenset[str]) -> bool:
+    """Whether a column may say which animal or cage (the `role`) each row is about, by its heading and its cells."""
     values = {_key(name) for cell in cells for name in split_names(cell, known) or ()}
     ours, name, words = values & known, heading(title)[0], re.sub(r"[^\w%]+|_", " ", key(title))
     words += " " + name.replace("_", " ")

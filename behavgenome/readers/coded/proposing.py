@@ -10,18 +10,18 @@ import polars as pl
 from behavgenome.core.errors import listing, quote
 from behavgenome.core.names import key
 from behavgenome.readers import husbandry
+from behavgenome.readers.animals_table import SPECIES
 from behavgenome.readers.tabular import sheet as cells
 from behavgenome.readers.tabular import sheets
 from behavgenome.readers.tabular.sheet import Sheet, heading
 
-_SPECIES = "mouse|rat|cow|calf|pig|sow|sheep|goat|horse|dog|cat|hen|bird|fish|fly|monkey|macaque|chimp|baboon"
-_WHO = f"(?:id|ind|indiv|individual|animal|subject|{_SPECIES})"
+_WHO = f"(?:id|ind|indiv|individual|animal|subject|{SPECIES}|calf|sow|fly|chimp)"
 _NUMBERED = "(?:_?(?:id|name|number|no|nr|num|tag|file))?"
 _PEOPLE = "observer|coder|rater|scorer|experimenter|technician|initials"
 _NOT_ANIMALS = f"(?!{_PEOPLE}|session|trial|video|obs|event|row|record|study|behav|group|camera|cage)"
 _ANY_TIME = ".*_time"  # as likely a reaction time as a start
 # For each role, the headings in the order of trust.
-_OWN = {
+_HEADINGS = {
     "start": ["t", "onset", ".*start.*", ".*begin.*", ".*stamp.*", _ANY_TIME],
     "end": ["offset", "(?!friend|weekend).*end(_?t|_?time)?", "end_(?!date).*", ".*stop.*"],
     "label": ["behaviou?rs?(_.*)?", "action", "act", "state", "nature", "code", "category"],
@@ -54,7 +54,7 @@ def is_behavioural(row: list[str]) -> bool:
 def roles_by_name(names: list[str]) -> dict[int, str]:
     roles: dict[int, str] = {}
     listed = {role: aliases for role, aliases in husbandry.COLUMNS.items() if role != "status"}
-    for role, patterns in (("label", ["behaviou?r"]), ("phase", ["phase"]), *listed.items(), *_OWN.items()):
+    for role, patterns in (("label", ["behaviou?r"]), ("phase", ["phase"]), *listed.items(), *_HEADINGS.items()):
         ranked = (at for pattern in patterns for at, name in enumerate(names) if re.fullmatch(pattern, name))
         if role not in roles.values() and (at := next((at for at in ranked if at not in roles), None)) is not None:
             roles[at] = role
@@ -75,7 +75,7 @@ def _is_vague_start(sheet: Sheet, roles: dict[int, str], columns: list[pl.Series
     """Whether the start holds no clock times, and is only called some kind of time."""
     if (at := _column(roles, "start")) is None or columns[at].head(1000).str.contains(r"\d:\d\d").any():
         return False
-    known = [*husbandry.COLUMNS["start"], *(pattern for pattern in _OWN["start"] if pattern != _ANY_TIME)]
+    known = [*husbandry.COLUMNS["start"], *(pattern for pattern in _HEADINGS["start"] if pattern != _ANY_TIME)]
     return not any(re.fullmatch(pattern, sheet.names[at]) for pattern in known)
 
 

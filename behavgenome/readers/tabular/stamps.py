@@ -74,7 +74,9 @@ def scale(
         return Scale(SECOND / fps)
     if unit == "frames":
         raise InputError(f"{quote(title)} counts frames", GIVE_FPS, sheet.origin)
-    problem = f"{quote(title)} could count seconds or frames" + ", but not from 1970" * (times == "epoch")
+    problem = f"{quote(title)} could count seconds or frames"
+    if times == "epoch":
+        problem += ", but not from 1970"
     raise InputError(problem, 'Set times = "seconds" or "frames" (with convert, --times)', sheet.origin)
 
 

@@ -1,12 +1,12 @@
-"""Which files to write, and putting them in place."""
+"""`pergola`: which tracks to write, and under which names."""
 
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from functools import partial
 from operator import call
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import polars as pl
@@ -17,14 +17,16 @@ from behavgenome.core.names import file_name, natural, pick
 from behavgenome.readers.coded import isatab
 from behavgenome.readers.tabular import mapping as mappings
 from behavgenome.sampling import windows
+from behavgenome.store.files import aside
+from behavgenome.store.output import Location
 from behavgenome.workflow.compat import rows, writers
 from behavgenome.workflow.compat.options import Options
 
-Location = str | os.PathLike[str]
 _LONGEST_NAME = 100
 
 
 def _to_join(names: Sequence[str], options: Options) -> list[str]:
+    """The tracks that -r, -a or -l makes into one."""
     if options.range:
         if not (found := re.fullmatch(r"(\d+)(?:-(\d+))?", options.range)):
             raise InputError(f"{quote(options.range)} is not a range", "Write it like 1-4")
@@ -59,11 +61,9 @@ def _name(prefix: str | None, track: str, label: str, suffix: str) -> str:
     name = f"{prefix}.{track}_{label}" if prefix else f"tr_{track}_dt_{label}"
     if len(name) + len(suffix) + 1 < _LONGEST_NAME:
         return f"{name}.{suffix}"
-    return (
-        f"{prefix}.{file_name(f'{track}_{label}')}.{suffix}"
-        if prefix
-        else f"tr_{file_name(track)}_dt_{file_name(label)}.{suffix}"
-    )
+    if prefix:
+        return f"{prefix}.{file_name(f'{track}_{label}')}.{suffix}"
+    return f"tr_{file_name(track)}_dt_{file_name(label)}.{suffix}"
 
 
 def _inputs(paths: Sequence[Path], prefix: str | None) -> Iterator[tuple[Path, str | None]]:
@@ -73,42 +73,73 @@ def _inputs(paths: Sequence[Path], prefix: str | None) -> Iterator[tuple[Path, s
         listed = isatab.is_investigation(path)
         found += [file.path for file in isatab.data_files(path)] if listed else [path]
     for number, path in enumerate(found, 1):
-        yield path, prefix if len(found) == 1 else f"{prefix}_{number}" if prefix else path.stem
+        if len(found) == 1:
+            yield path, prefix
+        else:
+            yield path, f"{prefix}_{number}" if prefix else path.stem
 
 
 def pergola(
     input: Location | Iterable[Location], mapping_file: Location, folder: Location = ".", **flags: Any
 ) -> list[Path]:
-    """Do what Pergola's command does, with its long option names as keywords. Returns the files written in `folder`."""
+    """Do what Pergola's command does, and write the same files.
+
+    Parameters
+    ----------
+    input : path or list of paths
+        Tables, workbooks, ISA-Tab investigations or JAABA files.
+    mapping_file : path or str
+        A mapping file, or the name of a ready-made one.
+    folder : path
+        Where to write. Of the files in it, only earlier outputs of this kind are ever replaced.
+    **flags
+        Pergola's options under their long names, such as `format="bedGraph"`, `window_size=1800` and `tracks=[1, 2]`.
+
+    Returns
+    -------
+    list of pathlib.Path
+        The files written. If anything goes wrong, none is.
+
+    Notes
+    -----
+    A row with no time, track, data type or value is an error. As in Pergola, a window with no rows is 0 even if
+    nothing was being recorded, so a mean over windows is too low where a recording has gaps. `convert` leaves such
+    time without a value.
+
+    Examples
+    --------
+    >>> import behavgenome
+    >>> from pathlib import Path
+    >>> _ = Path("meals.csv").write_text("CAGE,StartT,EndT,Nature,Value\\n1,0,30,food,0.5\\n1,50,70,food,0.2\\n")
+    >>> track, *_ = behavgenome.pergola("meals.csv", "phecomp", "meals", format="bedGraph", window_size=60)
+    >>> track.name
+    'tr_1_dt_food.bedGraph'
+    >>> track.read_text().splitlines()[1].split()
+    ['chr1', '0', '60', '0.6']
+    """
     options, mapping, folder = Options(**flags), mappings.read(os.fspath(mapping_file)), Path(folder)
     colours = writers.read_colours(Path(options.color_file)) if options.color_file else {}
     paths = [Path(path) for path in ([input] if isinstance(input, str | os.PathLike) else input)]
-    folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=folder, prefix=".behavgenome-") as scratch:
-        staged: dict[Path, Path] = {}
+    written: dict[Path, Path] = {}
+    with ExitStack() as drafts:  # no file takes its name until all are whole
 
-        def aside(name: str) -> Path:
-            if folder / name in staged:
+        def draft(name: str) -> Path:
+            path = folder / name
+            if path in written:
                 raise InputError(f"two tracks would both be {quote(name)}", "Give the outputs a prefix, with -o")
-            return staged.setdefault(folder / name, Path(scratch, str(len(staged))))
+            if os.path.lexists(path) and not writers.is_replaceable(path):
+                problem = "is in the way of an output, and is not one of Pergola's"
+                raise InputError(problem, "Move it, or work elsewhere", path)
+            return written.setdefault(path, drafts.enter_context(aside(path)))
 
         end = size = 0
         for path, prefix in _inputs(paths, options.output_file_name):
             found = rows.read(path, mapping, options)
             end, size = max(end, found.last), max(size, found.size)
-            tracks = _tracks(found.table, options)
-            places = [aside(_name(prefix, *names, options.format)) for names in tracks]
             write = partial(writers.write_track, rows=found, options=options, colours=colours)
-            jobs = [partial(write, place, *track) for place, track in zip(places, tracks.items(), strict=True)]
+            tracks = _tracks(found.table, options).items()
+            jobs = [partial(write, draft(_name(prefix, *names, options.format)), names, own) for names, own in tracks]
             list(threads.each(call, jobs))
-        shared = (
-            *(() if options.no_genome else writers.genome(size)),
-            *(() if options.no_phases else writers.phases(end, options)),
-        )
-        for name, content in shared:
-            aside(name).write_bytes(content)
-        for path in (path for path in staged if os.path.lexists(path) and not writers.is_replaceable(path)):
-            raise InputError(
-                "is in the way of an output, and is not one of Pergola's", "Move it, or work elsewhere", path
-            )
-        return [written.replace(path) for path, written in staged.items()]
+        for name, content in writers.shared_files(size, end, options):
+            draft(name).write_bytes(content)
+    return list(written)

@@ -44,7 +44,9 @@ def _whole(sheet: Sheet, table: pl.DataFrame, name: str, factor: float) -> pl.Se
     scaled = table[name].to_numpy() * factor
     rounded = np.rint(scaled)
     if not (rounded == scaled).all() or np.abs(rounded).max(initial=0) > 2**53:
-        problem = f"the {name} {{{name}}} is too large" + f" when multiplied by {factor:g}" * (factor != 1)
+        problem = f"the {name} {{{name}}} is too large"
+        if factor != 1:
+            problem += f" when multiplied by {factor:g}"
         sheet.refuse(table, np.abs(rounded) > 2**53, problem, "Correct it, or use a smaller -mi")
         right = np.isclose(scaled, rounded, rtol=1e-15, atol=1e-6)
         remedy = "Correct it, or multiply the times, as with -mi 1000"
@@ -100,21 +102,17 @@ def read(path: Path, mapping: Mapping, options: Options) -> Rows:
     table = table.with_columns(
         pl.lit(usual).alias(n) for n, usual in (("track", "1"), ("label", "a")) if n not in table
     )
-    first, last = table.select(
-        pl.col("start").min(), pl.nth(table.get_column_index("end" if "end" in table else "start")).max().alias("last")
-    ).row(0)
+    first, last = table.select(first=pl.min("start"), last=pl.max("end" if "end" in table else "start")).row(0)
     if options.relative_coord:
         table, first, last = table.with_columns(pl.col("^(start|end)$") - first), 0, last - first
     elif first < 0:
         raise InputError(f"the first time is {first}, before the chromosome starts", "Add -e", path)
     table = table if "end" in table else _with_ends(table, options.interval_step)
     table = table.with_columns(end=pl.max_horizontal("end", pl.col("start") + 1))
-    # Pergola's chromosome runs this far past the data.
-    limit = (
-        last + round((options.interval_step or 1) * factor)
-        if options.max_time is None
-        else round(options.max_time * factor)
-    )
+    if options.max_time is None:
+        limit = last + round((options.interval_step or 1) * factor)  # Pergola's chromosome runs a step past the data
+    else:
+        limit = round(options.max_time * factor)
     first = first if options.min_time is None else round(options.min_time * factor)
     if first >= limit:
         raise InputError(
@@ -123,6 +121,5 @@ def read(path: Path, mapping: Mapping, options: Options) -> Rows:
     if options.min_time is not None or options.max_time is not None:
         table = table.filter(pl.col("start") >= first, pl.col("end") <= limit)
     last = max(last, table["end"].to_numpy().max(initial=0)) if options.max_time is None else limit
-    return Rows(
-        table.select("track", "label", "start", "end", "value", "typed"), first, last, limit + 2 + options.intervals_gen
-    )
+    size = limit + (3 if options.intervals_gen else 2)  # as Pergola has it
+    return Rows(table.select("track", "label", "start", "end", "value", "typed"), first, last, size)

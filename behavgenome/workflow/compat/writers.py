@@ -21,7 +21,7 @@ from behavgenome.workflow.compat.rows import Rows
 
 Colours = Mapping[str, tuple[int, ...]]
 CHROM = "chr1"
-LONGEST_FASTA = 250_000_000
+_LONGEST_FASTA = 250_000_000
 _MOST_WINDOWS = 50_000_000
 _HALF_DAY = 43_200
 _PHASES = 'track name="phases" description="Track annotating phases of the experiment" visibility=2 color=0,0,255 '
@@ -53,7 +53,7 @@ def read_colours(path: Path) -> Colours:
     return colours
 
 
-def _tab(table: pl.DataFrame, file: BinaryIO) -> None:
+def _write_tabbed(table: pl.DataFrame, file: BinaryIO) -> None:
     table.write_csv(file, separator="\t", include_header=False, quote_style="never")
 
 
@@ -69,39 +69,43 @@ def _windowed(table: pl.DataFrame, rows: Rows, options: Options, width: int) -> 
     return found.with_columns(typed=value.cast(pl.String).str.strip_suffix(".0"))
 
 
+def _write_track_line(file: BinaryIO, name: str, style: str, options: Options) -> None:
+    if not options.no_track_line:
+        file.write(f'track name="{name}" {style} priority=20\n'.encode())
+
+
+def _coloured(table: pl.DataFrame, colours: Colours) -> pl.DataFrame:
+    """Each row's `rgb`: its data type's colour, darker for a higher value."""
+    low, high = table.select(low=pl.col("value").min(), high=pl.col("value").max()).row(0)
+    shade = (pl.col("value") - low) / (high - low) if high != low else pl.lit(1.0)
+    return table.with_columns(rgb=bed.colours(table.select("label", shade=shade), base=colours))
+
+
 def write_track(
     path: Path, names: tuple[str, str], table: pl.DataFrame, rows: Rows, options: Options, colours: Colours
 ) -> None:
-    with path.open("wb") as file:
-        _write_track(file, names, table, rows, options, colours)
-
-
-def _write_track(
-    file: BinaryIO, names: tuple[str, str], table: pl.DataFrame, rows: Rows, options: Options, colours: Colours
-) -> None:
     """One track. `names` are its own and its data type's."""
     track, label = map(bed_name, names)
-    if options.format == "bedGraph":
-        tints = shades(colours.get(names[1]) or colour(names[1]))
-        style = f'description="{track}_{label}" visibility=full color={tints[-2]} altColor={tints[-1]}'
-        file.write(b"" if options.no_track_line else f'track name="{track}_{label}" {style} priority=20\n'.encode())
-        table = _windowed(table, rows, options, options.window_size) if options.window_size else table
-        return _tab(table.select(pl.lit(CHROM), "start", "end", "typed"), file)
-    low, high = table["value"].min(), table["value"].max()
-    shade = (pl.col("value") - low) / (high - low) if high != low else pl.lit(1.0)  # type: ignore[operator]
-    table = table.with_columns(rgb=bed.colours(table.select("label", shade=shade), base=colours))
-    if options.format == "gff":
-        file.write(gff.header({CHROM: rows.size}))
-        named = ["label"] * options.bed_label
-        return gff.write(table.select("start", "end", *named, "rgb", chrom=pl.lit(CHROM), value="typed"), file)
-    style = f'description="{track} {label}" visibility=2 itemRgb="On"'
-    file.write(b"" if options.no_track_line else f'track name="{track}_{label}" {style} priority=20\n'.encode())
-    name = bed.names(table["label"]) if options.bed_label else pl.lit(".").alias("label")
-    columns = pl.lit(CHROM), "start", "end", name, "typed", pl.lit("+").alias("strand")
-    return _tab(table.select(*columns, thick="start", thin="end", colour="rgb"), file)
+    with path.open("wb") as file:
+        if options.format == "bedGraph":
+            tints = shades(colours.get(names[1]) or colour(names[1]))
+            style = f'description="{track}_{label}" visibility=full color={tints[-2]} altColor={tints[-1]}'
+            _write_track_line(file, f"{track}_{label}", style, options)
+            table = _windowed(table, rows, options, options.window_size) if options.window_size else table
+            _write_tabbed(table.select(pl.lit(CHROM), "start", "end", "typed"), file)
+        elif options.format == "gff":
+            file.write(gff.header({CHROM: rows.size}))
+            kept = ["start", "end", "label", "rgb"] if options.bed_label else ["start", "end", "rgb"]
+            gff.write(_coloured(table, colours).select(*kept, chrom=pl.lit(CHROM), value="typed"), file)
+        else:
+            style = f'description="{track} {label}" visibility=2 itemRgb="On"'
+            _write_track_line(file, f"{track}_{label}", style, options)
+            name = bed.names(table["label"]) if options.bed_label else pl.lit(".").alias("label")
+            columns = pl.lit(CHROM), "start", "end", name, "typed", pl.lit("+").alias("strand")
+            _write_tabbed(_coloured(table, colours).select(*columns, thick="start", thin="end", colour="rgb"), file)
 
 
-def phases(end: int, options: Options) -> Iterator[tuple[str, bytes]]:
+def _phases(end: int, options: Options) -> Iterator[tuple[str, bytes]]:
     """Twelve-hour phases from 0. With a shift, the first lasts only that long."""
     half, shift = (round(seconds * options.multiply_intervals) for seconds in (_HALF_DAY, options.shift))
     if end // max(half, 1) > 1_000_000:
@@ -119,10 +123,14 @@ def phases(end: int, options: Options) -> Iterator[tuple[str, bytes]]:
         yield name, (head + "".join(lines)).encode()
 
 
-def genome(size: int) -> Iterator[tuple[str, bytes]]:
-    yield "chrom.sizes", f"{CHROM}\t{size}\n".encode()
-    if size <= LONGEST_FASTA:
-        yield f"{CHROM}.fa", b">%b\n%b\n" % (CHROM.encode(), b"N" * size)
+def shared_files(size: int, end: int, options: Options) -> Iterator[tuple[str, bytes]]:
+    """The name and content of each file of the genome, which is `size` long, and of the phases up to `end`."""
+    if not options.no_genome:
+        yield "chrom.sizes", f"{CHROM}\t{size}\n".encode()
+        if size <= _LONGEST_FASTA:
+            yield f"{CHROM}.fa", b">%b\n%b\n" % (CHROM.encode(), b"N" * size)
+    if not options.no_phases:
+        yield from _phases(end, options)
 
 
 def is_replaceable(path: Path) -> bool:

@@ -1,1 +1,1 @@
-"""`init`: from a look at a user's files to a study file."""
+"""`init`, in four steps: survey the files, propose settings, give them a trial, and write the draft."""

@@ -4,7 +4,6 @@ import os
 import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,12 +15,15 @@ import tzlocal
 from behavgenome.core.errors import InputError, counted, listing
 from behavgenome.core.names import key
 from behavgenome.core.settings import check_timezone
-from behavgenome.core.study import Events, Study
-from behavgenome.readers import husbandry, study_file
+from behavgenome.core.study import Study
+from behavgenome.readers import study_file
+from behavgenome.readers.trackers import formats as trackers
 from behavgenome.sampling.events import split_names
 from behavgenome.store.output import Location
-from behavgenome.workflow.drafting.propose import Proposal, Question, name_tables, propose, propose_sources, try_draft
+from behavgenome.workflow.drafting import propose
+from behavgenome.workflow.drafting.propose import BehaviourProposal, Proposal, Question, RecordingProposal
 from behavgenome.workflow.drafting.survey import Survey, survey
+from behavgenome.workflow.drafting.trial import try_draft
 from behavgenome.workflow.files import as_paths, given
 
 _COMMENTS = {
@@ -38,12 +40,34 @@ _COMMENTS = {
     "observed": '"continuous" (no row means that it did not happen), "focal", "rows", or a table of sessions',
     "keypoints": "those that never move are left out as landmarks",
 }
+# Settings that are written as comments, for the user to switch on.
 _OFFERS = {
     "fps": "30",
     "start": '"2022-05-12 09:00"  # if the files\' names do not give it',
     "px_per_cm": "12.5  # gives centimetres; change moving_speed to match",
 }
-_FORMAT_OFFERS = {"yolo": {"frame_size": "[1280, 720]", "vid_stride": "1  # as it was given to ultralytics"}}
+
+
+@dataclass(frozen=True, repr=False)
+class Draft:
+    """A study file that `init` wrote, what it found, and what is left for the user to settle or to check.
+
+    It is `ready` if it ran in a trial and there is no open question.
+    """
+
+    path: Path
+    found: list[str]
+    to_do: list[str]
+    ready: bool
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def __repr__(self) -> str:
+        lines = [*self.found, f"Wrote {self.path}"]
+        if self.to_do:
+            lines += ["", "Before you run it:" if self.ready else "It is not ready. Settle these first:"]
+        return "\n".join([*lines, *(f"  - {step}" for step in self.to_do)])
 
 
 def _value(value: Any) -> str:
@@ -60,7 +84,7 @@ def _line(name: str, value: Any, comment: str | None = None) -> str:
     return f"{name} = {_value(value)}" + (f"  # {comment}" if comment else "")
 
 
-def _recording(proposal: Proposal) -> Iterator[str]:
+def _recording(proposal: RecordingProposal) -> Iterator[str]:
     yield from ("", "[[recordings]]  # one cage over one period; repeat for more")
     speed = f"{proposal.unit}/s; above the jitter of a still animal in these files, and in those of like cameras"
     yield from (
@@ -69,11 +93,11 @@ def _recording(proposal: Proposal) -> Iterator[str]:
     yield from (f"# {_line(name, value)}" for name, value in proposal.offers.items())
     if proposal.problem and "stable_ids" in proposal.problem.remedy:
         yield f"# {_line('stable_ids', True)}"
-    offers = _OFFERS | _FORMAT_OFFERS.get(proposal.settings["format"], {})
+    offers = {**_OFFERS, **trackers.named(proposal.settings["format"]).offers}
     yield from (f"# {name} = {example}" for name, example in offers.items() if name not in proposal.settings)
 
 
-def _behaviours(proposal: Proposal) -> Iterator[str]:
+def _behaviours(proposal: BehaviourProposal) -> Iterator[str]:
     yield from ("", "[[behaviours]]  # what the animals were seen or sensed to do")
     yield from (_line(name, value) for name, value in proposal.settings.items() if name != "gaps")
     if proposal.problem and "observed" not in proposal.settings:
@@ -100,11 +124,11 @@ def _questions(questions: Sequence[Question]) -> Iterator[str]:
         yield from ("questions = [", *(f"  {_value(text)}," for text in guessed), "]", "")
 
 
-def render(
+def _study_text(
     base: Path,
     timezone: str,
-    proposals: Sequence[Proposal],
-    sources: Sequence[Proposal],
+    recordings: Sequence[RecordingProposal],
+    behaviours: Sequence[BehaviourProposal],
     found: Survey,
     questions: Sequence[Question] = (),
     bin_ms: int = 0,
@@ -114,56 +138,29 @@ def render(
         _line("name", base.resolve().name or "study"),
         _line("timezone", timezone),
         *_questions(questions),
-        *([_line("bin_ms", bin_ms)] if bin_ms > Study.model_fields["bin_ms"].default else []),
+    ]
+    if bin_ms > Study.model_fields["bin_ms"].default:
+        lines.append(_line("bin_ms", bin_ms))
+    lines += [
         '# lights = { on = "07:00", off = "19:00" }',
         '# ignored = ["NAME"]  # animals and cages in the log that are not in this study',
         *(_line("animals", file.as_posix(), "groups and other factors") for file in found.others["animals"][:1]),
-        *(line for proposal in proposals for line in _recording(proposal)),
-        *(line for proposal in sources for line in _behaviours(proposal)),
+        *(line for proposal in recordings for line in _recording(proposal)),
+        *(line for proposal in behaviours for line in _behaviours(proposal)),
     ]
     for file in found.others["events"]:
         lines += ["", "[[events]]  # what was done to the animals", _line("file", file.as_posix())]
         lines.append('# away = ["surgery"]  # events during which the animal is out of its cage')
     for file in found.others["zones"]:
-        lines += _zones(file, {camera for proposal in proposals for camera in proposal.cameras})
+        lines += _zones(file, {camera for proposal in recordings for camera in proposal.cameras})
     for file in found.others["ratings"]:
         lines += ["", "[[ratings]]  # of personality", _line("file", file.as_posix())]
     return "\n".join(lines) + "\n"
 
 
-_WHOLE_BYTES = 50 * 2**20  # of tracker files; of more than this, a sample is tried
-
-
-@dataclass(frozen=True, repr=False)
-class Draft:
-    """A study file that `init` wrote, what it found, and what is left for the user to settle or to check.
-
-    It is `ready` if it ran in a trial and there is no open question.
-    """
-
-    path: Path
-    found: list[str]
-    to_do: list[str]
-    ready: bool
-
-    def __fspath__(self) -> str:
-        return str(self.path)
-
-    def __repr__(self) -> str:
-        lines = [*self.found, f"Wrote {self.path}"]
-        if self.to_do:
-            lines += ["", "Before you run it:" if self.ready else "It is not ready. Settle these first:"]
-        return "\n".join([*lines, *(f"  - {step}" for step in self.to_do)])
-
-
-def _logs(found: Survey, base: Path, timezone: str) -> Iterator[tuple[Path, pl.DataFrame]]:
-    for file in found.others["events"]:
-        with suppress(InputError):  # the trial reports it
-            yield base / file, husbandry.log(base / file, Events(), timezone).rows
-
-
 def _strangers(path: Path, log: pl.DataFrame, proposals: Sequence[Proposal]) -> Iterator[str]:
-    rosters = [proposal.settings.get("animals", proposal.animals) for proposal in proposals]
+    """The animals and cages that a log names and the draft does not."""
+    rosters = [p.settings.get("animals", p.animals if isinstance(p, BehaviourProposal) else []) for p in proposals]
     ours = {
         "animal": [name for names in rosters for name in (names.values() if isinstance(names, Mapping) else names)],
         "cage": [proposal.settings.get("cage", "") for proposal in proposals],
@@ -176,51 +173,64 @@ def _strangers(path: Path, log: pl.DataFrame, proposals: Sequence[Proposal]) -> 
             yield f"{path.name} names {listing(strangers)}. Put those names under {setting}, or under ignored."
 
 
-def _logged_cage(found: Survey, base: Path, timezone: str) -> str | None:
-    """The cage of a study of one, if its logs name exactly one."""
-    logs = [log for _, log in _logs(found, base, timezone)]
-    cages = {
-        key(name): name for log in logs for cell in log["cage"].drop_nulls() for name in split_names(cell, ()) or []
-    }
-    return next(iter(cages.values())).strip() if len(cages) == 1 else None
-
-
-def _proposals(found: Survey, base: Path, timezone: str, settings: dict[str, Any]) -> Iterator[Proposal]:
-    if len(found.others["clips"]) == 1:
-        settings = {"clips": found.others["clips"][0].as_posix(), **settings}
-    whole = sum((base / file).stat().st_size for series in found.series for file in series.files) <= _WHOLE_BYTES
-    if len(found.series) == 1:
-        cage = given(cage=_logged_cage(found, base, timezone))
-        yield propose(found.series[0], base, timezone, cage | settings, "", whole)
-        return
-    for number, series in enumerate(found.series, 1):
-        yield propose(series, base, timezone, {"cage": f"cage_{number}", **settings}, f"cage_{number}_", whole)
-
-
 def _problems(stop: InputError, proposals: Sequence[Proposal], found: Survey, base: Path, timezone: str) -> list[str]:
     """What stops each part of a draft, where a run names only its first `stop`."""
     problems = [str(proposal.problem) for proposal in proposals if proposal.problem] or [str(stop)]
-    for path, log in _logs(found, base, timezone):
+    for path, log in found.logs(base, timezone):
         if str(stop.file).startswith(str(path)):
             problems += _strangers(path, log, proposals)
     return problems
 
 
 def _findings(found: Survey, base: Path) -> list[str]:
-    series = (*found.series, *found.behaviours)
+    series = (*found.recordings, *found.behaviours)
     lines = [f"Found {counted(len(s.files), s.format + ' file')} ({listing(s.patterns(base), 2)})" for s in series]
     lines += [f"Found {kind} in {listing(files)}" for kind, files in found.others.items() if files]
     skipped = [f"Skipped {os.path.normpath(base / file)}: {why}" for file, why in sorted(found.skipped.items())]
-    return lines + skipped[:10] + ([f"Skipped {len(skipped) - 10:,} more"] if len(skipped) > 10 else [])
+    if len(skipped) > 10:
+        skipped[10:] = [f"Skipped {len(skipped) - 10:,} more"]
+    return lines + skipped
 
 
 def init(
     paths: Location | Iterable[Location], out: Location = "study.toml", *, timezone: str | None = None, **recording: Any
 ) -> Draft:
-    """Look at files and folders, and write a study file for them. It never overwrites one.
+    """Look at files and folders, and write a commented study file for them.
 
     The draft is tried out, and a guess that would change a result becomes a question that keeps it from running.
-    Other keywords, such as `fps` and `animals`, go into each of its [[recordings]].
+
+    Parameters
+    ----------
+    paths : path or list of paths
+        Tracker files, tables of behaviour, logs and zone maps, or folders that hold them.
+    out : path
+        The study file to write, which must not exist. Proposed mappings are written beside it.
+    timezone : str, optional
+        The lab's, such as "Europe/London". By default this computer's, with a reminder to check it.
+    **recording
+        Keys of [[recordings]], such as `fps` and `animals`, for each recording. Those that [[behaviours]] has
+        too go into each source of behaviour.
+
+    Returns
+    -------
+    Draft
+        Its `path`, what was `found`, what is left `to_do`, and whether it is `ready`. It can be passed to `tracks`.
+
+    Notes
+    -----
+    A file that is not recognised or cannot be read is left out of the study, and `found` says so. Long silences in
+    a table of behaviour are proposed as gaps in the observed time: if the animals were watched then and did
+    nothing, delete those gaps, or the rates will be too high. Of more than 50 MB of tracker files only a sample is
+    tried, so a run may still meet a faulty clip.
+
+    Examples
+    --------
+    >>> import behavgenome
+    >>> draft = behavgenome.init("predictions", "draft.toml", timezone="Europe/London", fps=2.5)
+    >>> draft.found
+    ['Found 24 cbc files (predictions/prediction_CamMod_1_*_*.csv)']
+    >>> draft.ready
+    True
     """
     path = Path(out)
     if path.exists():
@@ -231,24 +241,26 @@ def init(
     base = Path(os.path.relpath(path.parent.resolve()))
     found = survey(map(Path, as_paths(paths)), base)
     lines = _findings(found, base)
-    if not (found.series or found.behaviours):
+    if not (found.recordings or found.behaviours):
         remedy = "Name the folder that holds them"
         if found.others["events"]:
             remedy += ". A table is taken for a log unless it has a column such as behaviour"
         raise InputError("found no tracker files and no tables of behaviour", ".\n".join([remedy, *lines]))
-    proposals = list(_proposals(found, base, zone, settings))
-    sources = list(propose_sources(found.behaviours, base, zone, settings))
-    questions = [question for proposal in (*proposals, *sources) for question in proposal.questions]
-    questions = list(dict.fromkeys([*questions, *name_tables(sources, bool(proposals))]))
-    trial = try_draft(tomllib.loads(render(base, zone, proposals, sources, found)), proposals, base)
+    recordings = propose.recordings(found, base, zone, settings)
+    behaviours = list(propose.behaviours(found, base, zone, settings))
+    proposals = [*recordings, *behaviours]
+    questions = [question for proposal in proposals for question in proposal.questions]
+    questions = list(dict.fromkeys([*questions, *propose.name_tables(behaviours, bool(recordings))]))
+    trial = try_draft(tomllib.loads(_study_text(base, zone, recordings, behaviours, found)), recordings, base)
     with path.open("x", encoding="utf-8") as file:
-        file.write(render(base, zone, proposals, sources, found, questions, trial.bin_ms))
-    tried, files = sum(len(proposal.tried) for proposal in proposals), sum(len(s.files) for s in found.series)
+        file.write(_study_text(base, zone, recordings, behaviours, found, questions, trial.bin_ms))
+    tried, files = sum(len(proposal.tried) for proposal in recordings), sum(len(s.files) for s in found.recordings)
     if tried < files:
         lines.append(f"Tried the study on {tried:,} of its {files:,} tracker files")
     unsettled = [question.text for question in questions]
     if trial.problem:
-        unsettled += _problems(trial.problem, [*proposals, *sources], found, base, zone)
+        unsettled += _problems(trial.problem, proposals, found, base, zone)
     checks = [] if timezone else [f"Check the time zone. {zone} is this computer's, and may not be the lab's."]
-    checks += dict.fromkeys(f"Check the proposed mapping {base / p.written}." for p in sources if p.written)
+    mappings = dict.fromkeys(proposal.mapping_file for proposal in behaviours if proposal.mapping_file)
+    checks += (f"Check the proposed mapping {base / name}." for name in mappings)
     return Draft(path, lines, unsettled + checks, ready=not unsettled)

@@ -4,13 +4,16 @@ import glob
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import polars as pl
+
 from behavgenome.core import questionnaire
 from behavgenome.core.errors import InputError
+from behavgenome.core.study import Events
 from behavgenome.readers import animals_table, husbandry, idtracker_session, recognise
 from behavgenome.readers.coded import isatab, proposing
 from behavgenome.readers.files import find_files, read_text
@@ -27,7 +30,7 @@ _SEPARATORS = ",;\t|"
 class Series:
     """Files that look like one cage's, or one source's."""
 
-    format: str
+    format: str  # a tracker's, or `BEHAVIOUR`
     files: list[Path]
     pattern: str
     mapping: str | None = None
@@ -41,10 +44,16 @@ class Series:
 
 @dataclass
 class Survey:
-    series: list[Series] = field(default_factory=list)  # of tracker files
+    recordings: list[Series] = field(default_factory=list)
     behaviours: list[Series] = field(default_factory=list)
-    others: dict[str, list[Path]] = field(default_factory=lambda: defaultdict(list))
+    others: dict[str, list[Path]] = field(default_factory=lambda: defaultdict(list))  # by `_OTHER_PARTS`
     skipped: dict[Path, str] = field(default_factory=dict)  # with the reason
+
+    def logs(self, base: Path, timezone: str) -> Iterator[tuple[Path, pl.DataFrame]]:
+        """The rows of each log that can be read. The trial reports the others."""
+        for file in self.others["events"]:
+            with suppress(InputError):
+                yield base / file, husbandry.read_log(base / file, Events(), timezone).rows
 
 
 def _walk(paths: Iterable[Path]) -> Iterator[Path]:
@@ -118,6 +127,21 @@ def _outside_investigations(files: Sequence[Path], base: Path) -> list[Path]:
     return [file for file in files if file not in inside]
 
 
+def _pattern(file: Path, kind: FileKind) -> str:
+    """The pattern of a file's series: its cage's other dated clips, or else the like files in its folder."""
+    if not recognise.is_file_per_frame(kind.name) and (dated := recognise.series_pattern(file)):
+        return dated
+    # With no ready-made mapping in common, two tables of behaviour may have nothing to do with each other.
+    return glob.escape(file.as_posix()) if kind == FileKind(BEHAVIOUR) else _in_folder(file)
+
+
+def _in_series(kinds: Mapping[Path, FileKind]) -> list[Series]:
+    groups = defaultdict(list)
+    for file, kind in kinds.items():
+        groups[kind, _pattern(file, kind)].append(file)
+    return [Series(kind.name, files, pattern, kind.mapping) for (kind, pattern), files in groups.items()]
+
+
 def survey(paths: Iterable[Path], base: Path) -> Survey:
     """Look at the files under `paths`, and name them from `base`."""
     found = Survey()
@@ -138,11 +162,6 @@ def survey(paths: Iterable[Path], base: Path) -> Survey:
         else:
             kinds[file] = known
     found.skipped |= recognise.repeats(kinds)
-    groups: dict[tuple[str, str, str | None], list[Path]] = defaultdict(list)
-    for file, (kind, mapping) in kinds.items():
-        if file not in found.skipped:
-            alone = glob.escape(file.as_posix()) if (kind, mapping) == (BEHAVIOUR, None) else _in_folder(file)
-            groups[kind, alone if kind == "yolo" else recognise.series_pattern(file) or alone, mapping].append(file)
-    for (kind, pattern, mapping), members in groups.items():
-        (found.behaviours if kind == BEHAVIOUR else found.series).append(Series(kind, members, pattern, mapping))
+    for series in _in_series({file: kind for file, kind in kinds.items() if file not in found.skipped}):
+        (found.behaviours if series.format == BEHAVIOUR else found.recordings).append(series)
     return found

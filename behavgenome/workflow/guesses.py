@@ -14,11 +14,11 @@ from behavgenome.identity.naming import number_of
 from behavgenome.pipeline import reading
 from behavgenome.readers.clip_names import STAMP, clip_name
 from behavgenome.readers.recognise import undated
-from behavgenome.readers.trackers import cbc
+from behavgenome.readers.trackers import formats as trackers
 from behavgenome.sampling.timing import DRIFT
 
 GENERIC = re.compile(r"(ind|idv|individual|animal|mouse|rat|monkey|subject)[-_ ]?\d*", re.IGNORECASE)
-_TRIED = 12
+_SAMPLE = 12  # clips
 _SLOWEST = 1.0  # frames a second; fewer frames than this gives are a clip cut short, not a slow camera
 Group = tuple[Path, list[Path]]  # the path that names a clip, and its files
 Seen = tuple[Path, Clip]
@@ -26,12 +26,12 @@ Seen = tuple[Path, Clip]
 
 class Rate(NamedTuple):
     fps: float
-    doubt: str | None = None
+    doubt: str | None = None  # why it may be wrong
 
 
 def sample(groups: Sequence[Group]) -> list[Group]:
     """A few of a recording's clips, from all over it. They come in pairs, as neighbours may be two cameras."""
-    step = 2 * max(1, math.ceil(len(groups) / _TRIED))
+    step = 2 * max(1, math.ceil(len(groups) / _SAMPLE))
     return [group for at in range(0, len(groups), step) for group in groups[at : at + 2]]
 
 
@@ -42,18 +42,23 @@ def readable(recording: Recording, groups: Iterable[Group], base: Path) -> Itera
             yield from [(path, clip) for clip in reading.read(recording, [base / file for file in files])]
 
 
-def cbc_rate(clips: Iterable[Seen], seconds: float) -> Rate | None:
-    """The rate that the last frames of cbc clips show, or None if they need none. It reads no more than it must.
+def shown_rate(clips: Iterable[Seen], recording: Recording) -> Rate | None:
+    """The rate that the clips' last frames show, in a format whose cameras have a usual rate and length of clip.
 
     A clip has rows only while an animal is seen, so one that ends early may be a slow camera or a hidden animal.
+    None means that no guess is needed. No more of the `clips` are read than it takes to tell.
     """
+    format = trackers.named(recording.format or "table")
+    usual, seconds = format.usual_fps, recording.clip_seconds or format.usual_seconds
+    if recording.fps or not usual or not seconds:
+        return None
     shown: dict[str, float] = {}
     for path, clip in clips:
         if "frame" not in clip.rows:
             return None
         rate = (clip.rows["frame"].to_numpy().max(initial=-1) + 1) / seconds
-        if 1 / DRIFT <= rate / cbc.USUAL_FPS <= DRIFT:
-            return Rate(cbc.USUAL_FPS)
+        if 1 / DRIFT <= rate / usual <= DRIFT:
+            return Rate(usual)
         start = stamp[0] if (stamp := STAMP.search(path.name)) else path.name  # two cameras can lose it together
         shown[start] = max(rate, shown.get(start, 0))
     if not shown:
@@ -62,11 +67,13 @@ def cbc_rate(clips: Iterable[Seen], seconds: float) -> Rate | None:
     fps = float(f"{highest:.3g}")
     if highest >= _SLOWEST and second >= 0.99 * highest:
         return Rate(fps)
+    if recording.clips:  # its table gives the true rates
+        return None
     doubt = (
         f"the frames reach {round(highest * seconds):,} in clips of {seconds:g} s, which is {fps:g} a second "
-        f"unless the animals were out of view at the end; such cameras usually run at {cbc.USUAL_FPS:g}"
+        f"unless the animals were out of view at the end; such cameras usually run at {usual:g}"
     )
-    return Rate(fps if highest >= _SLOWEST else cbc.USUAL_FPS, doubt)
+    return Rate(fps if highest >= _SLOWEST else usual, doubt)
 
 
 def is_nameless(clip: Clip) -> bool:
@@ -79,9 +86,9 @@ def is_nameless(clip: Clip) -> bool:
     return not any(clip.rows[column].count() for column in ("track", "animal") if column in clip.rows)
 
 
-def subjects(paths: Iterable[Path]) -> list[str]:
-    """These clips' distinct names, less their dates. One animal's clips usually differ in nothing else."""
-    return sorted({undated(path.with_name(clip_name(path))) for path in paths})
+def could_be_several(paths: Iterable[Path]) -> bool:
+    """Whether these clips' names differ in more than their dates, as those of one animal seldom do."""
+    return len({undated(path.with_name(clip_name(path))) for path in paths}) > 1
 
 
 def animal_pattern(paths: Sequence[Path]) -> str | None:
