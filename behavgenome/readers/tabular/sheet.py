@@ -147,7 +147,8 @@ class Sheet:
     ) -> pl.DataFrame:
         """`row` and those of the named columns that exist. Empty rows and repeats of the header are left out.
 
-        `skim` is for files that no person edits: other columns are not parsed, text is not trimmed, and inf stays.
+        `skim` is for files that no person edits: other columns are not parsed, text is not trimmed, inf stays, and a
+        column of whole numbers may come as integers.
         """
         texts, figures = ({k: at for k, at in part.items() if at is not None} for part in (text, numbers))
         wanted = texts | figures
@@ -228,12 +229,23 @@ class Sheet:
             problem = f"the file is cut off after {quote(last.decode()[-60:])}"
             raise InputError(problem, f"{RECOPY}, or delete that last row", self.origin, row)
 
+    def _types_to_try(self, numeric: set[int], skim: bool) -> Iterator[dict[str, pl.DataType]]:
+        """The types of the numeric columns, quickest first. Integers are a sixth quicker to parse than decimals."""
+        decimals: dict[str, pl.DataType] = {str(at): pl.Float64() for at in numeric}
+        if skim and numeric and isinstance(self.top, bytes):
+            first = self.top[self.offset : self.top.find(b"\n", self.offset)].split(self.separator.encode())
+            if integers := {str(at): pl.Int64() for at, cell in enumerate(first) if at in numeric and cell.isdigit()}:
+                yield decimals | integers
+        if numeric:
+            yield decimals
+        yield {}
+
     def _grid(self, columns: set[int] | None, numeric: set[int]) -> pl.DataFrame:
         """The cells, under their positions. Numbers are parsed as they are read, unless one of them is unusual."""
         names = [str(at) for at in range(len(self.header))]
         if isinstance(self.body, pl.DataFrame):
             return self.body.rename(dict(zip(self.body.columns, names, strict=True)))
-        for types in ({str(at): pl.Float64 for at in numeric}, {})[not numeric :]:
+        for types in self._types_to_try(numeric, skim=columns is not None):
             with suppress(pl.exceptions.PolarsError):
                 grid = pl.scan_csv(
                     self.body,
