@@ -5,7 +5,7 @@ the body that it had just before and just after. Offsets are measured, never sum
 Points in a plane are complex numbers here, since turning one is then a multiplication.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -71,6 +71,16 @@ def _offset(frame: NDArray, body: NDArray, point: NDArray, heading: NDArray | No
     elif len(wanted):
         offset[wanted] = _bridged(frame, offset, known, wanted, heading)
     return offset
+
+
+def running_mean(columns: Iterator[NDArray]) -> NDArray:
+    """What `centre` gives on one axis where no keypoint is ever hidden, to the last digit and far sooner."""
+    mean = next(columns).astype(np.float64)
+    for count, column in enumerate(columns, 2):
+        step = column - mean
+        step *= 1 / count
+        mean += step
+    return mean
 
 
 def centre(frame: NDArray, column: Callable[[int], NDArray], body: Sequence[int], limbs: Sequence[int]) -> NDArray:

@@ -16,11 +16,22 @@ from behavgenome.core.names import pick
 from behavgenome.core.tables import DETECTIONS, Clip, Flags, Floats, Poses, stack
 from behavgenome.sampling import anatomy, marked_keypoints
 from behavgenome.sampling.anatomy import KEYPOINT_CONFIDENCE, Anatomy
-from behavgenome.sampling.centres import centre
+from behavgenome.sampling.centres import centre, running_mean
 
 DOUBTFUL = "no confident keypoint"
+_BLOCK = 2**11  # frames whose keypoints fit in a processor's cache
 _STRETCHES, _STRETCH = 20, 100  # of successive frames, by which a long clip's keypoints are judged
 _STRAY = 1.5  # body lengths from the other keypoints, beyond which one has landed on something else
+
+
+def _by_column(values: NDArray) -> NDArray:
+    """The array with each keypoint's values together, as the work goes a keypoint at a time."""
+    if values.flags.f_contiguous:
+        return values
+    columns = np.empty(values.shape, values.dtype, order="F")
+    for at in range(0, len(values), _BLOCK):  # several times quicker than all at once
+        columns[at : at + _BLOCK] = values[at : at + _BLOCK]
+    return columns
 
 
 def _found(poses: Poses) -> tuple[Flags, Flags]:
@@ -52,10 +63,13 @@ def _anatomy(poses: Poses, valid: Flags, listed: list[str]) -> Anatomy:
 def _strays(poses: Poses, valid: Flags, parts: Anatomy) -> tuple[NDArray, NDArray]:
     """The frames and the numbers of the body's keypoints that are far from the rest of it."""
     valid, limit = valid & parts.body, _STRAY * parts.size or np.inf
-    wide = np.zeros(len(valid), bool)
+    wide, always = np.zeros(len(valid), bool), valid.all(axis=0)
     for axis in poses.axes:  # finding the middle of every pose would be slow
-        seen = np.where(valid, axis, np.nan)
-        wide |= np.fmax.reduce(seen, 1, initial=np.nan) - np.fmin.reduce(seen, 1, initial=np.nan) > limit
+        low = high = np.nan
+        for at in np.flatnonzero(parts.body):
+            seen = axis[:, at] if always[at] else np.where(valid[:, at], axis[:, at], np.nan)
+            low, high = np.fmin(low, seen), np.fmax(high, seen)
+        wide |= high - low > limit
     rows = np.flatnonzero(wide)
     points = _points(poses, valid, rows)
     row, point = np.nonzero(np.linalg.norm(points - anatomy.median(points.swapaxes(0, 1))[:, None], axis=2) > limit)
@@ -64,9 +78,14 @@ def _strays(poses: Poses, valid: Flags, parts: Anatomy) -> tuple[NDArray, NDArra
 
 def _positions(poses: Poses, valid: Flags, parts: Anatomy, rows: NDArray | slice) -> Iterator[tuple[str, Floats]]:
     """Each axis, in the `rows`, which have a valid keypoint."""
-    sightings = valid.sum(axis=0)
+    sightings = np.array([np.count_nonzero(column) for column in valid.T])
     order = [at for at in np.argsort(-sightings, kind="stable") if sightings[at]]
     body, limbs = ([at for at in order if flags[at]] for flags in (parts.body, parts.limbs))
+
+    if body and all(valid[rows, at].all() for at in body):
+        for name, axis in zip("xyz", poses.axes, strict=False):
+            yield name, running_mean(axis[rows, at] for at in body)
+        return
 
     def column(real: Floats, imaginary: Floats | None, at: int) -> NDArray[np.complex128]:
         places = real[rows, at].astype(np.complex128)
@@ -96,11 +115,11 @@ class _Placed(NamedTuple):
 def _place(poses: Poses, listed: list[str], least: float) -> _Placed:
     if (np.diff(poses.frame) < 0).any():
         poses = poses.rows(np.argsort(poses.frame, kind="stable"))
-    x, y, *z = map(np.asfortranarray, poses.axes)  # the work goes a keypoint at a time
+    x, y, *z = map(_by_column, poses.axes)
     poses = Poses(poses.track, poses.keypoints, poses.frame, x, y, poses.score, *z)
     found, lost = _found(poses)
     doubtful = (poses.score >= 0) & (poses.score < least)  # NaN and -1 state no confidence
-    valid = found & ~np.asfortranarray(doubtful)
+    valid = found & ~_by_column(doubtful)
     parts = _anatomy(poses, valid, listed)
     valid[_strays(poses, valid, parts)] = False
     kept = (valid & (parts.body | parts.limbs)).any(axis=1) & (valid & parts.body).any()

@@ -9,6 +9,7 @@ import pytest
 import behavgenome
 from behavgenome import InputError
 from behavgenome.core.tables import Clip, Poses
+from behavgenome.sampling.centres import centre, running_mean
 from behavgenome.sampling.poses import place
 from tests.helpers import records, table, total, tracks, write
 from tests.movers import FPS, MOUSE, converted, deeplabcut, hidden, plain, pose, still, toy_study, walking
@@ -293,3 +294,15 @@ def test_a_toy_that_only_hides_keypoints_changes_nothing():
     behavgenome.tracks(toy_study(0, "toy"), "out")
     found = behavgenome.stats.overlap("out", measures=["moving", "speed"], figures=False)
     assert set(found.measure) == {"moving", "speed"} and found.q.min() > 0.05
+
+
+def test_an_animal_that_walks_on_from_the_origin_was_there():
+    account, samples = converted(plain("t.csv", {"A": np.arange(3.0) * (3 + 4j)}), fps=2)
+    assert (account.set_aside, samples.x.tolist()) == ({}, [0, 3, 6])
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.float64])
+def test_the_quick_centre_of_whole_poses_is_the_general_one(kind):
+    x, y = np.random.default_rng(0).uniform(100, 200, (2, 50, 5)).astype(kind)
+    general = centre(np.arange(50), lambda at: (x[:, at] + 1j * y[:, at]).astype(complex), range(5), [])
+    assert running_mean(iter(x.T)).tolist() == general.real.tolist()
