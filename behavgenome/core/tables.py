@@ -217,6 +217,9 @@ def numbered(column: pl.Series) -> tuple[list[Any], NDArray[np.integer]]:
     """The distinct values of a column of text or whole numbers in order, None last, and each row's place among them."""
     if column.dtype != pl.String:
         values = column.to_numpy()  # with NaN for None
+        if values.dtype == np.int8 and values.min(initial=0) >= 0:  # counting so few values is quicker than sorting
+            used = np.bincount(values) > 0
+            return np.flatnonzero(used).tolist(), (np.cumsum(used) - 1).take(values)
         numbers = np.unique(values)
         return [None if number != number else int(number) for number in numbers.tolist()], numbers.searchsorted(values)
     if len(column) and column[0] == column[-1] is not None and column.eq_missing(column[0]).all():

@@ -33,7 +33,7 @@ from behavgenome.pipeline.jobs import (
     ClipTime,
 )
 from behavgenome.readers.clip_names import name_facts, name_start
-from behavgenome.readers.trackers import clips_table
+from behavgenome.readers.trackers import clips_table, formats
 from behavgenome.sampling import jumps, tallies, timing, zones
 from behavgenome.sampling.tallies import Points
 from behavgenome.sampling.timing import Timing
@@ -126,6 +126,19 @@ def _located(job: ClipJob, clip: Clip, camera: str | None, points: Points) -> tu
             "Add a [[zones]] entry for that camera and time; one with no file says that there are no zones",
         )
     return names, np.maximum(where, 0)
+
+
+def _is_mapped(job: ClipJob) -> bool:
+    """Whether a drawn zone map surely covers the whole file, so that the file's own locations will not be used."""
+    format = formats.named(job.recording.format or "table")
+    if not job.zone_maps or format.names_cages or not format.is_one_clip(job.files[0]):
+        return False
+    try:
+        camera = describe(Clip(camera=format.camera(job.name)), job).camera
+    except InputError:
+        return False  # it is reported once the file is read
+    since, until = job.period
+    return any(m.images and m.is_of(camera) and m.start <= since and until <= m.end for m in job.zone_maps)
 
 
 def _check_rate(step: float, bin_ms: int) -> None:
@@ -281,7 +294,7 @@ def run(job: ClipJob, base: Path, prefix: Path) -> ClipResults:
     if clips_table.lookup(job.facts, job.name).failed:
         return ClipResults(clips=[failed(job, _MARKED_FAILED)])
     paths = [base / file for file in job.files]
-    clips = reading.read(job.recording, paths)
+    clips = reading.read(job.recording, paths, locations=not _is_mapped(job))
     alone = job.alone and len({clip.name for clip in clips}) == 1
     try:
         results = [_identify_and_tally(job, clip, prefix.with_suffix(f".{n}"), alone) for n, clip in enumerate(clips)]

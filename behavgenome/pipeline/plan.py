@@ -84,6 +84,8 @@ def _jobs(
     )
     if not format.names_cages:
         maps = [m for m in maps if m.serves(recording.cage or "")]
+    identity, period = study.video.only(Identity), recording.period(study.timezone)
+    mapped = sorted({key(m.cage or "") for m in maps if m.file})
     for name, long_name, members in zip(short_names(long_names), long_names, groups.values(), strict=True):
         own = clips_table.lookup(facts, name)
         single = any(own) or format.is_one_clip(str(members[0]))
@@ -95,13 +97,13 @@ def _jobs(
             source=source,
             recording=settings,
             alone=len(groups) == 1 and len(study.recordings) == 1,
-            identity=study.video.only(Identity),
+            identity=identity,
             timezone=study.timezone,
             bin_ms=study.bin_ms,
-            period=recording.period(study.timezone),
+            period=period,
             facts={key(long_name.name): own} if single else facts | ({key(long_name.name): own} if own.start else {}),
             zone_maps=list(maps),
-            mapped=sorted({key(m.cage or "") for m in maps if m.file}),
+            mapped=mapped,
         )
 
 

@@ -52,9 +52,9 @@ def _as_wanted(clip: Clip, recording: Recording) -> Clip:
     return confident(clip, recording.min_confidence)[0] if clip.footage else clip
 
 
-def read(recording: Recording, paths: Sequence[Path]) -> list[Clip]:
-    """The clips in one file, or in one of the groups of `formats.gather`."""
-    parsing = Parsing(*(getattr(recording, name) for name in Parsing._fields))
+def read(recording: Recording, paths: Sequence[Path], locations: bool = True) -> list[Clip]:
+    """The clips in one file, or in one of the groups of `formats.gather`. `locations` are the file's own."""
+    parsing = Parsing(**{name: getattr(recording, name) for name in Parsing._fields[:-1]}, locations=locations)
     try:
         format = recording.format or formats.require_format(paths[0])
         clips = formats.parse(format, paths, parsing)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import datetime
 from functools import cache
 from itertools import pairwise
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import NamedTuple
 
 import numpy as np
@@ -45,9 +45,10 @@ class NameFacts(NamedTuple):
 
 def clip_name(path: PurePath | str) -> str:
     """A file's name without what trackers add to the name of its video. idtracker.ai names only the folder."""
-    if video := idtracker_session.video_name(Path(path)):
+    path = path if isinstance(path, PurePath) else PurePath(path)
+    if video := idtracker_session.video_name(path):
         return video
-    stem = re.sub(_SUFFIXES, "", Path(path).name, flags=re.IGNORECASE)
+    stem = re.sub(_SUFFIXES, "", path.name, flags=re.IGNORECASE)
     return re.sub(_SCORER, "", stem).removeprefix("prediction_") or stem
 
 

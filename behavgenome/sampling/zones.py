@@ -36,6 +36,9 @@ class ZoneMap(NamedTuple):
     def serves(self, cage: str) -> bool:
         return key(self.cage or cage) == key(cage)
 
+    def is_of(self, camera: str | None) -> bool:
+        return self.camera is None or key(self.camera) == key(camera or "")
+
     def shapes(self, camera: str | None) -> dict[str, str]:
         if len(self.images) <= 1:
             return next(iter(self.images.values()), {})
@@ -130,7 +133,7 @@ def locate(
 ) -> tuple[list[str], Ints]:
     """The locations, and each point's place among them. A map wins over the `stated` column; -1 has neither."""
     time, x, y = points["at"], points["x"], points["y"]
-    maps = [m for m in maps if m.camera is None or key(m.camera) == key(camera or "")]
+    maps = [m for m in maps if m.is_of(camera)]
     names, codes, drawn = [OTHER], np.full(len(x), -1), np.zeros(len(x), bool)
     first, last = (int(time.min()), int(time.max())) if maps and len(time) else (0, -1)
     edges = sorted({first, last + 1, *(edge for m in maps for edge in (m.start, m.end) if first < edge <= last)})

@@ -6,6 +6,7 @@ from behavgenome import InputError
 from behavgenome.core.footage import DetectorClass
 from behavgenome.core.study import Identity
 from behavgenome.identity import assign, headpiece
+from behavgenome.identity.evidence import Evidence
 from behavgenome.readers.trackers import native
 from benchmarks import made_detections
 from benchmarks.video_identity import PAIR, score
@@ -121,3 +122,20 @@ def test_an_animal_that_lives_alone_needs_no_marker():
 def test_a_headpiece_cannot_name_three():
     with pytest.raises(InputError, match="a class for each animal"):
         named(bare([0], 1, 100), {"1": "A", "2": "B", "3": "C"})
+
+
+@pytest.mark.parametrize("roster, rule", [({}, "joint"), ({}, "majority"), ({}, "tracks"), ({"BM": "BM"}, "joint")])
+def test_identifying_leaves_the_clip_as_it_was(roster, rule):
+    clip = native.to_clip(*stored(marked(range(20), 1, 100) + bare(range(20), 2, 600)))
+    rows, labels, individuals = clip.rows.clone(), clip.labels, list(clip.individuals)
+    assign.identify(clip, roster, Identity(identity=rule))
+    assert clip.rows.equals(rows) and (clip.labels, clip.individuals) == (labels, individuals)
+
+
+@pytest.mark.parametrize("rule", ["joint", "majority"])
+def test_evidence_from_any_source_names_the_animals(rule):
+    clip = native.to_clip(*stored(animal(range(200), 1, 100) + animal(range(200), 2, 600)))
+    side = (clip.rows["x"].to_numpy() > 300).astype(int)
+    votes = np.where(np.arange(len(side)) % 7 == 0, 1 - side, side)
+    found = Evidence(2.0 * np.eye(2)[votes], votes, headed=np.ones(len(side), bool))
+    assert assign.assign(clip, clip.footage, found, Identity(identity=rule)).animal.tolist() == side.tolist()

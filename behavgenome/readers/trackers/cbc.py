@@ -27,6 +27,11 @@ def is_header(row: list[str]) -> bool:
     return sheets.has(row, ["frame_number"], ["animal_id"], ["x"], ["y"], ["seg_class", "poly_area"])
 
 
+def _camera(name: str) -> str | None:
+    found = _CAMERA.search(name)
+    return found[1].lower() if found else None
+
+
 def _is_one_clip(file: str) -> bool:
     """A table of many clips has no start and camera in its name."""
     name = clip_name(file)
@@ -41,8 +46,12 @@ def read(parsing: Parsing, path: Path) -> list[Clip]:
     if "x" not in sheet.names:
         schema = {"frame": pl.Int64, "animal": pl.Int8, "x": pl.Float64, "y": pl.Float64}
         return [replace(_clip(pl.DataFrame(schema=schema), clip_name(path)), whole=True)]
-    table = _rows(sheet, {}, {"frame": sheet.column("frame_number"), "class": sheet.column("seg_class")})
-    bodies = table[np.flatnonzero(table.drop_in_place("class").to_numpy() == _BODY)] if "class" in table else table
+    numbers = {"frame": sheet.column("frame_number"), "class": sheet.column("seg_class")}
+    table = _rows(sheet, {"location": sheet.column("location")} if parsing.locations else {}, numbers)
+    bodies = table
+    if "class" in table:
+        is_body = table.drop_in_place("class") == _BODY
+        bodies = pl.DataFrame([column.filter(is_body) for column in table])  # quicker than filtering the table
     clip = _clip(whole_frames(sheet, bodies), clip_name(path))
     clip.set_aside["head or headpiece"] = len(table) - len(bodies)
     return [clip]
@@ -51,7 +60,7 @@ def read(parsing: Parsing, path: Path) -> list[Clip]:
 def _rows(sheet: Sheet, text: Columns, numbers: Columns) -> pl.DataFrame:
     shared = {"animal": "animal_id", "x": "x", "y": "y", "area": "poly_area"}
     return sheet.read(
-        {"location": sheet.column("location"), **text},
+        text,
         {**{name: sheet.column(title) for name, title in shared.items()}, **numbers},
         skim=True,
     )
@@ -59,12 +68,15 @@ def _rows(sheet: Sheet, text: Columns, numbers: Columns) -> pl.DataFrame:
 
 def _clip(rows: pl.DataFrame, name: str, *, own_file: bool = True) -> Clip:
     animal = rows["animal"].to_numpy()
-    sure = pl.Series("animal", np.where((animal == 1) | (animal == 2), animal, np.nan), nan_to_null=True)
-    camera = _CAMERA.search(name)
+    codes = (animal == 1).astype(np.int8) + (animal == 2) * np.int8(2)
+    sure, unsure = pl.Series("animal", codes), np.flatnonzero(codes == 0)  # the pipeline writes 0 or 3 for those
+    settled = {"animal": sure.scatter(unsure, None) if len(unsure) else sure}
+    settled |= {name: rows[name].cast(pl.Float64) for name in ("x", "y", "area") if name in rows}
+    camera = _camera(name)
     return Clip(
-        rows.clone().replace_column(rows.get_column_index("animal"), sure.cast(pl.Int8)),  # 0 and 3 are unsure
+        pl.DataFrame([settled.get(column.name, column) for column in rows]),
         None if own_file else name,
-        camera[1].lower() if camera else None,
+        camera,
         usual_seconds=CLIP_SECONDS,
         usual_size=HALF_FRAME if camera else None,
         whole=not own_file,
@@ -74,7 +86,7 @@ def _clip(rows: pl.DataFrame, name: str, *, own_file: bool = True) -> Clip:
 
 def _resampled(sheet: Sheet, parsing: Parsing) -> list[Clip]:
     text = {"stamp": "datetime", "clip": "file_name", "camera": "camera"}
-    table = _rows(sheet, {name: sheet.column(title) for name, title in text.items()}, {})
+    table = _rows(sheet, {name: sheet.column(title) for name, title in {"location": "location", **text}.items()}, {})
     table = table.with_columns(pl.lit(None, pl.String).alias(name) for name in text if name not in table.columns)
     sheet.refuse(table, pl.col("stamp").is_null(), "the datetime is empty", "Fill it in, or delete the row")
     with sheet.located(table):
@@ -99,6 +111,7 @@ FORMAT = TrackerFormat(
     read,
     is_header=is_header,
     is_one_clip=_is_one_clip,
+    camera=_camera,
     ends_by_clip_seconds=True,
     usual_seconds=CLIP_SECONDS,
     usual_fps=USUAL_FPS,

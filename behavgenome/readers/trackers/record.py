@@ -11,7 +11,7 @@ from behavgenome.readers.tabular.sheet import Sheet
 
 
 class Parsing(NamedTuple):
-    """What a file may leave unsaid and a reader needs. Each is the recording's setting of the same name."""
+    """What a file may leave unsaid and a reader needs. All but the last are the recording's settings."""
 
     mapping: str | None = None  # its text, and not its file
     times: Times | None = None
@@ -22,6 +22,7 @@ class Parsing(NamedTuple):
     clip_seconds: float | None = None
     frame_size: tuple[float, float] | None = None
     vid_stride: int | None = None
+    locations: bool = True  # if not, a reader may save the time of parsing the file's own
 
 
 def never(_: object) -> bool:
@@ -52,6 +53,7 @@ class TrackerFormat(NamedTuple):
     gather: Callable[[Sequence[Path], Path], dict[Path, list[Path]]] = each_alone  # under the path that names the clip
     file_per_frame: bool = False
     is_one_clip: Callable[[str], bool] = never  # this file surely holds one clip, and no start besides its name's
+    camera: Callable[[str], str | None] = lambda _: None  # of such a clip, where the format's names give it
     ends_by_clip_seconds: bool = False  # an empty frame has no row, so the file cannot say how long its clip is
     names_cages: bool = False
 

@@ -13,8 +13,12 @@ import sleap_io
 
 import behavgenome
 from behavgenome import InputError
+from behavgenome.core.study import Recording
 from behavgenome.core.tables import Clip
-from behavgenome.readers.trackers import native
+from behavgenome.core.tracker_formats import TRACKER_FORMATS
+from behavgenome.pipeline import reading
+from behavgenome.readers.trackers import formats, native
+from behavgenome.readers.trackers.record import Parsing, TrackerFormat
 from tests.helpers import CBC, cbc, contents, spans, still, table, tracks, write
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -302,3 +306,21 @@ def test_an_oriented_box_is_not_a_pose_and_a_pose_with_a_long_tail_is_not_an_out
         write("labels/v_1.txt", f"0 {shape} 3\n")
         ((_, _, x, y),) = positions("labels", frame_size=(1280, 720))
         assert (x, y) == pytest.approx((903, 500), abs=0.01)
+
+
+def test_every_named_format_has_a_record():
+    assert all(isinstance(formats.named(name), TrackerFormat) for name in TRACKER_FORMATS)
+
+
+def test_a_reader_keeps_the_poses_that_a_study_would_set_aside():
+    write("v.csv", "scorer,s,s,s\nbodyparts,nose,nose,nose\ncoords,x,y,likelihood\n0,5,6,0.9\n1,7,8,0.01\n")
+    (clip,) = formats.parse("deeplabcut", [Path("v.csv")], Parsing())
+    (poses,) = clip.poses
+    assert (poses.keypoints, poses.x.tolist(), poses.score.tolist()) == (["nose"], [[5], [7]], [[0.9], [0.01]])
+    (placed,) = reading.read(Recording(), [Path("v.csv")])
+    assert placed.rows["frame", "x"].rows() == [(0, 5)]
+
+
+def test_decimals_below_a_first_row_of_whole_numbers_are_kept():
+    (clip,) = reading.read(Recording(), [cbc([(0, 1, "perch", 10, 10), (1, 1, "perch", 10.5, 11)])])
+    assert clip.rows["x", "y"].rows() == [(10, 10), (10.5, 11)]
