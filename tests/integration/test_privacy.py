@@ -159,6 +159,7 @@ def test_no_marker_is_in_the_folder_and_the_browser_still_finds_the_video(plante
     assert video_served(Path("results").rename("archive/2022/results")) == b"the video"
 
 
+@pytest.mark.slow
 def test_nextflow_gives_the_same_report_with_the_same_warnings(planted, need, here):
     engine(need, here)("--study", planted)
     assert_as_run(planted, "results")

@@ -135,6 +135,7 @@ def changes(rng):
     yield Path("p/prediction_CamMod_1_20220512_235000_left.csv").unlink()
 
 
+@pytest.mark.slow
 def test_no_change_is_ever_served_from_stale_results():
     rng = random.Random(0)
     for name, texts in FILES.items():

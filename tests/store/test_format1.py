@@ -89,6 +89,7 @@ def test_the_browser_finds_the_stored_tracks_and_videos():
         assert get(f"video/{clip['video']}") == Path("whole/videos/north_20220513_090000.mp4").read_bytes()
 
 
+@pytest.mark.slow
 def test_a_rerun_of_the_copy_tracks_nothing_and_gives_the_same_numbers():
     before = contents("whole/out/detections")
     assert behavgenome.video.track("whole/study.toml", "whole/out").clips["reused"].tolist() == [True] * 3
