@@ -10,11 +10,11 @@ from numpy.random import Generator
 
 from behavgenome.core.footage import BODY, HEAD, HEADPIECE, DetectorClass
 from behavgenome.core.intervals import Ints
-from behavgenome.core.tables import stack
+from behavgenome.core.tables import Floats, stack
 from behavgenome.identity.evidence import PUBLISHED as PART_RATES
 from behavgenome.readers.trackers.native import TRACKED
 from behavgenome.simulation import scene
-from behavgenome.simulation.scene import FRAME, Course, Floats, in_runs
+from behavgenome.simulation.scene import FRAME, Course, in_runs
 
 # Mask precision and recall in Andres (2024).
 PUBLISHED = [

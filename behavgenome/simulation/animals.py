@@ -13,6 +13,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from behavgenome.core.intervals import Ints, containing
+from behavgenome.core.tables import Floats
 from behavgenome.core.timeline import HOUR, SECOND
 from behavgenome.simulation.cage import CAMERAS, MARGIN, ZONES
 
@@ -25,7 +26,7 @@ _PARTS = {1: 1.0, 2: 0.75, 3: 0.6}  # how often the body, the head and the headp
 
 
 class Character(NamedTuple):
-    liking: NDArray[np.float64]  # for each zone; it sums to 1
+    liking: Floats  # for each zone; it sums to 1
     boldness: float  # the share of time in view
     activity: float  # the share of strides in which it moves
 
@@ -37,8 +38,8 @@ class Day(NamedTuple):
     end: Ints
     zone: Ints
     knots: Ints  # the times of the path's corners
-    x: NDArray[np.float64]
-    y: NDArray[np.float64]
+    x: Floats
+    y: Floats
 
 
 def character(rng: Generator) -> Character:
@@ -47,12 +48,12 @@ def character(rng: Generator) -> Character:
     return Character(liking / liking.sum(), rng.uniform(0.26, 0.36), rng.uniform(0.15, 0.4))
 
 
-def rhythm(hour: NDArray[np.float64]) -> NDArray[np.float64]:
+def rhythm(hour: Floats) -> Floats:
     """Peaks in the morning and the late afternoon, and little at night."""
     return 0.35 + 1.1 * np.exp(-(((hour - 9.5) / 2.5) ** 2)) + 0.9 * np.exp(-(((hour - 16) / 2) ** 2))
 
 
-def _zones(liking: NDArray[np.float64], raised: NDArray[np.bool_], effect: float, rng: Generator) -> Ints:
+def _zones(liking: Floats, raised: NDArray[np.bool_], effect: float, rng: Generator) -> Ints:
     """A zone for each stay. Where `raised`, the refuge's share is 1 + `effect` times its usual one."""
     refuge = list(ZONES).index(REFUGE)
     elsewhere = np.where(np.arange(len(liking)) == refuge, 0, liking)

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from behavgenome.core.tables import Floats
 from behavgenome.simulation.cage import MARGIN, ZONES
 
-Floats = NDArray[np.float64]
 FRAME = (822, 1232)
 BODY = (62, 80)  # half of its width and height
 _BOXES = np.array(list(ZONES.values()))

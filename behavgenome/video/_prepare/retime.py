@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import av
 import numpy as np
-from numpy.typing import NDArray
 
 from behavgenome.core.errors import InputError
+from behavgenome.core.tables import Floats
 from behavgenome.core.timeline import SECOND
 from behavgenome.readers.files import RECOPY
 from behavgenome.sampling.timing import DRIFT
@@ -17,8 +17,6 @@ from behavgenome.video._codec import decode, encode, frame_times
 from behavgenome.video._codec.decode import Probe
 from behavgenome.video._codec.encode import TICK
 from behavgenome.video._files import CAMERAS, DamagedError, prepared_from
-
-Times = NDArray[np.float64]
 
 
 class Pace(NamedTuple):
@@ -43,7 +41,7 @@ def _as_noted(notes: dict[str, Any]) -> PreparedClip:
     return PreparedClip(**{name: notes[name] for name in PreparedClip._fields if name in notes})
 
 
-def _times(video: Path, found: Probe, pace: Pace) -> tuple[Times, int | None, str]:
+def _times(video: Path, found: Probe, pace: Pace) -> tuple[Floats, int | None, str]:
     """Seconds from the clip's start to each frame and to its end, its start, and what said so."""
     count = len(found.stamps)
     if (path := frame_times.beside(video)).exists():
@@ -66,7 +64,7 @@ def _times(video: Path, found: Probe, pace: Pace) -> tuple[Times, int | None, st
     return np.r_[found.times, found.seconds], found.notes.get("start"), "its own stamps"
 
 
-def _copy(video: Path, container: Any, times: Times) -> None:
+def _copy(video: Path, container: Any, times: Floats) -> None:
     """Give the frames new stamps, without decoding them."""
     ticks = np.round(times / float(TICK)).astype(int).tolist()
     with decode.opened(video) as source:
@@ -90,7 +88,7 @@ def _halves(frame: Any) -> Iterator[Any]:
         yield av.VideoFrame.from_numpy_buffer(half, "yuv420p")
 
 
-def _encode(video: Path, found: Probe, containers: list[Any], times: Times) -> None:
+def _encode(video: Path, found: Probe, containers: list[Any], times: Floats) -> None:
     encoders, number = [encode.Encoder(c, (len(times) - 1) / times[-1]) for c in containers], None
     for number, frame in decode.decode(video, found):
         if number >= len(times) - 1:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from behavgenome.core.footage import BODY, DetectorClass
 from behavgenome.video._codec.decode import Image
 
-Floats = NDArray[Any]
+Numbers = NDArray[Any]  # of any precision
 FAINT = 0.1  # a body this faint may carry a track on, though it cannot start one
 _GREY = 114  # what YOLO pads with
 _OVERLAP = 0.7  # two boxes that share this much (IoU) are of one thing
@@ -30,7 +30,7 @@ class Letterbox(NamedTuple):
         return cls(frame, (width, height), (math.ceil(width / stride) * stride, math.ceil(height / stride) * stride))
 
     @property
-    def margin(self) -> Floats:
+    def margin(self) -> Numbers:
         return np.subtract(self.padded, self.scaled) // 2
 
     def pad(self, images: Sequence[Image]) -> Image:
@@ -40,7 +40,7 @@ class Letterbox(NamedTuple):
             place[top : top + height, left : left + width] = image
         return batch
 
-    def to_frame(self, points: Floats) -> Floats:
+    def to_frame(self, points: Numbers) -> Numbers:
         return ((points - self.margin) * np.divide(self.frame, self.scaled)).clip(0, self.frame)
 
 
@@ -59,7 +59,7 @@ class Detection(NamedTuple):
     outline: list[int] | None
 
 
-def _candidates(output: Floats, classes: int, ranked: bool) -> tuple[Floats, Floats, Floats, Floats]:
+def _candidates(output: Numbers, classes: int, ranked: bool) -> tuple[Numbers, Numbers, Numbers, Numbers]:
     """Corners, confidence, class and mask coefficients."""
     if ranked:
         output = output[output[:, 4] >= FAINT / 2]
@@ -70,8 +70,8 @@ def _candidates(output: Floats, classes: int, ranked: bool) -> tuple[Floats, Flo
 
 
 def _mask(
-    corners: Floats, coefficients: Floats, prototypes: Floats, letterbox: Letterbox
-) -> tuple[Floats, float, list[int]] | None:
+    corners: Numbers, coefficients: Numbers, prototypes: Numbers, letterbox: Letterbox
+) -> tuple[Numbers, float, list[int]] | None:
     """Centroid, area and outline. Only the part of the mask inside the box is ever made."""
     cell = letterbox.padded[0] // prototypes.shape[2]
     box = corners.reshape(2, 2).round().astype(int).clip(0, letterbox.padded)
@@ -90,7 +90,7 @@ def _mask(
 
 
 def detections(
-    outputs: Sequence[Floats], letterbox: Letterbox, kinds: Sequence[DetectorClass], confidence: float, ranked: bool
+    outputs: Sequence[Numbers], letterbox: Letterbox, kinds: Sequence[DetectorClass], confidence: float, ranked: bool
 ) -> list[Detection]:
     """What one image's outputs hold. One body is one detection, even if the network gives it two animals' classes."""
     corners, score, kind, coefficients = _candidates(outputs[0], len(kinds), ranked)

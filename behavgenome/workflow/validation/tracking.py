@@ -13,9 +13,9 @@ from scipy.optimize import linear_sum_assignment
 
 from behavgenome.core.errors import InputError
 from behavgenome.core.intervals import Ints, expand_ranges
+from behavgenome.core.tables import Floats
 from behavgenome.workflow.validation.results import TrackScores
 
-Floats = NDArray[np.float64]
 _MATCH = 0.5  # the least similarity at which two detections match
 _LEVELS = np.arange(1, 20) / 20  # of similarity, over which HOTA is averaged
 _TINY = 1e-9
