@@ -1,9 +1,7 @@
-import hashlib
 import os
 import shutil
 import subprocess
 import sys
-from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -57,36 +55,30 @@ def watched(networks, tmp_path_factory):
     return kept | {"PYTHONPATH": path, "ATTEMPTS": str(write(folder / "attempts", "")), "HOME": str(folder)}
 
 
-def _recipe():
-    """All that a trained model depends on, but for the version of Python."""
-    sources = sorted([*Path(behavgenome.__file__).parent.rglob("*.py"), Path(__file__)])
-    texts = [*(path.read_text() for path in sources), *map(version, ["torch", "ultralytics"])]
-    return hashlib.sha256("".join(texts).encode()).hexdigest()
+@pytest.fixture(scope="session")
+def offline(watched):
+    """`offline(folder, *words)` runs a command, which must succeed and must not reach for the network."""
+
+    def command(folder, *words):
+        program = [sys.executable, "-m", "behavgenome", *words]
+        done = subprocess.run(program, cwd=folder, env=watched, capture_output=True, text=True)
+        assert (done.returncode, done.stderr, Path(watched["ATTEMPTS"]).read_text()) == (0, "", "")
+
+    return command
 
 
 @pytest.fixture(scope="session")
-def study(watched, tmp_path_factory, pytestconfig):
-    """A rendered study, trained and run. Tests must not change it.
-
-    Training takes minutes, so pytest's cache keeps the model for as long as its recipe holds.
-    """
-    folder, kept = tmp_path_factory.mktemp("video"), pytestconfig.cache.mkdir("model")
-    program = [sys.executable, "-m", "behavgenome"]
-
-    def command(words):
-        done = subprocess.run([*program, *words.split()], cwd=folder, env=watched, capture_output=True, text=True)
-        assert (done.returncode, done.stderr, Path(watched["ATTEMPTS"]).read_text()) == (0, "", "")
-
-    command("simulate . --video --clips 3 --seconds 20 --fps 6")
-    if pytestconfig.cache.get("model/recipe", None) == _recipe():
-        shutil.copytree(kept, folder / "model")
-    else:
-        command("video train training/labels.json -o model --size 256 --epochs 12 --batch 4 --confidence 0.25")
-        for name in ("model.pt", "scores.tsv"):
-            shutil.copy(folder / "model" / name, kept)
-        pytestconfig.cache.set("model/recipe", _recipe())
-    command("run study.toml -o out")
+def rendered(offline, tmp_path_factory):
+    """A study of rendered clips, with labelled frames and no model. Tests must not change it."""
+    folder = tmp_path_factory.mktemp("rendered")
+    offline(folder, "simulate", ".", "--video", "--clips=3", "--seconds=20", "--fps=6")
     return folder
+
+
+@pytest.fixture(scope="session")
+def model(networks):
+    """Stored weights that know the rendered animals. The README beside them says how they were made."""
+    return Path(__file__).parent / "rendered/model.pt"
 
 
 @pytest.fixture

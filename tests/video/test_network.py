@@ -1,4 +1,4 @@
-"""From nothing to scores with real networks, kept small. The commands run where any use of the network is caught."""
+"""From labels to scores with real networks, kept small. Training runs where any attempt to go online is caught."""
 
 import shutil
 import subprocess
@@ -15,10 +15,21 @@ from behavgenome import InputError
 from tests.helpers import command, spans, write
 from tests.video.made import encode, played
 
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("here")]
 
-@pytest.fixture
-def model(study, here):
-    return study / "model/model.pt"
+
+@pytest.fixture(scope="module")
+def study(rendered, model, offline, tmp_path_factory):
+    """The rendered study, trained and run. Tests must not change it.
+
+    From scratch, training would take minutes, so it goes on from the stored weights. That is enough for a fault in
+    the labels to spoil them. The flies show that a network learns from nothing.
+    """
+    folder = shutil.copytree(rendered, tmp_path_factory.mktemp("trained") / "study")
+    options = ["--weights", model, "--size=320", "--epochs=2", "--batch=4", "--confidence=0.25"]
+    offline(folder, "video", "train", "training/labels.json", "-o", "model", *options)
+    offline(folder, "run", "study.toml", "-o", "out")
+    return folder
 
 
 def scene(places, seed=0):
@@ -38,7 +49,10 @@ def test_rendered_clips_that_training_never_saw(study):
     scores = behavgenome.validate(study / "out", study / "truth/labelled.csv").scores
     assert scores.loc["both", "of"] > 50
     assert scores.loc["identity", "share"] > 0.85 and scores.loc["both", "share"] > 0.75
-    assert pl.read_csv(study / "model/scores.tsv", separator="\t").filter(pl.col("class") == "body")["recall"][0] > 0.9
+    body = pl.read_csv(study / "model/scores.tsv", separator="\t").row(
+        by_predicate=pl.col("class") == "body", named=True
+    )
+    assert body["recall"] > 0.9 and body["mask_recall"] > 0.9
 
 
 def test_tracking_uses_the_confidence_at_which_the_model_was_measured(study):
@@ -138,11 +152,11 @@ def test_track_names_what_is_wrong(model):
         behavgenome.video.track(video, "d", model=model)
 
 
-def test_real_flies_with_a_detection_network(networks, data, here):
+def test_real_flies_with_a_detection_network(offline, data, here):
     video, poses = data / "video/flies_pair.mp4", data / "sleap/flies_pair.slp"
-    options = {"network": "yolov8n", "size": 96, "epochs": 12, "batch": 4, "most": 100}
-    trained = behavgenome.video.train(poses, "model", video=video, frames="0-799", **options)
-    behavgenome.video.track(video, "d", model=trained.model)
+    options = ["--network=yolov8n", "--size=96", "--epochs=12", "--batch=4", "--most=100", "--frames=0-799"]
+    offline(here, "video", "train", poses, "-o", "model", "--video", video, *options)
+    behavgenome.video.track(video, "d", model="model/model.pt")
     scores = behavgenome.validate("d/flies_pair.parquet", poses, frames="800-", distance=20).scores
     assert scores["MOTA"] > 0.7 and scores["IDF1"] > 0.7
 

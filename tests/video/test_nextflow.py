@@ -13,10 +13,12 @@ from tests.video.made import counting, encode, played
 pytestmark = pytest.mark.usefixtures("here")
 
 
-def test_from_raw_video_to_the_report(study, need, here):
+@pytest.mark.slow
+def test_from_raw_video_to_the_report(rendered, model, need, here):
     nextflow, folder = engine(need, here), Path("it's $1")
-    shutil.copytree(study, folder, ignore=shutil.ignore_patterns("training", "out", "videos", "dataset"))
-    left, right = sorted(study.glob("videos/*.mp4"))[:2]
+    shutil.copytree(rendered, folder, ignore=shutil.ignore_patterns("training", "videos"))
+    shutil.copytree(model.parent, folder / "model")
+    left, right = sorted(rendered.glob("videos/*.mp4"))[:2]
     raw = encode(folder / "videos" / f"{left.stem}.h264", (image for _, image in played(left)), fps=6)
     shutil.copy(right, folder / "videos")
     write(folder / "videos/CamMod_1_20220512_120000_left.h264", "no video")
