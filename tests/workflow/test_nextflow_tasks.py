@@ -178,7 +178,8 @@ def test_the_many_small_tasks_load_little_and_keep_to_a_slurm_allocation(monkeyp
     Path("out").rename("clips1")
     day_loaded, threads = started("day", day["job"], SLURM_CPUS_PER_TASK="1")
     heavy = ("scipy", "matplotlib", "pandas", "shapely", "behavgenome.stats.", "behavgenome.video.")
-    assert [name for name in (*clips_loaded, *day_loaded) if name.startswith(heavy)] == []
+    light = {"behavgenome.stats._registry"}  # the list of analyses, from which the command line makes its commands
+    assert {name for name in (*clips_loaded, *day_loaded) if name.startswith(heavy)} <= light
     assert "behavgenome.pipeline.clip" in set(clips_loaded) - set(day_loaded)
     assert threads == 1
 
