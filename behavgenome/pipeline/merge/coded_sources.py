@@ -22,7 +22,7 @@ from behavgenome.pipeline import plan
 from behavgenome.readers import husbandry
 from behavgenome.readers.clip_names import clip_name
 from behavgenome.readers.coded import formats
-from behavgenome.readers.coded.reading import NamedFile, Request
+from behavgenome.readers.coded.record import NamedFile, Request
 from behavgenome.readers.files import find_files
 from behavgenome.readers.tabular import mapping as mappings
 from behavgenome.sampling import events, observation

@@ -18,7 +18,7 @@ from behavgenome.readers.clip_names import name_facts
 from behavgenome.readers.coded import boris_files, boris_times, codings
 from behavgenome.readers.coded.boris_files import EVENTS, NO_SUBJECT, SPANS, Contents
 from behavgenome.readers.coded.boris_times import OBSERVATION
-from behavgenome.readers.coded.reading import CodedFormat, NamedFile, Request
+from behavgenome.readers.coded.record import CodedFormat, NamedFile, Request
 from behavgenome.readers.tabular import pairing, timed
 
 _SHORTCUT = re.compile(r" \([^()]*\)$")

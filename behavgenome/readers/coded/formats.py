@@ -13,7 +13,7 @@ from behavgenome.core.study import Behaviours, Table
 from behavgenome.core.tables import Coded, refuse
 from behavgenome.readers import study_file
 from behavgenome.readers.coded import boris, genome_files, isatab, jaaba, mapped, zoomonitor
-from behavgenome.readers.coded.reading import (
+from behavgenome.readers.coded.record import (
     CodedFormat,
     NamedFile,
     Request,
@@ -55,7 +55,8 @@ def recognise(path: Path, mapping: Mapping | None = None) -> CodedFormat | None:
 
 def companions(path: Path) -> list[Path]:
     """The files that a reader opens beside the one that it is given."""
-    return format.companions(path) if (format := by_file(path)) else []
+    found = by_file(path)
+    return found.companions(path) if found else []
 
 
 def with_defaults(settings: Settings, mapping: Mapping | None) -> Settings:

@@ -9,7 +9,7 @@ import polars as pl
 from behavgenome.core import timeline
 from behavgenome.core.errors import CellError, InputError, quote
 from behavgenome.core.tables import ROWS, Coded, conform
-from behavgenome.readers.coded.reading import CodedFormat, NamedFile, Request, file_by_file, in_ms, ms_per_unit, placed
+from behavgenome.readers.coded.record import CodedFormat, NamedFile, Request, file_by_file, in_ms, ms_per_unit, placed
 from behavgenome.readers.files import read_bytes, read_lines, understood
 from behavgenome.readers.tabular import sheet, timed
 

@@ -12,7 +12,7 @@ from behavgenome.core.errors import InputError, quote
 from behavgenome.core.tables import Coded
 from behavgenome.readers.clip_names import clip_name
 from behavgenome.readers.coded import mapped
-from behavgenome.readers.coded.reading import CodedFormat, NamedFile, Request, combine, file_by_file
+from behavgenome.readers.coded.record import CodedFormat, NamedFile, Request, combine, file_by_file
 from behavgenome.readers.files import read_bytes, read_text
 from behavgenome.readers.tabular import sheets
 

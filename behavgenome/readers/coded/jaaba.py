@@ -13,7 +13,7 @@ import polars as pl
 
 from behavgenome.core.errors import GIVE_FPS, InputError
 from behavgenome.core.tables import ROWS, SESSIONS, Coded, conform, stack
-from behavgenome.readers.coded.reading import CodedFormat, NamedFile, Request, file_by_file, in_ms, ms_per_unit, placed
+from behavgenome.readers.coded.record import CodedFormat, NamedFile, Request, file_by_file, in_ms, ms_per_unit, placed
 from behavgenome.readers.files import open_hdf5, read_bytes, understood
 from behavgenome.readers.tabular import timed
 

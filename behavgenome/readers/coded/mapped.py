@@ -13,7 +13,7 @@ from behavgenome.core.tables import ROWS, SESSIONS, Coded, Unread, conform
 from behavgenome.core.timeline import SECOND
 from behavgenome.readers.clip_names import name_facts, name_start
 from behavgenome.readers.coded import proposing
-from behavgenome.readers.coded.reading import CodedFormat, NamedFile, Request, combine, file_by_file, placed
+from behavgenome.readers.coded.record import CodedFormat, NamedFile, Request, combine, file_by_file, placed
 from behavgenome.readers.tabular import mapping as mappings
 from behavgenome.readers.tabular import pairing, timed
 from behavgenome.readers.tabular.sheet import Sheet, heading

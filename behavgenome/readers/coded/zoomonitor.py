@@ -15,7 +15,7 @@ from behavgenome.core.study import Table
 from behavgenome.core.tables import ROWS, SESSIONS, Coded, conform, stack
 from behavgenome.core.timeline import MINUTE, SECOND
 from behavgenome.readers.coded import codings, mapped
-from behavgenome.readers.coded.reading import CodedFormat, NamedFile, Request
+from behavgenome.readers.coded.record import CodedFormat, NamedFile, Request
 from behavgenome.readers.tabular import mapping as mappings
 from behavgenome.readers.tabular import timed
 from behavgenome.readers.tabular.mapping import Mapping
