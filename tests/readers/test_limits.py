@@ -134,6 +134,7 @@ PAST_A_LIMIT = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("message", PAST_A_LIMIT)
 def test_input_past_a_limit_is_refused_in_little_memory(message):
     options = "-o", "out", "--timezone", "UTC"
@@ -146,6 +147,7 @@ def test_a_deeply_nested_study_file_is_refused():
         behavgenome.tracks(write("study.toml", "a = " + "[" * 100_000), "out")
 
 
+@pytest.mark.slow
 def test_a_small_file_that_unpacks_to_a_huge_one_is_refused_in_little_memory():
     Path("t.csv.gz").write_bytes(gzip.compress(b"time,x,y\n") + gzip.compress(b"0,0,0\n" * 2**24) * 100)
     done = command("convert", "t.csv.gz", "-o", "out", preexec_fn=capped(resource.RLIMIT_DATA, 2**31))
@@ -163,6 +165,7 @@ def changed_study():
     return contents("fresh") | {"mine.txt": b"mine"}
 
 
+@pytest.mark.slow
 def test_a_full_disk_leaves_the_earlier_files_and_the_next_run_is_right():
     fresh, before = changed_study(), contents("out")
     for size in (100, 10_000, 100_000):
@@ -172,6 +175,7 @@ def test_a_full_disk_leaves_the_earlier_files_and_the_next_run_is_right():
     assert contents("out") == fresh
 
 
+@pytest.mark.slow
 def test_a_killed_run_leaves_whole_files_and_the_next_run_is_right():
     fresh, before = changed_study(), contents("out")
     for sign in ("cache/*.samples", "cache/*.pieces", "build/samples", "build/tracks", "build/igv_session.xml"):

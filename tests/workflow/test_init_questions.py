@@ -8,10 +8,12 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 import behavgenome
 from behavgenome import InputError
-from tests.helpers import HOUR, cbc, command, records, still, table, total, write
+from behavgenome.cli.main import app
+from tests.helpers import HOUR, cbc, records, still, table, total, write
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -162,12 +164,12 @@ def test_numbers_are_animals_only_once_the_user_says_so():
 
 def test_the_command_says_next_only_of_a_draft_that_is_ready():
     pairs()
-    words = "init", "p", "--fps", 2, "--timezone", "UTC", "--animals", "individual1=BM,individual2=BC"
-    printed = command(*words).stdout
+    words = "init", "p", "--fps", "2", "--timezone", "UTC", "--animals", "individual1=BM,individual2=BC"
+    printed = CliRunner().invoke(app, words).stdout
     assert "not ready" in printed and "stable_ids = true" in printed and "Next:" not in printed
     edit("# stable_ids", "stable_ids")
     assert animals(run()) == ["BC", "BM"]
-    assert "Next: behavgenome run" in command(*words, "--stable-ids", "-o", "b.toml").stdout
+    assert "Next: behavgenome run" in CliRunner().invoke(app, [*words, "--stable-ids", "-o", "b.toml"]).stdout
 
 
 # Which of a video's files

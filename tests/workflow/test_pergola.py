@@ -3,9 +3,11 @@ import shlex
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 import behavgenome
 from behavgenome import InputError
+from behavgenome.cli.main import app
 from behavgenome.formats import gff
 from tests.helpers import command, contents, write
 
@@ -53,7 +55,7 @@ def test_pergolas_own_commands(data, number):
     with (data / "pergola/expected/commands.tsv").open() as file:
         folder, flags, names = list(csv.reader(file, delimiter="\t"))[number]
     words = [data / "pergola" / word if word.endswith((".csv", ".txt")) else word for word in shlex.split(flags)]
-    assert command("pergola", *words).returncode == 0
+    assert CliRunner().invoke(app, ["pergola", *map(str, words)]).exit_code == 0
     assert {name for name in contents(".") if name.startswith("tr_")} == {
         n for n in names.split() if n.startswith("tr_")
     }

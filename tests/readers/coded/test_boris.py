@@ -3,10 +3,12 @@
 import json
 
 import pytest
+from typer.testing import CliRunner
 
 import behavgenome
 from behavgenome import InputError
-from tests.helpers import HOUR, TESTS, command, records, table, total, write
+from behavgenome.cli.main import app
+from tests.helpers import HOUR, TESTS, records, table, total, write
 
 pytestmark = pytest.mark.usefixtures("here")
 WRITTEN = TESTS / "cases/boris"
@@ -143,7 +145,7 @@ def test_two_coders_of_one_video_count_once(stamp):
 
 def test_convert_can_choose_the_coder():
     file = export(*coded_by("a_K"), *coded_by("a_L", late=1))
-    assert command("convert", file, "--observations", "*_L", "-o", "out").returncode == 0
+    assert CliRunner().invoke(app, ["convert", str(file), "--observations", "*_L", "-o", "out"]).exit_code == 0
     assert records("Ada/behaviour")[0][1] == 11_000
 
 

@@ -6,13 +6,15 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from typer.testing import CliRunner
 
 import behavgenome
 from behavgenome import InputError
+from behavgenome.cli.main import app
 from behavgenome.core import intervals
 from behavgenome.readers.tabular import mapping
 from behavgenome.sampling import windows
-from tests.helpers import HOUR, NINE, cbc, command, contents, records, spans, still, table, total, tracks, write
+from tests.helpers import HOUR, NINE, cbc, contents, records, spans, still, table, total, tracks, write
 
 pytestmark = pytest.mark.usefixtures("here")
 MEALS = """who,begin,stop,what,g,with
@@ -240,7 +242,7 @@ def test_tracks_read_back_with_clock_times(name):
     end, value = ("09:10", 3) if "behaviour" in name else ("09:05", 1.5)
     expected = ["d20220513", NINE, "2022-05-13 09:00:00", f"2022-05-13 {end}:00", "eat", value]
     assert first[["chrom", "start", "time", "until", "label", "value"]].tolist() == expected
-    assert "\t2022-05-13 09:00:00\t" in command("read", f"out/tracks/{name}").stdout
+    assert "\t2022-05-13 09:00:00\t" in CliRunner().invoke(app, ["read", f"out/tracks/{name}"]).stdout
 
 
 def test_init_proposes_a_mapping_the_observed_time_and_the_gaps():
