@@ -19,6 +19,8 @@ class Record(BaseModel):
 
 
 class ClipJob(Record):
+    """One tracker file, or the files that are read together, with every setting that bears on it."""
+
     files: list[str]  # from the study's folder
     name: str
     long_name: str  # with its folders, for name_pattern
@@ -90,6 +92,8 @@ class ClipRemarks(NamedTuple):
 
 
 class ClipResult(Record):
+    """All that the later stages know of one clip. Its positions are in the files of tallies."""
+
     file: str
     name: str
     source: str

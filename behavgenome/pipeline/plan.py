@@ -59,37 +59,40 @@ def _window(job: ClipJob) -> tuple[int, int]:
 
 
 def starts(jobs: Sequence[ClipJob]) -> list[int]:
-    """Of the clips whose start shows without reading them."""
+    """The starts of those clips whose names or clips table give one."""
     return [start for start, _ in map(_window, jobs) if start > -ENDLESS]
 
 
 def _jobs(
     study: Study, source: str, recording: Recording, base: Path, maps: Sequence[ZoneMap], coming: Collection[str]
 ) -> Iterator[ClipJob]:
+    """A job for each clip of one recording, with all the zone maps that could apply to it."""
     waiting = any(file in coming for file in recording.files)
     files = sorted(map(Path, recording.files)) if waiting else find_files(recording.files, base)
     mapping = mappings.text(recording.mapping, base) if recording.mapping else None
     spare = idtracker_session.spare_files(files)
     first = next(file for file in files if file not in spare)
-    kind = recording.format or ("table" if mapping else None) or formats.require_format(base / first)
-    format = formats.named(kind)
+    format_name = recording.format or ("table" if mapping else None) or formats.require_format(base / first)
+    format = formats.named(format_name)
     groups = format.gather(files, base)
     long_names = [PurePosixPath(path.parent / clip_name(path)) for path in groups]
     facts = clips_table.read(base / recording.clips, recording.date_order, recording.clock) if recording.clips else {}
     named = [] if recording.start else list(map(str, long_names))
     settled = repeated_hour_starts(named, recording.name_pattern, recording.clock)
     # What cannot change a clip's result stays out of its job, so that changing it reruns nothing.
-    settings = recording.model_copy(
-        update={"format": kind, "mapping": mapping, "files": [], "videos": [], "moving_speed": None, "clips": None}
-    )
+    left_out: dict[str, object] = {"files": [], "videos": [], "moving_speed": None, "clips": None}
+    settings = recording.model_copy(update={"format": format_name, "mapping": mapping, **left_out})
     if not format.names_cages:
         maps = [m for m in maps if m.serves(recording.cage or "")]
     identity, period = study.video.only(Identity), recording.period(study.timezone)
     mapped = sorted({key(m.cage or "") for m in maps if m.file})
     for name, long_name, members in zip(short_names(long_names), long_names, groups.values(), strict=True):
         own = clips_table.lookup(facts, name)
-        single = any(own) or format.is_one_clip(str(members[0]))
+        # A file of several clips needs the whole clips table, as their names show only once it is read.
+        needed = {} if any(own) or format.is_one_clip(str(members[0])) else dict(facts)
         own = own._replace(start=own.start or settled.get(str(long_name)))
+        if any(own):
+            needed[key(long_name.name)] = own
         yield ClipJob(
             files=[str(member) for member in members],
             name=name,
@@ -101,7 +104,7 @@ def _jobs(
             timezone=study.timezone,
             bin_ms=study.bin_ms,
             period=period,
-            facts={key(long_name.name): own} if single else facts | ({key(long_name.name): own} if own.start else {}),
+            facts=needed,
             zone_maps=list(maps),
             mapped=mapped,
         )

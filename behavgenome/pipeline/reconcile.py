@@ -44,6 +44,7 @@ def _with_cage_mates(clips: Sequence[ClipResult]) -> list[ClipResult]:
 
 
 def _silent_from(clip: ClipResult) -> int:
+    """When the clip's rows stop."""
     return clip.time.active[-1][1] if clip.time.active else clip.time.spans[0][0]
 
 
@@ -110,6 +111,7 @@ def _without_early_ends(study: Study, clips: Sequence[ClipResult]) -> tuple[list
 
 
 def _day(clip: ClipResult) -> tuple[str, str, str]:
+    """The source, cage and day within which the headpiece is judged."""
     return clip.source, key(clip.cage), next(iter(clip.time.days), "")
 
 

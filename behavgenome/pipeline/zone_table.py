@@ -13,6 +13,7 @@ from behavgenome.sampling.zones import ZoneMap, members
 
 
 def _rows(zones: Zones, zone_map: ZoneMap, known: Sequence[str]) -> Iterator[dict[str, object]]:
+    """A row for each known zone that this entry draws, groups or tags."""
     drawn = {name: (image, wkb) for image, shapes in zone_map.images.items() for name, wkb in shapes.items()}
     for zone in known:
         groups = [group for group, patterns in zones.groups.items() if members(patterns, [zone])]

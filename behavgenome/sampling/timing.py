@@ -21,8 +21,8 @@ _ACTIVE = 5 * SECOND
 class Timing(NamedTuple):
     """Instants, or milliseconds from the start of a clip that has no date."""
 
-    times: Ints
-    spans: tuple[Ints, Ints]
+    times: Ints  # of each row
+    spans: tuple[Ints, Ints]  # the starts and ends of the time in which the camera ran
     start: int
     dated: bool
     step: float  # from one frame to the next
@@ -67,6 +67,7 @@ def _rate_and_length(clip: Clip, facts: ClipFacts, recording: Recording, seen: i
 
 
 def _from_frames(clip: Clip, facts: ClipFacts, recording: Recording) -> tuple[Ints, int, int, float]:
+    """Each row's milliseconds from the clip's start, those of its first frame and its end, and its frame rate."""
     frame = clip.rows["frame"].to_numpy()
     seen = int(frame.max(initial=-1)) + 1
     fps, seconds = _rate_and_length(clip, facts, recording, seen)
