@@ -24,6 +24,7 @@ def by_track(rows):
     return {track: set(animals) for track, animals in rows.group_by("track").agg("animal").rows()}
 
 
+@pytest.mark.slow
 def test_published_error_rates():
     named, right, _ = score(PAIR, 6, made_detections.Faults(), "joint", range(100, 120))
     assert named >= 0.9 and right >= 0.95

@@ -2,7 +2,6 @@
 
 import random
 import shutil
-from collections import Counter
 from itertools import pairwise
 from pathlib import Path
 
@@ -126,7 +125,6 @@ def test_starts_and_stops_pair_as_a_person_reading_down_the_list_would(seed):
         elif status == "Point" or label.lower() in running:
             expected.append((t, None) if status == "Point" else (running.pop(label.lower()), t))
     table = pl.DataFrame(rows, ["start", "label", "status"], orient="row").with_columns(end=pl.lit(None, pl.Int64))
-    set_aside = Counter()
-    found = pairing.pair(table.sample(fraction=1, shuffle=True, seed=seed), ["label"], "close", set_aside)
+    found, unpaired = pairing.pair(table.sample(fraction=1, shuffle=True, seed=seed), ["label"], "close")
     assert found["start", "end"].rows() == sorted([*expected, *((t, 29) for t in running.values())])
-    assert set_aside.total() == 30 - len(running) - sum(1 + (end is not None) for _, end in expected)
+    assert unpaired == 30 - len(running) - sum(1 + (end is not None) for _, end in expected)
