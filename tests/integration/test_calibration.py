@@ -4,6 +4,8 @@ import pytest
 
 from benchmarks import calibration, sham
 
+pytestmark = pytest.mark.slow
+
 
 def rates(trial, design, studies):
     return calibration.rates(trial(design, seed) for seed in range(studies))

@@ -83,7 +83,10 @@ def test_the_studies_below_hold_every_pair_of_parts_present_and_absent():
         assert len(seen) == (3 if (a, b) == ("cameras", "coded") else 4), (a, b)  # a study needs one of those two
 
 
-@pytest.mark.parametrize(("parts", "days", "animals"), PAIRWISE)
+@pytest.mark.parametrize(
+    ("parts", "days", "animals"),
+    [pytest.param(*row, marks=pytest.mark.slow) if row[1] == 12 else row for row in PAIRWISE],
+)
 def test_run_completes(here, parts, days, animals):
     check(parts, days, animals)
 

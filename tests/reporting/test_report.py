@@ -90,6 +90,7 @@ def test_one_animal_with_no_events_no_zones_and_no_dates(here, read):
     expect(page.locator("body")).to_contain_text("moving for 100% of the time with a known speed")
 
 
+@pytest.mark.slow
 def test_the_real_baboons(data, here, read):
     behavgenome.convert(data / "timeseries", "out", timezone="Europe/Paris")
     behavgenome.stats.measures("out")

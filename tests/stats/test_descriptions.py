@@ -70,6 +70,7 @@ def test_the_published_anova_agrees_with_r_even_with_empty_cells(month, need):
     assert ours == pytest.approx(theirs.drop(columns="Mean Sq").to_numpy(), rel=1e-6, nan_ok=True)
 
 
+@pytest.mark.slow
 def test_the_baboons_association_is_that_of_the_file(data, tmp_path):
     from benchmarks.sham import baboons
 

@@ -195,6 +195,7 @@ def test_pca_of_a_study(mice):
 
 
 @pytest.mark.parametrize("identical", [False, True])
+@pytest.mark.slow
 def test_the_network_tells_apart_only_animals_that_differ(identical, tmp_path):
     pytest.importorskip("torch").set_num_threads(1)  # two crawl on a busy machine
     out = individuals.pair(tmp_path, identical, days=21, hours=2)

@@ -30,6 +30,7 @@ def texts(path):
     return "".join(ElementTree.parse(path).getroot().itertext())
 
 
+@pytest.mark.slow
 def test_the_quick_analyses_say_what_they_skipped_and_repeat_exactly(month):
     for copy in ("a", "b"):
         shutil.copytree(month, copy)
@@ -58,6 +59,7 @@ def test_a_log_in_free_text_does_not_bury_the_finding(month):
     assert len(said) == 21 and f"has {80 + len(real)} more labels" in said["Other events"][0]
 
 
+@pytest.mark.slow
 def test_reading_less_changes_no_number(month):
     everything = loading.load(Output.open(month), measures=loading.EVERY, occupancy=True)
     for name, measure in everything.animals["BM"].measures.items():
@@ -102,7 +104,7 @@ def test_a_study_in_which_nobody_was_seen():
         ("profile --event cleaning --measure tag:elevated", "profile", "control days"),
         ("profile --by location --measure speed", "profile_states", "px/s"),
         ("profile --against proximity --bin 2min", "profile_correlation", "Pearson"),
-        ("states --states 2 --measure moving --bin 5min", "states", "state_2"),
+        pytest.param("states --states 2 --measure moving --bin 5min", "states", "state_2", marks=pytest.mark.slow),
     ],
 )
 def test_each_command_draws(month, words, figure, label):

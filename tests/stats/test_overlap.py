@@ -291,6 +291,7 @@ def test_the_planted_effect_is_found_and_the_idle_labels_are_not(month):
     assert not (found[found.event != "cleaning"].q <= 0.05).any()
 
 
+@pytest.mark.slow
 def test_results_repeat_and_do_not_depend_on_what_else_is_asked(month):
     everything = stats.overlap(month, figures=False)
     written = Path(month, "stats/overlap.tsv").read_bytes()

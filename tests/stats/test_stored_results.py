@@ -33,6 +33,7 @@ def assert_exports_alone_give_the_same(out):
     behavgenome.view(out).close()
 
 
+@pytest.mark.slow
 def test_real_mice_with_lights_and_no_groups_get_their_report(data):
     source = f'file = "{data}/pergola/feeding.csv"\nmapping = "phecomp"'
     write("study.toml", f'timezone = "Europe/Madrid"\n{LIGHTS}\n[[behaviours]]\n{source}')

@@ -150,6 +150,7 @@ def test_one_animal_with_no_events_no_zones_and_no_dates(here, browse):
     expect(page.locator("#moment-records")).to_contain_text("animal speed 2 px/s")
 
 
+@pytest.mark.slow
 def test_the_demo_and_the_real_baboons_have_no_clipped_labels(demo, data, here, browse):
     behavgenome.convert(data / "timeseries", "out", timezone="Europe/Paris")
     for page in (browse(demo / "out"), browse()):
