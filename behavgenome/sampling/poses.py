@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial, reduce
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -63,11 +63,12 @@ def _anatomy(poses: Poses, valid: Flags, listed: list[str]) -> Anatomy:
 def _strays(poses: Poses, valid: Flags, parts: Anatomy) -> tuple[NDArray, NDArray]:
     """The frames and the numbers of the body's keypoints that are far from the rest of it."""
     valid, limit = valid & parts.body, _STRAY * parts.size or np.inf
-    wide, always = np.zeros(len(valid), bool), valid.all(axis=0)
+    wide = np.zeros(len(valid), bool)
     for axis in poses.axes:  # finding the middle of every pose would be slow
-        low = high = np.nan
+        low: Any = np.nan
+        high: Any = np.nan
         for at in np.flatnonzero(parts.body):
-            seen = axis[:, at] if always[at] else np.where(valid[:, at], axis[:, at], np.nan)
+            seen = axis[:, at] if valid[:, at].all() else np.where(valid[:, at], axis[:, at], np.nan)
             low, high = np.fmin(low, seen), np.fmax(high, seen)
         wide |= high - low > limit
     rows = np.flatnonzero(wide)
