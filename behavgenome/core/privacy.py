@@ -22,7 +22,7 @@ _TABLE = "sheet date_order timezone times start fps duration unpaired"
 SHARED = {
     "": "version name timezone bin_ms max_gap proximity_distance distance_tracks ignored_columns",
     "lights": "on off",
-    "recordings": f"{_PERIOD} format times cage animals keep_unnamed stable_ids allow fps vid_stride clip_seconds "
+    "recordings": f"{_PERIOD} format times cage animals keep_unnamed unnamed stable_ids allow fps vid_stride clip_seconds "
     "start camera camera_timezone keypoints classes min_confidence frame_size px_per_cm agreement position_camera "
     "moving_speed",
     "events": f"{_TABLE} away done not_done",

@@ -93,6 +93,7 @@ class Recording(Period):
     cage: Name | None = None
     animals: Annotated[dict[Name, Name], BeforeValidator(_roster)] = {}
     keep_unnamed: bool = False
+    unnamed: Annotated[int, Field(ge=1, le=2000)] | None = None  # so many animals, which cannot be told apart
     stable_ids: bool = False  # the tracker's numbers mean the same animals in every clip
     allow: Annotated[list[Annotated[Oddity, Lowered]], BeforeValidator(listed)] = []
     fps: Annotated[Positive, Field(le=100_000)] | None = None
