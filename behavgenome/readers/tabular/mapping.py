@@ -1,7 +1,7 @@
 """Mapping files, which say what each of a table's columns means.
 
 They are Pergola's: `behavioral_file:COLUMN > pergola:TERM`, or two plain columns. A line `set NAME = VALUE` is
-ours, and gives a setting of the study file its default.
+ours, and gives a setting of the study file its default. The setting `columns` is a mapping with no file.
 """
 
 import re
@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from behavgenome.core.errors import InputError, listing, nearest, quote
+from behavgenome.core.errors import InputError, SettingError, listing, nearest, quote
 from behavgenome.core.installation import shipped
 from behavgenome.core.names import key
 from behavgenome.readers.files import read_text
@@ -22,7 +22,7 @@ ROLES = {
     **{term: term for term in ("start", "end", "dummy", "session_start", "session_end", "video", *_OWN_TERMS)},
     **{"chrom_start": "start", "chrom_end": "end", "date": "start_date"},
     **dict.fromkeys(["track", "animal"], "animal"),
-    **dict.fromkeys(["data_types", "data_type", "label"], "label"),
+    **dict.fromkeys(["data_types", "data_type", "label", "behaviour", "behavior", "event"], "label"),
     **dict.fromkeys(["data_value", "data_values", "value"], "value"),
     **dict.fromkeys(["chrom", "phase"], "phase"),
 }
@@ -73,17 +73,30 @@ class Mapping:
         found = self.places(header)
         return {role: at if role in _SEVERAL else at[:1] for role, at in found.items() if at and role != "dummy"}
 
+    def _says_what(self, row: Sequence[str]) -> bool:
+        """Whether a header has a label or a value, if the mapping names any."""
+        named = self.columns.keys() & _SEVERAL
+        return self.is_header(row) and (not named or not named.isdisjoint(self.positions(row)))
+
     def sheets(self, path: Path, **where: Any) -> list[Sheet]:
         """The tables in a file. Columns that are given by number need no header."""
         if not all(name.isdecimal() for names in self.columns.values() for name in names):
             wanted = f"header with the columns {listing(n for names in self.columns.values() for n in names[:1])}"
-            return sheets.require(path, self.is_header, f"{wanted} that {self.origin} names", **where)
+            found = sheets.require(path, self.is_header, f"{wanted} that {self.origin} names", **where)
+            if any(self._says_what(sheet.header) for sheet in found):
+                return found
+            # A table of times alone, such as Actiware's list of markers, may come before the one that is meant.
+            return sheets.find(path, self._says_what, depth=sheets.DEEPEST_HEADER, **where) or found
         width, time = max(int(n) for names in self.columns.values() for n in names), int(self._times[0]) - 1
 
         def is_row(row: list[str]) -> bool:
             return len(row) >= width and bool(re.match(r"[-+.]?\d", row[time]))
 
         return sheets.require(path, is_row, f"row of {width} columns with a time", **{**where, "headed": False})
+
+
+def _instead_of(term: str) -> str:
+    return f"The nearest is {guess}" if (guess := nearest(term, ROLES)) else f"Use {listing(ROLES, 40)}"
 
 
 def parse(text: str, origin: str) -> Mapping:
@@ -100,8 +113,7 @@ def parse(text: str, origin: str) -> Mapping:
             remedy = "Write it like behavioral_file:Start > pergola:start, or start the line with !"
             raise InputError(f"{quote(line)} is not a mapping", remedy, origin, number)
         if (term := found[2].lower()) not in ROLES:
-            remedy = f"The nearest is {guess}" if (guess := nearest(term, ROLES)) else f"Use {listing(ROLES, 40)}"
-            raise InputError(f"there is no term {quote(found[2])}", remedy, origin, number)
+            raise InputError(f"there is no term {quote(found[2])}", _instead_of(term), origin, number)
         mapping.columns.setdefault(ROLES[term], []).append(found[1].strip("\"' "))
     if not mapping._times:
         raise InputError("no column is mapped to start", "Add a line like behavioral_file:Time > pergola:start", origin)
@@ -124,6 +136,24 @@ def read(name: str, base: Path = Path()) -> Mapping:
     """The mapping in a file, or the ready-made one of that name."""
     path = _path(name, base)
     return parse(read_text(path), str(path) if path == base / name else f"the mapping {path.stem}")
+
+
+def with_columns(mapping: Mapping | None, columns: dict[str, list[str]]) -> Mapping | None:
+    """The mapping that the setting `columns` makes. Its terms replace those of a `mapping` beside it."""
+    if not columns:
+        return mapping
+    own: dict[str, list[str]] = {}
+    for term, names in columns.items():
+        if key(term) not in ROLES:
+            raise SettingError(f"there is no term {quote(term)} for columns", _instead_of(key(term)))
+        if not names:
+            raise SettingError(f"columns gives no heading for {quote(term)}", "Name one, or take the term out")
+        own.setdefault(ROLES[key(term)], []).extend(names)
+    under = mapping or Mapping("")
+    both = Mapping("the setting columns", under.columns | own, under.settings)
+    if not both._times:
+        raise SettingError("columns has no start", 'Add the heading of the times, as in columns = { start = "Time" }')
+    return both
 
 
 def text(name: str, base: Path) -> str:

@@ -297,12 +297,12 @@ def _stripped(column: pl.Series) -> pl.Series:
     return column.set(blank, None) if blank.any() else column
 
 
-def text_rows(data: bytes, separator: str) -> Iterator[tuple[list[str], int]]:
+def text_rows(data: bytes, separator: str, most: int = limits.HEADER_ROWS) -> Iterator[tuple[list[str], int]]:
     """The top rows, each with the offset at which it ends."""
     stream = io.BytesIO(data)
     lines = csv.reader((line.decode() for line in stream), delimiter=separator, skipinitialspace=True)
     try:
-        for row in islice(lines, limits.HEADER_ROWS):
+        for row in islice(lines, most):
             yield [cell.strip() for cell in row], stream.tell()
     except csv.Error:
         return
