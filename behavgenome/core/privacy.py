@@ -16,7 +16,7 @@ from behavgenome.core.study import Study
 
 IGNORED = "(ignored)"  # stands for the name of an ignored animal or cage
 _PERIOD = "from until date_order"
-_TABLE = "sheet date_order timezone times start fps duration unpaired"
+_TABLE = "columns sheet date_order timezone times start fps duration unpaired"
 
 # For each section, the settings that are stored as they are.
 SHARED = {
@@ -24,7 +24,7 @@ SHARED = {
     "lights": "on off",
     "recordings": f"{_PERIOD} format times cage animals keep_unnamed unnamed stable_ids allow fps vid_stride clip_seconds "
     "start camera camera_timezone keypoints classes min_confidence frame_size px_per_cm agreement position_camera "
-    "moving_speed",
+    "moving_speed columns",
     "events": f"{_TABLE} away done not_done",
     "behaviours": f"{_PERIOD} {_TABLE} name unobserved kind label cage animals observations use_observation_date "
     "window statistic smooth shade",

@@ -89,6 +89,7 @@ class Recording(Period):
     videos: Names = []
     format: Annotated[Format | None, Lowered] = None
     mapping: Name | None = None
+    columns: dict[Name, Names] = {}  # a mapping with no file: the headings of each term
     times: Annotated[Times | None, Lowered] = None
     cage: Name | None = None
     animals: Annotated[dict[Name, Name], BeforeValidator(_roster)] = {}
@@ -125,6 +126,7 @@ class Table(Section):
 
     file: Names = []
     mapping: Name | None = None
+    columns: dict[Name, Names] = {}  # a mapping with no file: the headings of each term
     sheet: Name | None = None
     date_order: Annotated[DateOrder | None, Lowered] = None
     timezone: Timezone | None = None

@@ -72,7 +72,8 @@ def _jobs(
     mapping = mappings.text(recording.mapping, base) if recording.mapping else None
     spare = idtracker_session.spare_files(files)
     first = next(file for file in files if file not in spare)
-    format_name = recording.format or ("table" if mapping else None) or formats.require_format(base / first)
+    mapped_format = "table" if mappings.of(recording, base) else None
+    format_name = recording.format or mapped_format or formats.require_format(base / first)
     format = formats.named(format_name)
     groups = format.gather(files, base)
     long_names = [PurePosixPath(path.parent / clip_name(path)) for path in groups]

@@ -43,7 +43,7 @@ def read_files(
     settings: Behaviours, base: Path, timezone: str, known: Collection[str] = ()
 ) -> tuple[Behaviours, list[Path], Coded]:
     """An entry's settings with its mapping's defaults, its files, and their rows."""
-    mapping = mappings.read(settings.mapping, base) if settings.mapping else None
+    mapping = mappings.of(settings, base)
     settings, files = formats.with_defaults(settings, mapping), find_files(settings.file, base)
     long_names = [PurePosixPath(file.parent / clip_name(file)) for file in files]
     names = plan.short_names(long_names)

@@ -53,7 +53,7 @@ def _mapped(path: Path, mapping: mappings.Mapping, settings: Table, timezone: st
 
 
 def _files(settings: Table, base: Path, timezone: str, words: Words) -> Iterator[Log]:
-    mapping = mappings.read(settings.mapping, base) if settings.mapping else None
+    mapping = mappings.of(settings, base)
     settings = formats.with_defaults(settings, mapping)
     zone = settings.timezone or timezone
     for file in find_files(settings.file, base):

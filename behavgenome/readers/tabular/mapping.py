@@ -13,6 +13,7 @@ from typing import Any
 from behavgenome.core.errors import InputError, SettingError, listing, nearest, quote
 from behavgenome.core.installation import shipped
 from behavgenome.core.names import key
+from behavgenome.core.study import Recording, Table
 from behavgenome.readers.files import read_text
 from behavgenome.readers.tabular import sheets
 from behavgenome.readers.tabular.sheet import Sheet
@@ -154,6 +155,11 @@ def with_columns(mapping: Mapping | None, columns: dict[str, list[str]]) -> Mapp
     if not both._times:
         raise SettingError("columns has no start", 'Add the heading of the times, as in columns = { start = "Time" }')
     return both
+
+
+def of(settings: Recording | Table, base: Path) -> Mapping | None:
+    """The mapping that a section of the study gives, by `mapping`, by `columns`, or by both."""
+    return with_columns(read(settings.mapping, base) if settings.mapping else None, settings.columns)
 
 
 def text(name: str, base: Path) -> str:

@@ -10,7 +10,6 @@ from behavgenome.core import clock
 from behavgenome.core.errors import CellError, listing
 from behavgenome.core.tables import SCORE, Clip
 from behavgenome.core.timeline import DAY
-from behavgenome.readers.tabular import mapping as mappings
 from behavgenome.readers.tabular import sheets
 from behavgenome.readers.tabular.sheet import Sheet
 from behavgenome.readers.trackers import table
@@ -95,7 +94,7 @@ def _with_flags(clip: Clip, flags: pl.DataFrame) -> Clip:
 
 
 def read(parsing: Parsing, path: Path) -> list[Clip]:
-    mapping = mappings.parse(parsing.mapping, "the mapping") if parsing.mapping else mappings.read("ethovision")
+    mapping = parsing.own_mapping("ethovision")
     clips = []
     for sheet in sheets.require(path, is_header, "EthoVision header (Trial time, X center, Y center)"):
         arena = sheet.stated("arena_name")

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from behavgenome.core.clock import DateOrder
 from behavgenome.core.study import Times
 from behavgenome.core.tables import Clip
+from behavgenome.readers.tabular import mapping as mappings
 from behavgenome.readers.tabular.sheet import Sheet
 
 
@@ -14,6 +15,7 @@ class Parsing(NamedTuple):
     """What a file may leave unsaid and a reader needs. All but the last are the recording's settings."""
 
     mapping: str | None = None  # its text, and not its file
+    columns: dict[str, list[str]] = {}
     times: Times | None = None
     date_order: DateOrder | None = None
     clock: str = "UTC"
@@ -23,6 +25,12 @@ class Parsing(NamedTuple):
     frame_size: tuple[float, float] | None = None
     vid_stride: int | None = None
     locations: bool = True  # if not, a reader may save the time of parsing the file's own
+
+    def own_mapping(self, usual: str | None = None) -> mappings.Mapping | None:
+        """The study's mapping of the columns, or else the ready-made one that is `usual` for the format."""
+        if self.mapping:
+            return mappings.with_columns(mappings.parse(self.mapping, "the mapping"), self.columns)
+        return mappings.with_columns(mappings.read(usual) if usual else None, self.columns)
 
 
 def never(_: object) -> bool:

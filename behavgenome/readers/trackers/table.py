@@ -12,7 +12,6 @@ from behavgenome.core import clock
 from behavgenome.core.errors import InputError, quote
 from behavgenome.core.tables import Clip
 from behavgenome.core.timeline import MINUTE, SECOND
-from behavgenome.readers.tabular import mapping as mappings
 from behavgenome.readers.tabular import sheets, stamps
 from behavgenome.readers.tabular.mapping import Mapping
 from behavgenome.readers.tabular.sheet import Sheet, whole_frames
@@ -43,7 +42,7 @@ def is_header(row: list[str]) -> bool:
 
 
 def read(parsing: Parsing, path: Path) -> list[Clip]:
-    mapping = mappings.parse(parsing.mapping, "the mapping") if parsing.mapping else None
+    mapping = parsing.own_mapping()
     found = mapping.sheets(path) if mapping else sheets.require(path, is_header, "header with time or frame, x and y")
     each = ((sheet.title, clip) for sheet in found for clip in _accounted(sheet, parsing, mapping))
     return [replace(clip, name=clip.name or title) if len(found) > 1 else clip for title, clip in each]
