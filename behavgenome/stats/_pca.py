@@ -13,6 +13,7 @@ from behavgenome.core.tables import Flags, Floats, Schema, split
 from behavgenome.core.threads import Progress, silent
 from behavgenome.core.totals import divide
 from behavgenome.readers import ratings as reading
+from behavgenome.readers.in_memory import accepts_data
 from behavgenome.stats import _style as style
 from behavgenome.stats._compare import comparisons
 from behavgenome.stats._data import loading
@@ -239,6 +240,7 @@ def _figure(points: pl.DataFrame, trajectories: pl.DataFrame, loadings: pl.DataF
 
 
 @Parts(options={"sessions": "--only"})
+@accepts_data(source="table")
 def pca(
     source: Location,
     *,
@@ -253,6 +255,7 @@ def pca(
     draws: int = DRAWS,
     seed: int = 0,
     figures: bool = True,
+    write: bool = True,
     progress: Progress = silent,
 ) -> "pd.DataFrame":
     """Follow groups through sessions, on many variables at once, in a supervised PCA.
@@ -261,8 +264,8 @@ def pca(
 
     Parameters
     ----------
-    source : path
-        The output folder of a run, or a plain table.
+    source : path or DataFrame
+        The output folder of a run, or a plain table: a file, or a pandas or polars table.
     out : path, optional
         Where to write. By default that is the output folder, and nothing is written for a plain table.
     variables : str or list of str, optional
@@ -284,7 +287,9 @@ def pca(
     seed : int
         Another seed gives other draws.
     figures : bool
-        Draw the figures.
+        Save the figures.
+    write : bool
+        Write the results into the folder. In Python, the result has `tables` and `figures` either way.
     progress : callable, optional
         Shows how far the work has come, as `rich.progress.track` does.
 
@@ -327,4 +332,4 @@ def pca(
     tables = {"pca": found.tests} | {f"pca_{name}": part for name, part in parts.items()}
     result = Result("pca", tables, list(_component_lines(found)))
     result.draw("pca", _figure, *parts.values())
-    return result.deliver(out, figures)
+    return result.deliver(out, figures, write)

@@ -16,7 +16,7 @@ from behavgenome.core.timeline import DAY
 from behavgenome.formats import tsv
 from behavgenome.stats._data.observations import Observations, TooLittle
 from behavgenome.stats._sentences import printable
-from behavgenome.stats._style import write_figure
+from behavgenome.stats._style import drawn, write_figure
 from behavgenome.store.build import Build, building, changed_note
 from behavgenome.store.output import Location, Output
 
@@ -40,7 +40,7 @@ class Result:
     tracks: dict[str, Callable[[Path], object]] = field(default_factory=dict)
 
     def draw(self, name: str, plot: Callable[..., "Figure"], *tables: pl.DataFrame) -> None:
-        """Plan the figure `plot(*tables)`, unless its first table is empty. It is drawn only if it is written."""
+        """Plan the figure `plot(*tables)`, unless its first table is empty. It is drawn only when it is needed."""
         if len(tables[0]):
             self.figures[name] = partial(plot, *tables)
 
@@ -76,14 +76,18 @@ class Result:
         if self.tracks:
             yield f"Tracks in {out}: {listing(self.tracks, 6)}"
 
-    def deliver(self, out: Location | None, figures: bool) -> "pd.DataFrame":
-        """Write to `out`, if there is one, and return the main table with the summary in its `attrs`."""
+    def deliver(self, out: Location | None, figures: bool, write: bool = True) -> "pd.DataFrame":
+        """Write to `out`, if there is one, and return the main table with the summary, the figures and every table."""
+        from behavgenome.stats._findings import Findings, OnDemand  # pandas is slow to import
+
         lines = self.lines
-        if out is not None:
+        if write and out is not None:
             with building(Path(out)) as build:
                 self.write(build, figures)
                 lines = [*lines, "", *self._places(build.out, figures), *changed_note(build.add(self.part))]
-        frame = to_pandas(next(iter(self.tables.values())))
+        frame = Findings(to_pandas(next(iter(self.tables.values()))))
+        frame.tables = OnDemand({name: partial(to_pandas, table) for name, table in self.tables.items()})
+        frame.figures = OnDemand({name: partial(drawn, draw) for name, draw in self.figures.items()})
         frame.attrs["summary"] = "\n".join(map(printable, lines))
         return frame
 

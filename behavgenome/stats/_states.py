@@ -168,6 +168,7 @@ def states(
     bin: Length = "30s",
     seed: int = 0,
     figures: bool = True,
+    write: bool = True,
     progress: Progress = silent,
 ) -> "pd.DataFrame":
     """Cut time into hidden states by some measures, and write each animal's as the track `states.bed`.
@@ -189,7 +190,9 @@ def states(
     seed : int
         Another seed gives other draws.
     figures : bool
-        Draw the figures.
+        Save the figures.
+    write : bool
+        Write the results into the folder. In Python, the result has `tables` and `figures` either way.
     progress : callable, optional
         Shows how far the work has come, as `rich.progress.track` does.
 
@@ -231,4 +234,4 @@ def states(
     result.tracks = {
         Track((a,), "states").path: partial(bed.write, rows) for a, rows in split(segments, "animal").items()
     }
-    return result.deliver(out, figures)
+    return result.deliver(out, figures, write)

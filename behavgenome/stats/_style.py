@@ -40,6 +40,14 @@ _STYLE: Any = {
 }
 
 
+def drawn(draw: Callable[[], "Figure"]) -> "Figure":
+    """A figure in our style, for the caller to show or change."""
+    import matplotlib
+
+    with matplotlib.rc_context(_STYLE):
+        return draw()
+
+
 def write_figure(build: Build, name: str, draw: Callable[[], "Figure"]) -> None:
     """Draw it in our style, and save it under figures/ as SVG and PNG."""
     import matplotlib

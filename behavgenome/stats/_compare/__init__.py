@@ -102,6 +102,7 @@ def compare(
     draws: int = DRAWS,
     seed: int = 0,
     figures: bool = True,
+    write: bool = True,
     progress: Progress = silent,
 ) -> "pd.DataFrame":
     """Compare groups, phases, and light with dark.
@@ -123,7 +124,9 @@ def compare(
     seed : int
         Another seed gives other draws.
     figures : bool
-        Draw the figures.
+        Save the figures.
+    write : bool
+        Write the results into the folder. In Python, the result has `tables` and `figures` either way.
     progress : callable, optional
         Shows how far the work has come, as `rich.progress.track` does.
 
@@ -159,4 +162,4 @@ def compare(
     )
     result = _result(*tables, most=8)
     result.lines += other_cameras(observations.choose_animals(animals))
-    return result.deliver(out, figures)
+    return result.deliver(out, figures, write)

@@ -233,6 +233,7 @@ def individuality(
     repeats: int = 1,
     seed: int = 0,
     figures: bool = True,
+    write: bool = True,
     progress: Progress = silent,
 ) -> "pd.DataFrame":
     """Test how well a network, and a linear baseline, tell cage mates apart by trajectories of 240 samples.
@@ -258,7 +259,9 @@ def individuality(
     seed : int
         Another seed gives other draws.
     figures : bool
-        Draw the figures.
+        Save the figures.
+    write : bool
+        Write the results into the folder. In Python, the result has `tables` and `figures` either way.
     progress : callable, optional
         Shows how far the work has come, as `rich.progress.track` does.
 
@@ -307,4 +310,4 @@ def individuality(
         lines.append(f"Too few trajectories, days or cage mates: {listing(left)}.")
     result = Result("individuality", {"individuality": table}, lines)
     result.draw("individuality", _figure, table)
-    return result.deliver(out, figures)
+    return result.deliver(out, figures, write)

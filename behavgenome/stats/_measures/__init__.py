@@ -101,7 +101,13 @@ def _findings(output: Output) -> dict[str, list[str]]:
     ],
 )
 def measures(
-    out: Location, *, animals: Names = None, published: bool = False, figures: bool = True, progress: Progress = silent
+    out: Location,
+    *,
+    animals: Names = None,
+    published: bool = False,
+    figures: bool = True,
+    write: bool = True,
+    progress: Progress = silent,
 ) -> "pd.DataFrame":
     """Describe how each animal spends its time, and with whom.
 
@@ -114,7 +120,9 @@ def measures(
     published : bool
         Also run the thesis's ANOVA, which is not calibrated.
     figures : bool
-        Draw the figures.
+        Save the figures.
+    write : bool
+        Write the results into the folder. In Python, the result has `tables` and `figures` either way.
     progress : callable, optional
         Shows how far the work has come, as `rich.progress.track` does.
 
@@ -146,4 +154,4 @@ def measures(
         with result.optional("the published ANOVA"):
             result.tables["measures_published_anova"] = budgets.published_anova(result.tables["measures"])
             result.lines.append("The published ANOVA is for reproduction: it treats days and measures as independent.")
-    return result.deliver(out, figures)
+    return result.deliver(out, figures, write)

@@ -112,6 +112,7 @@ def overlap(
     draws: int = DRAWS,
     seed: int = 0,
     figures: bool = True,
+    write: bool = True,
     progress: Progress = silent,
 ) -> "pd.DataFrame":
     """Test whether each event changed each animal, against the same clock times on control days.
@@ -133,7 +134,9 @@ def overlap(
     seed : int
         Another seed gives other draws.
     figures : bool
-        Draw the figures.
+        Save the figures.
+    write : bool
+        Write the results into the folder. In Python, the result has `tables` and `figures` either way.
     progress : callable, optional
         Shows how far the work has come, as `rich.progress.track` does.
 
@@ -175,4 +178,4 @@ def overlap(
     tested = split(table.filter(pl.col("p").is_not_null().any().over("event")), "event")
     for label in [label for label in sentences.labels(table) if label in tested][:_MOST_FORESTS]:
         result.draw(f"overlap-{file_name(label)}", plots.forest, tested[label])
-    return result.deliver(out, figures)
+    return result.deliver(out, figures, write)

@@ -15,6 +15,7 @@ from behavgenome.core.names import key, pick
 from behavgenome.core.tables import Floats, Schema, split
 from behavgenome.core.threads import Progress, silent
 from behavgenome.readers import ratings as reading
+from behavgenome.readers.in_memory import accepts_data
 from behavgenome.stats import _style as style
 from behavgenome.stats._compare import comparisons
 from behavgenome.stats._compare.comparisons import Unit
@@ -179,6 +180,7 @@ def _in_run(output: Output, observations: Observations, earlier: Mapping[str, pl
 
 
 @Parts(steps={"personality": _in_run})
+@accepts_data(source="table")
 def personality(
     source: Location,
     *,
@@ -191,6 +193,7 @@ def personality(
     draws: int = DRAWS,
     seed: int = 0,
     figures: bool = True,
+    write: bool = True,
     progress: Progress = silent,
 ) -> "pd.DataFrame":
     """Score ratings, and correlate them with behaviour.
@@ -199,8 +202,8 @@ def personality(
 
     Parameters
     ----------
-    source : path
-        The output folder of a run, or a plain table.
+    source : path or DataFrame
+        The output folder of a run, or a plain table: a file, or a pandas or polars table.
     out : path, optional
         Where to write. By default that is the output folder, and nothing is written for a plain table.
     raters : str or list of str, optional
@@ -218,7 +221,9 @@ def personality(
     seed : int
         Another seed gives other draws.
     figures : bool
-        Draw the figures.
+        Save the figures.
+    write : bool
+        Write the results into the folder. In Python, the result has `tables` and `figures` either way.
     progress : callable, optional
         Shows how far the work has come, as `rich.progress.track` does.
 
@@ -249,9 +254,9 @@ def personality(
         chosen = pick(kind, get_args(RatingsKind), "kind of table")
         settings = Ratings.model_validate({"file": str(source), "kind": chosen, "sheet": sheet})
         found = traits.traits(reading.read(Path(source), settings), [settings], as_list(raters))
-        return _traits_result(found).deliver(out, figures)
+        return _traits_result(found).deliver(out, figures, write)
     output = Output.open(source)
     result = _traits_result(_study_traits(output, raters))
     observations = loading.load(output, measures=measures or loading.EVERY, progress=progress)
     _add_correlations(result, observations, measures, unit, draws, seed)
-    return result.deliver(out or source, figures)
+    return result.deliver(out or source, figures, write)

@@ -108,6 +108,7 @@ def profile(
     bin: Length | None = None,
     span: Length = "30min",
     figures: bool = True,
+    write: bool = True,
     progress: Progress = silent,
 ) -> "pd.DataFrame":
     """Show one measure over the mean day, with actograms; or around events, within bouts, or beside another measure.
@@ -137,7 +138,9 @@ def profile(
     span : str or float
         The length of the sliding window.
     figures : bool
-        Draw the figures.
+        Save the figures.
+    write : bool
+        Write the results into the folder. In Python, the result has `tables` and `figures` either way.
     progress : callable, optional
         Shows how far the work has come, as `rich.progress.track` does.
 
@@ -177,4 +180,4 @@ def profile(
         result = _correlation(observations, chosen, (name, other), width, length(span, "span"))
     else:
         result = _days(observations, chosen, name, width)
-    return result.deliver(out, figures)
+    return result.deliver(out, figures, write)

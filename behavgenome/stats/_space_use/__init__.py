@@ -88,6 +88,7 @@ def space_use(
     draws: int = DRAWS,
     seed: int = 0,
     figures: bool = True,
+    write: bool = True,
     progress: Progress = silent,
 ) -> "pd.DataFrame":
     """Find the days on which an animal used its cage unusually.
@@ -109,7 +110,9 @@ def space_use(
     seed : int
         Another seed gives other draws.
     figures : bool
-        Draw the figures.
+        Save the figures.
+    write : bool
+        Write the results into the folder. In Python, the result has `tables` and `figures` either way.
     progress : callable, optional
         Shows how far the work has come, as `rich.progress.track` does.
 
@@ -146,4 +149,4 @@ def space_use(
             result.lines.append(
                 "The published tests are for reproduction: they call far over 5% of no-effect studies significant."
             )
-    return result.deliver(out, figures)
+    return result.deliver(out, figures, write)
