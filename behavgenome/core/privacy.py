@@ -22,15 +22,17 @@ _TABLE = "columns sheet date_order timezone times start fps duration unpaired"
 SHARED = {
     "": "version name timezone bin_ms max_gap proximity_distance distance_tracks ignored_columns",
     "lights": "on off",
-    "recordings": f"{_PERIOD} format times cage animals keep_unnamed unnamed stable_ids allow fps vid_stride clip_seconds "
-    "start camera camera_timezone keypoints classes min_confidence frame_size px_per_cm agreement position_camera "
-    "moving_speed columns",
+    "recordings": f"{_PERIOD} format times cage animals keep_unnamed unnamed stable_ids allow fps vid_stride "
+    "clip_seconds start camera camera_timezone keypoints classes min_confidence frame_size px_per_cm agreement "
+    "position_camera moving_speed columns session",
     "events": f"{_TABLE} away done not_done",
     "behaviours": f"{_PERIOD} {_TABLE} name unobserved kind label cage animals observations use_observation_date "
     "window statistic smooth shade",
     "behaviours.gaps": f"{_PERIOD} animal",
     "phases": f"{_PERIOD} {_TABLE} name cage animals",
-    "zones": f"{_PERIOD} cage camera attribute groups tags",
+    "zones": f"{_PERIOD} cage camera attribute groups tags sessions",
+    "sessions": "sheet date_order length",
+    "sessions.rows": "row name animals start fps cage factors",
     "exclude": f"{_PERIOD} cage animals",
     "ratings": "sheet kind raters columns domains scale",
     "analysis": "routine washout pool periods false_alarm_rate",
@@ -50,7 +52,14 @@ FILES = {
     "zones": "file image",
     "ratings": "file",
     "video": "model",
+    "sessions": "file",
+    "sessions.rows": "tracker behaviour events signal video zones",
 }
+# Under [sessions], each kind of file takes the settings of its own section.
+_LIKE = {"tracker": "recordings", "behaviour": "behaviours", "events": "events", "signal": "behaviours"}
+for _lists in (SHARED, FILES):
+    _lists |= {f"sessions.{kind}": _lists[section] for kind, section in _LIKE.items()}
+SHARED |= {f"sessions.{kind}.gaps": SHARED["behaviours.gaps"] for kind in ("behaviour", "signal")}
 # Those that are left out on purpose. Only a test reads this, to see that no setting was forgotten.
 PRIVATE = {"": "ignored questions", "exclude": "reason"}
 

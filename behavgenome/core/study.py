@@ -114,6 +114,7 @@ class Recording(Period):
     agreement: Annotated[Literal["all", "any"], Lowered] = "all"
     position_camera: Name | None = None
     moving_speed: Positive | None = None
+    session: Name | None = None  # whose clock it keeps, and whose animals it has in the tracker's order
 
     @property
     def clock(self) -> str:
@@ -189,6 +190,7 @@ class Zones(Period):
     attribute: Name | None = None
     groups: dict[Name, Names] = {}
     tags: dict[Name, Names] = {}
+    sessions: Names = []
 
 
 class Exclude(Period):
@@ -197,6 +199,38 @@ class Exclude(Period):
     cage: Name | None = None
     animals: Names = []
     reason: str | None = None
+
+
+class Session(Section):
+    """A row of the table of sessions."""
+
+    row: int
+    name: Name
+    animals: Names
+    start: Name | None = None
+    fps: Positive | None = None
+    cage: Name | None = None
+    tracker: Names = []
+    behaviour: Names = []
+    events: Names = []
+    signal: Names = []
+    video: Names = []
+    zones: Names = []
+    factors: dict[Name, Factor] = {}
+
+
+class Sessions(Section):
+    """A table of tests or trials, each of whose files share one clock, and how to read each kind of file."""
+
+    file: Name
+    sheet: Name | None = None
+    date_order: Annotated[DateOrder | None, Lowered] = None
+    length: Length | None = None  # for how long each one's behaviour was scored
+    tracker: Recording = Recording()
+    behaviour: Behaviours = Behaviours()
+    events: Events = Events()
+    signal: Behaviours = Behaviours()
+    rows: list[Session] = []  # `pipeline.sessions.expand` reads them from the file
 
 
 class Study(Section):
@@ -212,6 +246,7 @@ class Study(Section):
     ignored: Names = []
     ignored_columns: Names = []  # headings that say nothing of which animal, which cage, or whether it happened
     recordings: list[Recording] = []
+    sessions: Sessions | None = None
     events: list[Events] = []
     behaviours: list[Behaviours] = []
     animals: Name | dict[Name, dict[Name, Factor]] = {}  # a table, or the group and other factors of each
@@ -246,6 +281,10 @@ class Study(Section):
         return self
 
     @property
+    def session_rows(self) -> list[Session]:
+        return self.sessions.rows if self.sessions else []
+
+    @property
     def moving_speeds(self) -> dict[str, float]:
         """For the sources that state one."""
         return {source: r.moving_speed for source, r in self.sources.items() if r.moving_speed}
@@ -264,5 +303,6 @@ class Study(Section):
             cage = recording.cage or unnamed.setdefault(animals or number, f"cage_{number}")
             cage = spelling.setdefault(key(cage), cage)
             settled = {"cage": cage, "camera_timezone": recording.camera_timezone or self.timezone}
-            sources[f"recording_{number}"] = recording.model_copy(update=settled)
+            name = f"session {recording.session}" if recording.session else f"recording_{number}"
+            sources[name] = recording.model_copy(update=settled)
         return sources

@@ -74,6 +74,8 @@ TRACKS: Schema = {
     **dict.fromkeys(["low", "high"], pl.Float64),
     "labels": pl.List(pl.String),
 }
+# A row for each session and animal. Each factor adds a column of text.
+STORED_SESSIONS: Schema = {"session": pl.String, **_PLACE, "animal": pl.String, "cage": pl.String}
 VIDEOS: Schema = dict.fromkeys(["source", "clip", "path"], pl.String)
 # Times are instants or, where `axis` names a recording with no date, milliseconds from its start.
 SESSIONS: Schema = {**dict.fromkeys(["axis", "animal"], pl.String), "start": pl.Int64, "end": pl.Int64}

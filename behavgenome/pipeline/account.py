@@ -75,7 +75,8 @@ def _clip_notes(study: Study, clips: Sequence[ClipResult]) -> Iterator[str]:
     if landmarks := sorted({name for clip in clips for name in clip.positions.landmarks if name not in body}):
         yield f"These keypoints are left out as landmarks of the room: {listing(landmarks, 30)}."
     yield from _readers_notes(clips)
-    if undated := [clip.time.axis for clip in clips if clip.time.axis]:
+    sessions = {source for source, recording in study.sources.items() if recording.session}
+    if undated := [clip.time.axis for clip in clips if clip.time.axis and clip.source not in sessions]:
         yield f"No date was given, so time counts from 0 on {listing(sorted(set(undated)), 3)}. Set start to give one."
 
 

@@ -58,7 +58,8 @@ def describe(clip: Clip, job: ClipJob) -> ClipMetadata:
     facts = clips_table.lookup(job.facts, name)
     named = name_facts(clip.name or job.long_name, recording.name_pattern)
     given = clock.moment(recording.start, recording.clock) if recording.start else None
-    start = facts.start or given or clip.start or name_start(named, recording.clock)
+    # A session's files share its clock, so no date of their own counts.
+    start = given if recording.session else facts.start or given or clip.start or name_start(named, recording.clock)
     return ClipMetadata(
         name, facts, start, recording.camera or facts.camera or named.camera or clip.camera, named.animal or clip.animal
     )
@@ -82,6 +83,7 @@ def _genome(job: ClipJob, about: ClipMetadata, spans: Spans) -> Genome:
     name = about.name if job.alone or about.name == job.name else f"{job.name}_{about.name}"
     if about.camera and key(name).endswith(f"_{key(about.camera)}"):
         name = name[: -len(about.camera) - 1]  # the cameras of one recording share its chromosome
+    name = job.recording.session or name
     return Genome({timeline.undated_name(name, part): DAY for part in range((last - UNDATED) // DAY + 1)}, job.timezone)
 
 

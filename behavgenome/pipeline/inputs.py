@@ -2,7 +2,7 @@
 
 import platform
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
@@ -26,6 +26,12 @@ def _existing(names: Iterable[object], base: Path) -> list[str]:
     return sorted({str(name) for name in names if isinstance(name, str | Path) and (base / name).is_file()})
 
 
+def _with_companions(patterns: Sequence[str], base: Path) -> Iterator[Path]:
+    for file in find_files(patterns, base):
+        yield file
+        yield from (p if file.is_absolute() else p.relative_to(base) for p in formats.companions(base / file))
+
+
 def _read_by_merge(study: Study, base: Path) -> Iterator[object]:
     named: list[Table] = [*study.events, *study.phases, *study.behaviours]
     for table in named:
@@ -33,8 +39,12 @@ def _read_by_merge(study: Study, base: Path) -> Iterator[object]:
     for source in study.behaviours:
         mapping = mappings.read(source.mapping, base) if source.mapping else None
         yield formats.with_defaults(source, mapping).observed
-        for file in find_files(source.file, base):
-            yield from (p if file.is_absolute() else p.relative_to(base) for p in formats.companions(base / file))
+        yield from _with_companions(source.file, base)
+    if sessions := study.sessions:
+        yield from (sessions.file, sessions.behaviour.mapping, sessions.events.mapping, sessions.signal.mapping)
+        for row in sessions.rows:
+            yield from find_files(row.events, base)
+            yield from _with_companions([*row.behaviour, *row.signal], base)
     yield from (recording.clips for recording in study.recordings)
     yield from (*(ratings.file for ratings in study.ratings), study.animals)
 

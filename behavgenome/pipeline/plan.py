@@ -1,6 +1,6 @@
 """The plan: the only stage that looks for files. It gives each clip a job."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
@@ -49,7 +49,7 @@ def _window(job: ClipJob) -> tuple[int, int]:
     format = formats.named(recording.format or "table")
     # A file that holds every frame runs for as long as it has them, whatever clip_seconds says.
     seconds = facts.seconds or (recording.clip_seconds if format.ends_by_clip_seconds else None)
-    if recording.start or not format.is_one_clip(job.files[0]):
+    if recording.start or recording.session or not format.is_one_clip(job.files[0]):
         return -ENDLESS, ENDLESS
     try:
         start = facts.start or name_start(name_facts(job.long_name, recording.name_pattern), recording.clock)
@@ -78,7 +78,7 @@ def _jobs(
     groups = format.gather(files, base)
     long_names = [PurePosixPath(path.parent / clip_name(path)) for path in groups]
     facts = clips_table.read(base / recording.clips, recording.date_order, recording.clock) if recording.clips else {}
-    named = [] if recording.start else list(map(str, long_names))
+    named = [] if recording.start or recording.session else list(map(str, long_names))
     settled = repeated_hour_starts(named, recording.name_pattern, recording.clock)
     # What cannot change a clip's result stays out of its job, so that changing it reruns nothing.
     left_out: dict[str, object] = {"files": [], "videos": [], "moving_speed": None, "clips": None}
@@ -100,7 +100,7 @@ def _jobs(
             long_name=str(long_name),
             source=source,
             recording=settings,
-            alone=len(groups) == 1 and len(study.recordings) == 1,
+            alone=len(groups) == 1 and len(study.recordings) == 1 and not recording.session,
             identity=identity,
             timezone=study.timezone,
             bin_ms=study.bin_ms,
@@ -119,8 +119,15 @@ def clip_jobs(
     `coming` are detections files that tracking has yet to write.
     """
     jobs, found = [], set()
+    shared, own = [], defaultdict(list)
+    for zones, zone_map in zip(study.zones, maps, strict=True):
+        for session in zones.sessions:
+            own[key(session)].append(zone_map)
+        if not zones.sessions:
+            shared.append(zone_map)
     for source, recording in study.sources.items():
-        for job in _jobs(study, source, recording, base, maps, coming):
+        # A session's own maps take the place of the study's.
+        for job in _jobs(study, source, recording, base, own.get(key(recording.session or ""), shared), coming):
             found.add(job.files[0])
             start, end = _window(job)
             if start < job.period[1] and job.period[0] < end:

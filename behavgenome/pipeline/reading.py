@@ -9,6 +9,7 @@ import polars as pl
 from behavgenome.core.errors import InputError
 from behavgenome.core.study import Recording
 from behavgenome.core.tables import Clip, Flags
+from behavgenome.pipeline import session_clips
 from behavgenome.readers.trackers import formats
 from behavgenome.readers.trackers.record import Parsing
 from behavgenome.sampling import poses
@@ -60,6 +61,7 @@ def read(recording: Recording, paths: Sequence[Path], locations: bool = True) ->
         clips = formats.parse(format, paths, parsing)
         if clips[0].poses is not None:
             clips = _placed(clips, format, recording)
+        clips = [_as_wanted(clip, recording) for clip in clips]
+        return session_clips.fitted(clips, recording, recording.session) if recording.session else clips
     except InputError as error:
         raise error.within(paths[0]) from None
-    return [_as_wanted(clip, recording) for clip in clips]

@@ -44,7 +44,10 @@ class Options(NamedTuple):
 
 def read_tables(study: Study, base: Path) -> StudyInputs:
     """It comes first, so that a fault in a small table stops a run before any long work."""
-    if not (study.recordings or study.behaviours):
+    if not (study.recordings or study.behaviours or any(row.behaviour or row.signal for row in study.session_rows)):
+        if study.sessions:
+            problem = "no session has a tracker, behaviour or signal file"
+            raise InputError(problem, "Name them in columns with those headings", base / study.sessions.file)
         problem = "the study has no [[recordings]] and no [[behaviours]]"
         raise InputError(problem, "Add one, or let behavgenome init write the file")
     if any(not table.file for table in (*study.events, *study.behaviours)):

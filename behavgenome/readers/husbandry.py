@@ -79,20 +79,23 @@ def unread_columns(sheet: Sheet, rows: pl.DataFrame, of_statuses: Collection[str
     return [column for column in sheet.unread("", could_be, nameless) if column.heading not in of_statuses]
 
 
-def _columns(sheet: Sheet) -> dict[str, int | None]:
-    columns = {name: sheet.column(*aliases) for name, aliases in COLUMNS.items()}
-    if columns["end"] is not None:
-        return columns
+def refuse_unread_ends(sheet: Sheet, taken: Collection[int | None]) -> None:
+    """Read as absent, a column of ends would silently make every event a point."""
     for at, name in enumerate(sheet.names):
-        # Read as absent, a column of ends would silently make every event a point.
         timely = any(re.search(r"\d[-:/.h ]?\d", cell) for cell in sheet.first_cells(at))
-        if at not in columns.values() and re.match(r"(end(ed|s|time)?|stop\w*|fin|finish\w*)(_|$)", name) and timely:
+        if at not in taken and re.match(r"(end(ed|s|time)?|stop\w*|fin|finish\w*)(_|$)", name) and timely:
             raise InputError(
                 f"the column {quote(sheet.header[at])} may be the event's end",
                 "If it is, rename it end; if not, add an empty column of that name",
                 sheet.origin,
                 sheet.first_row - 1,
             )
+
+
+def _columns(sheet: Sheet) -> dict[str, int | None]:
+    columns = {name: sheet.column(*aliases) for name, aliases in COLUMNS.items()}
+    if columns["end"] is None:
+        refuse_unread_ends(sheet, columns.values())
     return columns
 
 

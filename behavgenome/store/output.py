@@ -11,7 +11,7 @@ import polars as pl
 
 from behavgenome.core.errors import InputError, listing, quote
 from behavgenome.core.names import key
-from behavgenome.core.tables import SAMPLES, conform, split
+from behavgenome.core.tables import SAMPLES, STORED_SESSIONS, conform, split
 from behavgenome.core.timeline import HOUR, Genome
 from behavgenome.core.tracks import Track
 from behavgenome.sampling import coverage as covering
@@ -114,6 +114,12 @@ class Output:
     @cached_property
     def animals(self) -> list[str]:
         return self.table("animals")["animal"].to_list()
+
+    @cached_property
+    def sessions(self) -> pl.DataFrame:
+        """A row for each session and animal on the line, with the factors. Folders of version 1 have none."""
+        is_stored = "sessions" in self._tables or (self.folder / table_file("sessions")).is_file()
+        return self.genome.to_line(self.table("sessions") if is_stored else pl.DataFrame(schema=STORED_SESSIONS))
 
     @cached_property
     def observers(self) -> pl.DataFrame:

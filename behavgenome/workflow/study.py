@@ -8,7 +8,7 @@ from pathlib import Path
 from behavgenome.core.errors import InputError
 from behavgenome.core.study import Study
 from behavgenome.core.threads import Progress, silent
-from behavgenome.pipeline import local
+from behavgenome.pipeline import local, sessions
 from behavgenome.pipeline.account import Account
 from behavgenome.pipeline.stages import Options
 from behavgenome.readers import study_file
@@ -39,7 +39,9 @@ def make(
 
         study, video_notes = with_detections(study, base, out)
         notes = [*notes, *video_notes]
-    return local.run(study, base, out, Options(extras, keep_going, guess, tuple(notes)), progress)
+    return local.run(
+        sessions.expand(study, base), base, out, Options(extras, keep_going, guess, tuple(notes)), progress
+    )
 
 
 @contextmanager

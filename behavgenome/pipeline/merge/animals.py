@@ -34,8 +34,13 @@ def _misspelt(listed: Listed, strangers: Sequence[str], missing: Sequence[str]) 
     )
 
 
-def members(listed: Listed, ours: Collection[str], sources: Sequence[Source], ignored: Collection[str]) -> Members:
-    """`ours` are the animals that were recorded or observed. Those who only received a behaviour belong too."""
+def members(
+    listed: Listed, ours: Collection[str], sources: Sequence[Source], ignored: Collection[str], tested: Factors
+) -> Members:
+    """`ours` are the animals that were recorded or observed. Those who only received a behaviour belong too.
+
+    `tested` is what the table of sessions says of them.
+    """
     received = (name for source in sources for name in source.coded.rows["recipient"].drop_nulls().unique())
     known, left_out = set(map(key, (*ours, *received))), set(map(key, ignored))
     kept = {animal: own for animal, own in listed.factors.items() if key(animal) in known}
@@ -54,6 +59,8 @@ def members(listed: Listed, ours: Collection[str], sources: Sequence[Source], ig
     cages = {a: level for a, own in listed.factors.items() for name, level in own.items() if key(name) == "cage"}
     shared = {key(cages[animal]) for animal in kept if animal in cages}
     elsewhere = {cage for cage in cages.values() if key(cage) not in shared}
+    stated = {key(animal): own for animal, own in kept.items()}
+    kept |= {animal: own | stated.get(key(animal), {}) for animal, own in tested.items()}
     return Members(factors(kept, sources), [*others, *sorted(elsewhere)], notes)
 
 

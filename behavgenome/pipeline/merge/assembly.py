@@ -12,7 +12,7 @@ from behavgenome.core.study import Study
 from behavgenome.core.tables import QUALITY, VIDEOS, stack
 from behavgenome.pipeline import scores
 from behavgenome.pipeline.jobs import ClipResult, DayResult
-from behavgenome.pipeline.merge import coded_sources, sendable, timeline
+from behavgenome.pipeline.merge import coded_sources, sendable, session_clock, session_sources, timeline
 from behavgenome.pipeline.merge.logs import Logs
 from behavgenome.readers.clip_names import clip_name
 from behavgenome.readers.files import find_files
@@ -74,11 +74,15 @@ def _videos(study: Study, base: Path, out: Path, clips: Sequence[ClipResult]) ->
         videos[source], unmatched = _videos_by_name(recording.videos, base)
         notes += unmatched
     base, out = base.resolve(), out.resolve()
+    # A session's one video is its clip's, whatever it is called.
+    filmed = {row.name for row in study.session_rows if row.video}
+    listed = {source for source, recording in study.sources.items() if recording.session in filmed}
     rows, missing = [], []
     for clip in (clip for clip in clips if videos.get(clip.source)):
         name = key(clip.name)
         forms = (name, name.removesuffix(f"_{key(clip.camera or '')}"))
-        if file := next(filter(None, map(videos[clip.source].get, forms)), None):
+        own = set(videos[clip.source].values()) if clip.source in listed else set()
+        if file := own.pop() if len(own) == 1 else next(filter(None, map(videos[clip.source].get, forms)), None):
             rows.append((clip.source, clip.name, video_paths.way(file, base, out)))
         else:
             missing.append(clip.name)
@@ -100,10 +104,13 @@ def merge(given: StudyInputs, sampled: SampledDays, out: Path, guess: bool) -> M
     """The tables of a folder that will lie at `out`. With `guess`, a source's observed time need not be stated."""
     coverage = [pl.read_parquet(day.coverage, glob=False) for day in sampled.days.values()]
     filmed = sorted({animal for table in coverage for animal in table["animal"].drop_nulls().unique()})
-    sources = coded_sources.read(given.study, given.base, [*filmed, *given.logs.factors], guess)
+    clocks = session_clock.clocks(given.study, sampled.clips)
+    tested = [animal for row in given.study.session_rows for animal in row.animals]
+    sources = coded_sources.read(given.study, given.base, [*filmed, *tested, *given.logs.factors], guess)
+    sources += session_sources.read(given.study, clocks, given.base)
     sources += scores.sources(sampled.clips, filmed)
     study = given.study.model_copy(update={"behaviours": [source.settings for source in sources]})
-    inputs = timeline.Inputs(given.base, given.logs, sources, sampled.clips, sampled.samples)
+    inputs = timeline.Inputs(given.base, given.logs, sources, sampled.clips, sampled.samples, clocks)
     tables, timeline_notes = timeline.merge(study, coverage, inputs)
     videos, video_notes = _videos(study, given.base, out, sampled.clips)
     quality = stack([*_tracker_quality(sampled), tables["quality"]], QUALITY)

@@ -37,6 +37,7 @@ class Source:
     settings: Behaviours  # with its mapping's defaults
     coded: Coded
     sessions: pl.DataFrame  # for each animal
+    ends: Sequence[tuple[str, int]] = ()  # where it comes from the table of sessions, when each one's file ends
 
 
 def read_files(
@@ -52,20 +53,25 @@ def read_files(
         names = [shown_path(str(name), depth) for name in long_names]
     named = [NamedFile(base / file, name) for file, name in zip(files, names, strict=True)]
     coded = formats.read(named, Request(settings, mapping, settings.timezone or timezone, [*known, *settings.animals]))
+    return checked(settings, coded, base / files[0]), files, coded
+
+
+def checked(settings: Behaviours, coded: Coded, file: Path) -> Behaviours:
+    """Stop on rows that cannot be what was meant. Returns the settings with the labels that mean out of view."""
     for column, most in (("animal", limits.ANIMALS), ("label", limits.LABELS)):
         remedy = f"Check which column is mapped to the {column}"
-        limits.check(coded.rows[column].n_unique(), most, f"{column}s", remedy, base / files[0])
+        limits.check(coded.rows[column].n_unique(), most, f"{column}s", remedy, file)
     if coded.rows.is_empty() and (coded.sessions is None or coded.sessions.is_empty()):
-        raise InputError("the file has a header and no rows", "Check that it is the file you meant", base / files[0])
+        raise InputError("the file has a header and no rows", "Check that it is the file you meant", file)
     if hidden := observation.out_of_view(coded.rows, settings.unobserved):
         settings = settings.model_copy(update={"unobserved": [*settings.unobserved, *hidden]})
         coded.notes.append(
             f"{listing(map(quote, hidden))} is taken to mean that the animal could not be seen, and is no behaviour."
         )
-    return settings, files, coded
+    return settings
 
 
-def _only_levels(coded: Coded) -> bool:
+def only_levels(coded: Coded) -> bool:
     """A level has no value between its rows, so they are its observed time."""
     return bool((coded.rows["kind"] == "level").all())
 
@@ -80,7 +86,7 @@ def likely_observation(settings: Behaviours, coded: Coded, timezone: str, headed
     if headed_focal and not settings.observed:
         observation.require_filled(coded.rows, "it is a table of focals whose rows do not fill their time")
         return {"observed": "focal"}
-    if _only_levels(coded):
+    if only_levels(coded):
         return {}
     shared = observation.silences(coded.rows)
     if not settings.observed and settings.kind != "contact":
@@ -109,7 +115,7 @@ def _renamed(column: pl.Series, settings: Behaviours, known: Sequence[str]) -> p
     return one_spelling(column.replace(names) if names else column, known)
 
 
-def _recipients(column: pl.Series, settings: Behaviours, known: Sequence[str]) -> pl.Series:
+def recipients(column: pl.Series, settings: Behaviours, known: Sequence[str]) -> pl.Series:
     """Each cell's recipients under the study's names."""
     if not column.count():
         return column
@@ -126,7 +132,7 @@ def _name_animals(coded: Coded, settings: Behaviours, known: Sequence[str], igno
     lone = (roster.pop() if len(roster) == 1 else LONE_ANIMAL) if rows["animal"].is_null().all() else None
     rows = rows.with_columns(_renamed(rows["animal"], settings, known).fill_null(pl.lit(lone, pl.String)))
     known = [*known, *rows["animal"].drop_nulls().unique()]
-    rows = rows.with_columns(_recipients(rows["recipient"], settings, known))
+    rows = rows.with_columns(recipients(rows["recipient"], settings, known))
     rows = events.one_each(rows, known) if settings.kind == "contact" else rows
     people = ["animal", "recipient"] if settings.kind == "contact" else ["animal"]
     left_out = [name for column in people for name in rows[column].drop_nulls().unique() if key(name) in ignored]
@@ -149,7 +155,7 @@ def _listed_sessions(path: Path, settings: Behaviours, timezone: str, animals: l
             yield rows.with_columns(animal=pl.lit(known.get(key(name), name.strip())))
 
 
-def _sessions(coded: Coded, settings: Behaviours, base: Path, timezone: str) -> pl.DataFrame:
+def observed_time(coded: Coded, settings: Behaviours, base: Path, timezone: str) -> pl.DataFrame:
     """When each animal was observed, as the entry's `observed` says, or else the files themselves."""
     rows = observation.everyone(coded.rows, settings.kind == "contact")
     mode = (settings.observed or "").lower()
@@ -158,7 +164,7 @@ def _sessions(coded: Coded, settings: Behaviours, base: Path, timezone: str) -> 
     # Point events have no time of their own to be observed in, so their rows stand for the focals that they fill.
     if mode == "focal" or (mode == "rows" and (rows["kind"] == "point").all()):
         return observation.spells(rows)
-    if mode == "rows" or (not mode and coded.sessions is None and _only_levels(coded)):
+    if mode == "rows" or (not mode and coded.sessions is None and only_levels(coded)):
         hidden = labelled(rows, settings.unobserved)["label"].unique().to_frame()
         return conform(rows.join(hidden, "label", "anti"), SESSIONS)
     if settings.observed and (base / settings.observed).is_file():
@@ -207,7 +213,7 @@ def read(study: Study, base: Path, known: Sequence[str], guess: bool = False) ->
         if settings.period(study.timezone) != (-ENDLESS, ENDLESS) and coded.rows["axis"].is_not_null().any():
             undated = listing(coded.rows["axis"].drop_nulls().unique().sort(), 3)
             raise InputError(f"from and until cannot apply to {undated}, with no date", "Give a start, or remove them")
-        sessions = _sessions(coded, settings, base, study.timezone)
+        sessions = observed_time(coded, settings, base, study.timezone)
         known += sessions["animal"].unique().sort().to_list()
         gaps = _named_gaps(settings, [*sessions["animal"].unique().sort(), *study.ignored])
         found.append(Source(name, settings.model_copy(update={"name": name, "gaps": gaps}), coded, sessions))

@@ -10,7 +10,9 @@ from behavgenome.core.errors import InputError, nearest, quote
 from behavgenome.core.names import key
 from behavgenome.core.study import Events, Phase, Study, Table
 from behavgenome.core.tables import Unread, conform, one_spelling, stack
+from behavgenome.pipeline.merge import session_animals
 from behavgenome.pipeline.merge.coded_sources import Source
+from behavgenome.pipeline.merge.session_clock import Clock, clocks
 from behavgenome.readers import animals_table, husbandry, statuses
 from behavgenome.readers.animals_table import Listed
 from behavgenome.readers.coded import formats, mapped
@@ -18,9 +20,13 @@ from behavgenome.readers.files import find_files
 from behavgenome.readers.husbandry import JUDGED, Log
 from behavgenome.readers.statuses import VERDICTS, Words
 from behavgenome.readers.tabular import mapping as mappings
+from behavgenome.readers.tabular import sheets
+from behavgenome.readers.tabular.sheet import heading
 from behavgenome.readers.trackers import clips_table
+from behavgenome.sampling.events import split_names
 
 LOG = {**JUDGED, "source": pl.String, "away": pl.Boolean}
+_OF_SESSION = {**LOG, "session": pl.String}
 
 
 class Logs(NamedTuple):
@@ -31,6 +37,7 @@ class Logs(NamedTuple):
     animals: Listed
     unread: list[Unread]
     notes: list[str]
+    of_sessions: pl.DataFrame  # their events, each on the clock of its `session`
 
     @property
     def factors(self) -> dict[str, dict[str, str]]:
@@ -86,6 +93,35 @@ def _events(settings: Events, study: Study, base: Path) -> Log:
     return Log(rows.with_columns(away=gone), log.unread, notes)
 
 
+def _of_session(clock: Clock, file: Path, given: Events, study: Study, base: Path) -> Log:
+    """One file of a session's events. A row that names no animal concerns all of the session's."""
+    path, settings, mapping = base / file, clock.reading(given, file), mappings.of(given, base)
+    for sheet in sheets.find(path, mapping.is_header if mapping else husbandry.is_header, sheet=given.sheet)[:1]:
+        names = mapping.columns.get("start", []) if mapping else husbandry.COLUMNS["start"]
+        if (start := sheet.column(*(heading(name)[0] for name in names))) is not None:
+            settings = clock.for_column(settings, formats.with_defaults(given, mapping), sheet, start)
+    log = _events(settings, study, base)
+    husbandry.refuse_faults(log.rows)
+    rows, animals = clock.placed(log.rows, path), clock.session.animals
+    cells = {}
+    for cell in rows["animal"].drop_nulls().unique():
+        typed = split_names(cell, set(map(key, animals))) or animals
+        others = {key(animal) for row in study.session_rows for animal in row.animals}
+        meaning = session_animals.subjects([name.strip() for name in typed], clock.session, {}, others, path)
+        cells[cell] = "\n".join(meaning[name.strip()][0] for name in typed)
+    animal = pl.col("animal").replace(cells) if cells else pl.col("animal")
+    rows = rows.with_columns(animal.fill_null("\n".join(animals)), session=pl.lit(clock.session.name))
+    return log._replace(
+        rows=rows, unread=[column._replace(could_be=()) if len(animals) == 1 else column for column in log.unread]
+    )
+
+
+def _of_sessions(study: Study, base: Path) -> Log:
+    given = study.sessions.events if study.sessions else Events()
+    files = ((clock, file) for clock in clocks(study) for file in find_files(clock.session.events, base))
+    return husbandry.joined([_of_session(clock, file, given, study, base) for clock, file in files], _OF_SESSION)
+
+
 def _phases(phase: Phase, study: Study, base: Path) -> Log:
     """A phase with no from or until runs from the study's start, or to its end."""
     if phase.file:
@@ -109,13 +145,16 @@ def read(study: Study, base: Path) -> Logs:
     phases = husbandry.joined([_phases(phase, study, base) for phase in study.phases], LOG)
     animals = animals_table.read(base / study.animals) if isinstance(study.animals, str) else Listed(study.animals)
     tables = dict.fromkeys(recording.clips for recording in study.recordings if recording.clips)
+    tested = _of_sessions(study, base)
     unread = [
         *events.unread,
+        *tested.unread,
         *phases.unread,
         *(column for name in tables for column in clips_table.unread(base / name)),
     ]
     rows = events.rows.with_columns(one_spelling(events.rows["label"]))
-    return Logs(rows, phases.rows, animals, unread, [*events.notes, *phases.notes])
+    of_sessions = tested.rows.with_columns(one_spelling(tested.rows["label"], rows["label"].unique().drop_nulls()))
+    return Logs(rows, phases.rows, animals, unread, [*events.notes, *tested.notes, *phases.notes], of_sessions)
 
 
 def session_tables(watched: Sequence[Source], base: Path, timezone: str) -> Log:

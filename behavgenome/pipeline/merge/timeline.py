@@ -15,9 +15,10 @@ from behavgenome.core.study import Study
 from behavgenome.core.tables import COVERAGE, INTERVALS, QUALITY, ROWS, USED, conform, refuse, split, stack
 from behavgenome.core.timeline import DAY, Genome, day_of
 from behavgenome.pipeline.jobs import ClipResult
-from behavgenome.pipeline.merge import absences, animals, bouts, logs, relevance, unread
+from behavgenome.pipeline.merge import absences, animals, bouts, logs, relevance, session_table, unread
 from behavgenome.pipeline.merge.coded_sources import Source
 from behavgenome.pipeline.merge.logs import LOG, Logs
+from behavgenome.pipeline.merge.session_clock import Clock
 from behavgenome.sampling import coverage as covering
 from behavgenome.sampling import events as eventing
 from behavgenome.sampling import windows
@@ -31,6 +32,7 @@ class Inputs(NamedTuple):
     sources: Sequence[Source]
     clips: Sequence[ClipResult]
     samples: Mapping[str, Path]  # by chromosome
+    clocks: Sequence[Clock]  # of the sessions
 
 
 def _too_long(first: int, last: int, middle: int, rows: pl.DataFrame, timezone: str) -> InputError:
@@ -64,10 +66,13 @@ def _genome(coverage: pl.DataFrame, tables: Sequence[pl.DataFrame], timezone: st
     return Genome(sizes, timezone)
 
 
-def _stays(study: Study, coverage: pl.DataFrame, homes: Mapping[str, str | None]) -> pl.DataFrame:
-    """When each animal lived in each cage. `homes` serves for those that no camera recorded."""
+def _stays(
+    study: Study, coverage: pl.DataFrame, sessions: pl.DataFrame, homes: Mapping[str, str | None]
+) -> pl.DataFrame:
+    """When each animal lived in each cage. `homes` serves for those that no camera or session has."""
     periods = {source: recording.period(study.timezone) for source, recording in study.sources.items()}
-    recorded = covering.stays(coverage.drop_nulls("animal"), periods)
+    housed = pl.concat([coverage.drop_nulls("animal"), sessions.with_columns(source=pl.lit(""))], how="diagonal")
+    recorded = covering.stays(housed, periods | {"": (-ENDLESS, ENDLESS)})
     known = {key(animal) for animal in recorded["animal"]}
     listed = [
         (animal, recording.cage, *periods[source])
@@ -114,9 +119,11 @@ def _names(study: Study, placed: pl.DataFrame, sources: Sequence[Source]) -> dic
     named = [
         *placed["animal"].unique(),
         *(animal for recording in study.recordings for animal in recording.animals.values()),
+        *(animal for row in study.session_rows for animal in row.animals),
         *(animal for source in sources for animal in source.sessions["animal"].unique()),
     ]
     cages = [*placed["cage"].unique(), *(source.settings.cage for source in sources)]
+    cages += (row.cage for row in study.session_rows)
     cages += (cage for source in sources for cage in source.coded.rows["cage"].unique())
     return {
         role: list({key(name): name for name in sorted(filter(None, names))}.values())
@@ -152,6 +159,18 @@ def _events(
     if len(log) and events.is_empty():
         notes.append("No row of the log is an event of this study. Check its dates and names, and date_order.")
     return events, notes
+
+
+def _of_sessions(given: Inputs) -> tuple[pl.DataFrame, pl.DataFrame, list[str]]:
+    """The sessions' spans and their events, each on its own clock, and notes."""
+    log = given.logs.of_sessions
+    notes = list(relevance.set_aside(log.filter("cancelled"), "the sessions' events", relevance.NOT_DONE))
+    log = log.remove("cancelled")
+    own = split(log, "session")
+    for clock in (clock for clock in given.clocks if clock.session.name in own):
+        clock.require_overlap(own[clock.session.name])
+    ends = [*log["session", "end"].rows(), *(end for source in given.sources for end in source.ends)]
+    return session_table.spans(given.clocks, ends), log.drop("session"), notes
 
 
 def _require_rows(source: Source, counts: pl.DataFrame) -> None:
@@ -190,7 +209,7 @@ def _marked(
 
 
 def merge(study: Study, coverages: Sequence[pl.DataFrame], given: Inputs) -> tuple[dict[str, pl.DataFrame], list[str]]:
-    """The tables `genome`, `coverage`, `intervals` and `animals`, the sources' rows of `quality`, and notes."""
+    """The tables `genome`, `coverage`, `intervals`, `animals` and `sessions`, the sources' `quality`, and notes."""
     placed = stack(coverages, COVERAGE)
     tables = [table for source in given.sources for table in (source.sessions, source.coded.rows)]
     if placed.is_empty() and not any(map(len, tables)):
@@ -201,13 +220,24 @@ def merge(study: Study, coverages: Sequence[pl.DataFrame], given: Inputs) -> tup
     # Who lived where, and which events concern them.
     ours, zone = _names(study, placed, given.sources), study.timezone
     column_notes = _unread(study, given, ours)
-    factors, others, animal_notes = animals.members(given.logs.animals, ours["animal"], given.sources, study.ignored)
-    ignored, filmed = [*study.ignored, *others], _genome(placed, [], zone).to_line(placed)
-    stays = _stays(study, filmed, {animal: own.get("cage") for animal, own in factors.items()})
+    tested = session_table.animal_factors(study.session_rows)
+    factors, others, animal_notes = animals.members(
+        given.logs.animals, ours["animal"], given.sources, study.ignored, tested
+    )
+    sessions, cues, session_notes = _of_sessions(given)
+    ignored, homes = [*study.ignored, *others], {animal: own.get("cage") for animal, own in factors.items()}
+    genome = _genome(placed, [sessions], zone)
+    filmed = genome.to_line(placed)
+    stays = _stays(study, filmed, genome.from_axes(sessions), homes)
     watched = relevance.watched_time(filmed, given.sources, zone)
     logged_events, event_notes = _events(study, given.logs.events, watched, stays, ignored)
     events, cut_notes = relevance.cut(logged_events, watched, study.analysis, zone)
-    genome = _genome(placed, [events, *tables], zone)
+    genome = _genome(placed, [events, sessions, cues, *tables], zone)
+    sessions = genome.from_axes(sessions)
+    if len(sessions):  # those with no date have only now got their place on the line
+        stays = _stays(study, genome.to_line(placed), sessions, homes)
+        cues = eventing.assign(genome.from_axes(cues), stays, ignored)[0]
+        events = pl.concat([events, cues.with_columns(pl.col("id") + events["id"].n_unique())], how="diagonal_relaxed")
 
     # When each animal was recorded or observed.
     observed = [bouts.observed(source, genome, stays) for source in given.sources]
@@ -229,6 +259,8 @@ def merge(study: Study, coverages: Sequence[pl.DataFrame], given: Inputs) -> tup
         "coverage": conform(genome.place(coverage), COVERAGE).sort(pl.all()),
         "intervals": _numbered([*parts, phases.with_columns(category=pl.lit("phase"))], genome),
         "animals": animals.table(factors, stays),
+        "sessions": session_table.stored(study.session_rows, sessions, genome),
         "quality": stack((counts for _, counts in kept), QUALITY),
     }
-    return merged, [*column_notes, *animal_notes, *event_notes, *cut_notes, *exclusion_notes, *gap_notes, *phase_notes]
+    event_notes += [*session_notes, *cut_notes]
+    return merged, [*column_notes, *animal_notes, *event_notes, *exclusion_notes, *gap_notes, *phase_notes]

@@ -1,0 +1,82 @@
+"""The rows of a study's table of sessions, as the recordings and zones that the stages know."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from behavgenome.core.errors import InputError, quote
+from behavgenome.core.names import key, natural
+from behavgenome.core.study import Recording, Session, Sessions, Study, Zones
+from behavgenome.readers import sessions as sessions_table
+from behavgenome.readers.clip_names import clip_name, name_facts
+from behavgenome.readers.coded import boris, formats
+from behavgenome.readers.files import find_files
+from behavgenome.readers.trackers import formats as trackers
+
+
+def _settled(row: Session, settings: Sessions) -> Session:
+    """The row with its start, rate and cage. Animals with no cage share one only with those of the same row."""
+    tracker, together = settings.tracker, "+".join(sorted(row.animals, key=natural))
+    start = row.start or tracker.start
+    if not start and row.tracker and tracker.name_pattern:
+        path = Path(row.tracker[0])
+        start = name_facts(str(path.parent / clip_name(path)), tracker.name_pattern).start
+    own = {"start": start, "fps": row.fps or tracker.fps, "cage": row.cage or tracker.cage or together}
+    if tracker.unnamed:  # the cage is the subject, under the name that the row gives it
+        own |= {"cage": together, "animals": [together]}
+    return row.model_copy(update=own)
+
+
+def _recording(row: Session, tracker: Recording) -> Recording:
+    ours = set(map(key, row.animals))
+    renamed = {label: name for label, name in tracker.animals.items() if key(name) in ours}
+    animals = {} if tracker.unnamed else {name: name for name in row.animals if name not in renamed.values()} | renamed
+    own = {"session": row.name, "files": row.tracker, "videos": row.video or tracker.videos, "animals": animals}
+    return tracker.model_copy(update=own | {"start": row.start, "fps": row.fps, "cage": row.cage})
+
+
+def _zones(rows: Sequence[Session]) -> list[Zones]:
+    users = defaultdict(list)
+    for row in rows:
+        for file in row.zones if row.tracker else ():
+            users[file].append(row.name)
+    return [Zones.model_validate({"file": file, "sessions": names}) for file, names in users.items()]
+
+
+def _holds_several(path: Path, column: str, tracker: Recording) -> bool:
+    """Whether a file's format can hold several sessions, each under its own name."""
+    if column != "tracker":
+        return formats.recognise(path) is boris.FORMAT
+    name = tracker.format or ("table" if tracker.mapping else trackers.require_format(path))
+    return not trackers.named(name).is_one_clip(str(path))
+
+
+def _refuse_shared_files(rows: Sequence[Session], settings: Sessions, base: Path) -> None:
+    """A path that was copied down a column would give two sessions the same data. Only events may be the same."""
+    for column in ("tracker", "behaviour", "signal"):
+        first: dict[Path, Session] = {}
+        files = [(row, file) for row in rows for file in find_files(getattr(row, column), base)]
+        for row, file in files:
+            twin = first.setdefault(file, row)
+            if twin is not row and not _holds_several(base / file, column, settings.tracker):
+                problem = f"the {column} file {quote(file)} is also in row {twin.row}"
+                raise InputError(problem, "Give each session its own file", base / settings.file, row.row)
+
+
+def expand(study: Study, base: Path) -> Study:
+    """The study with its sessions read, and with a recording for each one that has a tracker file.
+
+    Their other files are read when the study is merged. A session of ignored animals alone is left out.
+    """
+    if not (settings := study.sessions):
+        return study
+    ignored = set(map(key, study.ignored))
+    listed = sessions_table.read(settings, base, study.timezone, study.ignored_columns)
+    rows = [_settled(row, settings) for row in listed if not ignored.issuperset(map(key, row.animals))]
+    _refuse_shared_files(rows, settings, base)
+    changes = {
+        "sessions": settings.model_copy(update={"rows": rows}),
+        "recordings": [*study.recordings, *(_recording(row, settings.tracker) for row in rows if row.tracker)],
+        "zones": [*study.zones, *_zones(rows)],
+    }
+    return study.model_copy(update=changes)
