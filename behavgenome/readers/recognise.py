@@ -25,7 +25,8 @@ _FRAME = re.compile(r"(?<=_)\d+\.txt$")
 _CAMERA = re.compile(r"_(left|right)(?=\.csv|$)", re.IGNORECASE)
 _TRACKED = re.compile(r"_(el|bx|sk|ctd)(_filtered)?\.")  # DeepLabCut's; its bare file is in the order of detection
 _TRAINING = re.compile(r"CollectedData_|machinelabels")
-_NOT_OF_BEHAVIOUR = ("husbandry", "ethovision")  # ready-made mappings of a log and of positions
+# These are known only by a few headings or by rows of numbers, which a classifier's table of labels can have too.
+_PLAIN_TRACKERS = ("table", "yolo", "mot")
 
 
 class FileKind(NamedTuple):
@@ -40,8 +41,9 @@ def could_be_data(name: str) -> bool:
 
 def _fitting_mapping(path: Path) -> str | None:
     """The ready-made mapping of behaviour whose columns a table has. A format's own mapping is only for that format."""
-    others = {*_NOT_OF_BEHAVIOUR, *(format.name for format in coded.FORMATS)}
+    others = {"husbandry", *(format.name for format in coded.FORMATS)}
     ready = {name: mappings.read(name) for name in mappings.ready_made() if name not in others}
+    ready = {name: mapping for name, mapping in ready.items() if "x" not in mapping.columns}
     found = sheets.find(path, lambda row: any(mapping.fits(row) for mapping in ready.values()))
     return next(name for name, mapping in ready.items() if mapping.fits(found[0].header)) if found else None
 
@@ -50,10 +52,11 @@ def identify(path: Path) -> FileKind | None:
     """What a file's content shows, if it is a tracker's output or a known kind of coded behaviour."""
     if format := coded.by_file(path):
         return FileKind(BEHAVIOUR, _fitting_mapping(format.mapped_table(path)) if format.mapped_table else None)
-    if tracker := trackers.recognise(path):
-        return FileKind(tracker)
-    if coded.by_header(path):
+    tracker = trackers.recognise(path)
+    if (tracker is None or tracker in _PLAIN_TRACKERS) and coded.by_header(path):
         return FileKind(BEHAVIOUR)
+    if tracker:
+        return FileKind(tracker)
     return FileKind(BEHAVIOUR, mapping) if (mapping := _fitting_mapping(path)) else None
 
 

@@ -59,6 +59,14 @@ def continuous(rows: pl.DataFrame, period: tuple[int, int]) -> pl.DataFrame:
     return conform(rows.select("axis", "animal").unique().join(spans, "axis", nulls_equal=True), SESSIONS)
 
 
+def by_file(rows: pl.DataFrame) -> pl.DataFrame:
+    """Each file's animals, from its first row to its last. A video counts from its start."""
+    each = ("origin", "axis")
+    start = pl.when(pl.col("axis").is_null()).then(pl.col("start").min().over(each)).otherwise(0)
+    spans = rows.select("axis", "animal", start=start, end=pl.col("end").max().over(each))
+    return conform(spans.unique(maintain_order=True), SESSIONS)
+
+
 def silences(rows: pl.DataFrame) -> pl.DataFrame:
     """Stretches in which no animal has a row, so long beside the usual pauses that nobody was probably looking."""
     busy = intervals.union(rows.filter(pl.col("axis").is_null()))

@@ -6,12 +6,11 @@ a second coding of the same video, can be in another file.
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from fnmatch import fnmatch
 from pathlib import Path
 
 import polars as pl
 
-from behavgenome.core.errors import InputError, listing
+from behavgenome.core.errors import InputError
 from behavgenome.core.names import key
 from behavgenome.core.tables import Coded, refuse, stack
 from behavgenome.readers.clip_names import name_facts
@@ -29,14 +28,6 @@ def _contents(path: Path, sheet: str | None) -> list[Contents]:
         return boris_files.read(path, sheet)
     except InputError as error:
         raise error.within(path) from None
-
-
-def _chosen(table: pl.DataFrame, patterns: list[str]) -> pl.DataFrame:
-    names = table["coding"].unique().sort().to_list()
-    for pattern in patterns:
-        if not any(name == pattern or fnmatch(name, pattern) for name in names):
-            raise InputError(f"no observation is named {pattern!r}", f"There are: {listing(names)}")
-    return table.filter(pl.col("coding").is_in([n for n in names if any(n == p or fnmatch(n, p) for p in patterns)]))
 
 
 def _with_subjects(events: pl.DataFrame, pattern: str | None) -> pl.DataFrame:
@@ -59,7 +50,8 @@ def _parted(modifier: str, animals: Mapping[str, str]) -> tuple[str | None, str 
     return ",".join(dict.fromkeys(recipients)) or None, ", ".join(others) or None
 
 
-def _with_recipients(bouts: pl.DataFrame, animals: Collection[str]) -> pl.DataFrame:
+def with_recipients(bouts: pl.DataFrame, animals: Collection[str]) -> pl.DataFrame:
+    """Each `modifier` parted into the `animals` that it names, and the rest, which joins the note."""
     if (bouts["modifier"] == "").all():
         return bouts.with_columns(pl.col("note").replace("", None))
     keys = {key(animal): animal for animal in sorted(animals, reverse=True) if key(animal) not in ("", "none")}
@@ -125,12 +117,12 @@ def _read(files: Sequence[NamedFile], request: Request) -> Coded:
     if events.is_empty():
         raise InputError("the file holds no events", "Check that it is the file you meant", files[0].path)
     subjects = [*events["animal"].drop_nulls().unique(), *(name for part in parts for name in part.subjects)]
-    events = _chosen(events, settings.observations) if settings.observations else events
+    events = codings.chosen(events, settings.observations) if settings.observations else events
     events = _with_subjects(events, settings.name_pattern)
     events, spans = boris_times.place(events, stack((part.spans for part in parts), SPANS), settings, timezone)
     spans = _observed(events, spans)
     bouts, strays = _bouts(events, spans, settings.unpaired)
-    bouts = _with_recipients(bouts, [*request.animals, *subjects])
+    bouts = with_recipients(bouts, [*request.animals, *subjects])
     coded = codings.once(*_placed(bouts, spans), "BORIS observation")
     if coded.set_aside[codings.TWICE]:
         coded.notes[-1] += (

@@ -1,15 +1,17 @@
 """Behaviour that was coded twice, as in a test of reliability, counted once.
 
-A coding is one person's pass over a stretch of time: an observation in BORIS, or a session in ZooMonitor.
+A coding is one person's pass over a stretch of time: an observation in BORIS or The Observer XT, or a session in
+ZooMonitor.
 """
 
 from collections.abc import Iterator
+from fnmatch import fnmatch
 from typing import Any
 
 import polars as pl
 
 from behavgenome.core import intervals
-from behavgenome.core.errors import counted, listing, quote
+from behavgenome.core.errors import InputError, counted, listing, quote
 from behavgenome.core.names import key, respellings
 from behavgenome.core.tables import ROWS, SESSIONS, Coded, conform, one_spelling, split
 from behavgenome.core.timeline import MINUTE, SECOND
@@ -18,6 +20,15 @@ TWICE = "coded twice"
 _APART = 5 * SECOND  # how far two coders may differ over the moment of one event
 _OWNER = ["origin", "coding", "animal"]
 Coding = dict[str, Any]
+
+
+def chosen(table: pl.DataFrame, patterns: list[str]) -> pl.DataFrame:
+    """The rows of the codings whose names fit these patterns."""
+    names = table["coding"].unique().sort().to_list()
+    for pattern in patterns:
+        if not any(name == pattern or fnmatch(name, pattern) for name in names):
+            raise InputError(f"no observation is named {pattern!r}", f"There are: {listing(names)}")
+    return table.filter(pl.col("coding").is_in([n for n in names if any(n == p or fnmatch(n, p) for p in patterns)]))
 
 
 def _matched(one: Coding, other: Coding) -> int:

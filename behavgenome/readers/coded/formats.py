@@ -12,7 +12,18 @@ from behavgenome.core.errors import InputError
 from behavgenome.core.study import Behaviours, Table
 from behavgenome.core.tables import Coded, refuse
 from behavgenome.readers import study_file
-from behavgenome.readers.coded import boris, genome_files, isatab, jaaba, mapped, zoomonitor
+from behavgenome.readers.coded import (
+    boris,
+    collars,
+    dam,
+    frame_labels,
+    genome_files,
+    isatab,
+    jaaba,
+    mapped,
+    observer_xt,
+    zoomonitor,
+)
 from behavgenome.readers.coded.record import (
     CodedFormat,
     NamedFile,
@@ -29,6 +40,11 @@ FORMATS = (
     isatab.FORMAT,
     boris.FORMAT,
     zoomonitor.FORMAT,
+    observer_xt.FORMAT,
+    collars.AWD,
+    collars.ACTIWARE,
+    dam.FORMAT,
+    frame_labels.FORMAT,
 )
 Settings = TypeVar("Settings", bound=Table)
 
@@ -45,8 +61,11 @@ def by_header(path: Path, mapping: Mapping | None = None) -> CodedFormat | None:
     def fitting(row: list[str]) -> CodedFormat | None:
         return next((format for format in formats if format.is_header and format.is_header(row)), None)
 
-    found = sheets.find(path, lambda row: fitting(row) is not None) if formats else []
-    return fitting(found[0].header) if found else None
+    while formats and (found := sheets.find(path, lambda row: fitting(row) is not None)):
+        if (format := fitting(found[0].header)) is None or format.is_sheet(found[0]):
+            return format
+        formats.remove(format)  # the row only looked like its header
+    return None
 
 
 def recognise(path: Path, mapping: Mapping | None = None) -> CodedFormat | None:

@@ -158,6 +158,11 @@ def read_file(file: NamedFile, request: Request) -> Coded:
     if zero and not settings.start:
         settings = settings.model_copy(update={"start": timeline.local(zero, timezone).isoformat()})
     coded = read(file.path, mapping, settings, timezone, file.name, settings.kind)
+    if settings.observed == "file" and "video" in mapping.columns:
+        coded.notes.append(
+            "The table does not say how long its videos are, so each counts as observed until the end of its last "
+            "bout. Shares and rates are too high if a video went on after that."
+        )
     return placed(coded, file.name, request._replace(settings=settings))
 
 

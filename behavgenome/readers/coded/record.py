@@ -14,6 +14,7 @@ from behavgenome.core.tables import ROWS, SESSIONS, Coded, stack
 from behavgenome.core.timeline import SECOND
 from behavgenome.readers.clip_names import name_facts, name_start
 from behavgenome.readers.tabular.mapping import Mapping
+from behavgenome.readers.tabular.sheet import Sheet
 
 
 class NamedFile(NamedTuple):
@@ -38,6 +39,7 @@ class CodedFormat(NamedTuple):
     read: Reader  # all of an entry's files of this format; `file_by_file` makes one from a reader of one file
     is_file: Callable[[Path], bool] | None = None  # going by the file's name or first bytes
     is_header: Callable[[list[str]], bool] | None = None  # going by a row of a table
+    is_sheet: Callable[[Sheet], bool] = lambda sheet: True  # going by the cells, where the header is not enough
     # A table that is given a mapping is read as any other table, unless its own format takes that mapping.
     takes_mapping: Callable[[Mapping], bool] = lambda mapping: False
     companions: Callable[[Path], list[Path]] = lambda path: []  # the other files that reading this one opens
@@ -81,6 +83,19 @@ def ms_per_unit(settings: Behaviours) -> float | None:
 
 def in_ms(table: pl.DataFrame, ms_per_unit: float) -> pl.DataFrame:
     return table.with_columns((pl.col("start", "end") * ms_per_unit).round().cast(pl.Int64))
+
+
+def has_one_name(settings: Behaviours) -> bool:
+    """Whether the entry says whose its files are, as `animals = ["Ada"]` does, and does not just rename one animal."""
+    return len(settings.animals) == 1 and all(label == name for label, name in settings.animals.items())
+
+
+def of_animal(coded: Coded, animal: str | None) -> Coded:
+    """All of a file's rows and sessions under one name."""
+    coded.rows = coded.rows.with_columns(animal=pl.lit(animal, pl.String))
+    if coded.sessions is not None:
+        coded.sessions = coded.sessions.with_columns(animal=pl.lit(animal, pl.String))
+    return coded
 
 
 def placed(coded: Coded, name: str, request: Request) -> Coded:
