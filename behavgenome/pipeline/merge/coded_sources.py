@@ -161,6 +161,8 @@ def observed_time(coded: Coded, settings: Behaviours, base: Path, timezone: str)
     mode = (settings.observed or "").lower()
     if mode == "continuous":
         return observation.continuous(rows, settings.period(timezone))
+    if mode == "file":
+        return observation.by_file(rows)
     # Point events have no time of their own to be observed in, so their rows stand for the focals that they fill.
     if mode == "focal" or (mode == "rows" and (rows["kind"] == "point").all()):
         return observation.spells(rows)
@@ -178,7 +180,7 @@ def observed_time(coded: Coded, settings: Behaviours, base: Path, timezone: str)
         else "the study does not say when this was observed",
         'Under its [[behaviours]], set observed = "continuous" (no row means that it did not happen), '
         '"rows" (only the time of the rows), "focal" (each animal during its own runs of rows), '
-        "or the name of a table of sessions",
+        '"file" (from the first row of each file to its last), or the name of a table of sessions',
         base / settings.file[0],
     )
 
