@@ -23,6 +23,11 @@ _FORMATS: dict[str, tuple[str, Callable[[Path, int], None], str]] = {
     "idtracker.ai CSV": ("idtracker.csv", files.idtracker_csv, _CSV),
     "idtracker.ai HDF5": ("idtracker.h5", files.idtracker_hdf5, _HDF5.format("trajectories")),
     "EthoVision": ("ethovision.txt", files.ethovision, READ_CSV.format("skip_rows=3, skip_rows_after_header=1")),
+    "ANY-maze": ("anymaze.csv", files.anymaze, _CSV),
+    "TRex CSV": ("trex_id0.csv", files.trex_csv, _CSV),
+    "TRex NPZ": ("trex_id0.npz", files.trex_npz, "import numpy\ndict(numpy.load(files[0]))"),
+    "Anipose": ("anipose.csv", files.anipose, _CSV),
+    "wide table": ("wide.csv", files.wide, _CSV),
     "table": ("table.csv", files.positions, _CSV),
 }
 _SHAPES = {

@@ -154,6 +154,44 @@ def ethovision(path: Path, frames: int) -> None:
     under(path, top, rows(frames, 1).select(time, time.alias("recording"), "x", "y", area=20))
 
 
+def anymaze(path: Path, frames: int) -> None:
+    """One animal, with times as a stopwatch shows them."""
+    ms = pl.col("frame") * 1000 // FPS
+    parts = (ms // 60_000 % 60, 2), (ms // 1000 % 60, 2), (ms % 1000, 3)
+    time = pl.format("{}:{}:{}.{}", ms // 3_600_000, *(part.cast(pl.String).str.zfill(n) for part, n in parts))
+    table = rows(frames, 1).select(time, "x", "y", zone=(pl.col("x") < CAGE / 2).cast(pl.Int8))
+    under(path, [["Time", "Centre position X", "Centre position Y", "In Left"]], table)
+
+
+def _trex_fields(frames: int) -> pl.DataFrame:
+    own = {"X#wcentroid": "x", "Y#wcentroid": "y", "X": "x", "Y": "y"}
+    return rows(frames, 1).select("frame", **own, missing=0, time=pl.col("frame") / FPS)
+
+
+def trex_csv(path: Path, frames: int) -> None:
+    """One animal."""
+    _trex_fields(frames).write_csv(path)
+
+
+def trex_npz(path: Path, frames: int) -> None:
+    """One animal."""
+    np.savez(path, **{column.name: column.cast(pl.Float32).to_numpy() for column in _trex_fields(frames)})
+
+
+def anipose(path: Path, frames: int) -> None:
+    """One animal."""
+    values = np.concatenate(
+        [walk(frames, len(_KEYPOINTS), 3), np.tile([2.5, 3, 0.99], (frames, len(_KEYPOINTS), 1))], 2
+    )
+    names = [f"{point}_{value}" for point, value in product(_KEYPOINTS, ["x", "y", "z", "error", "ncams", "score"])]
+    pl.DataFrame(values.reshape(frames, -1), names).with_columns(fnum=np.arange(frames)).write_csv(path)
+
+
+def wide(path: Path, frames: int) -> None:
+    names = [f"{axis}_{name}" for name, axis in product(_NAMES, "xy")]
+    pl.DataFrame(np.column_stack([np.arange(frames) / FPS, walk(frames, 4)]), ["time", *names]).write_csv(path)
+
+
 def zones(path: Path, side: int) -> None:
     """GeoJSON: a round zone in each cell of a grid."""
     turn, cell = np.linspace(0, 2 * np.pi, 17)[[*range(16), 0]], CAGE / side

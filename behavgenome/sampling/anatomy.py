@@ -10,51 +10,26 @@ from typing import NamedTuple
 
 import numpy as np
 
+from behavgenome.core.body_words import FOREPARTS, LIMBS, MORE_LIMBS, MORE_TRUNK, SIDES, SPECIES, TRUNK
 from behavgenome.core.tables import Flags, Floats
-
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
 
 
 def _any_of(words: frozenset[str]) -> str:
     return f"(?:{'|'.join(sorted(words))})"
 
 
-# The words for parts of a body. They are grouped by what they tell, here and in `marked_keypoints`.
-_FOREPARTS = _words("nose snout beak head thorax")
-_TRUNK = _words("neck spine abdomen trunk shoulder tail")
-_LIMBS = _words("hand wrist finger thumb digit elbow paw foot toe ankle knee leg wing antenna")
-_SIDES = _words("left right top bottom upper lower front back fore mid hind")
-_SPECIES = _words("animal mouse rat monkey fish")
-# These place a keypoint on the body or on a limb, but are no sign of whether marked keypoints are one animal's.
-_MORE_TRUNK = _words("nape torso chest pelvis centroid rump belly sacrum")
-_MORE_LIMBS = _words("feet heel hoof")
-
-FACE = _FOREPARTS | _words("face muzzle")  # an animal has only one of each
-WHOLE_ANIMAL = _SPECIES | _words("fly bird center centre centroid body bodycenter bodycentre")
-BODY_PARTS = FACE.union(
-    _TRUNK,
-    _LIMBS,
-    _words("body tailbase ear eye hip mouth lip jaw whisker fin arm limb forepaw hindpaw foreleg midleg hindleg"),
-)
-SIDES_AND_VIEWS = _SIDES | _words(
-    "l r rear middle side inner outer tip base end start center centre anterior posterior dorsal ventral proximal "
-    "distal lateral medial mirror cam camera view"
-)
-
 _ROOM = re.compile(
     r"corner|maze|arena|wall|cage|box|landmark|object|feeder|poke|spout|lever|handle|platform|door|bottle|nest"
     r"|\b(?:[tb][lr]|led|light|lamp|port|edge|food|water|(?:top|bottom) ?(?:left|right))\b"
 )
 _LIMB = re.compile(
-    rf"\b{_any_of(_SIDES)}*[lr]?{_any_of(_LIMBS | _MORE_LIMBS)}"
+    rf"\b{_any_of(SIDES)}*[lr]?{_any_of(LIMBS | MORE_LIMBS)}"
     r"|tail ?(?:tip|end|mid|cent|[em]\b|[2-9])|(?:tip|end|mid) ?(?:of )?tail"
 )
 _BODY = re.compile(
-    rf"{_any_of(_FOREPARTS | _TRUNK | _MORE_TRUNK)}|body(?! ?part)"
-    rf"|\b{_any_of(_SIDES)}*(?:ear|eye|[bf]?hip)(?:s|l|r|left|right)?\b"
-    rf"|\b(?:{_any_of(_SPECIES)}|face|chin|mouth|throat|waist)\b|^(?:upper|mid|lower)? ?back$"
+    rf"{_any_of(FOREPARTS | TRUNK | MORE_TRUNK)}|body(?! ?part)"
+    rf"|\b{_any_of(SIDES)}*(?:ear|eye|[bf]?hip)(?:s|l|r|left|right)?\b"
+    rf"|\b(?:{_any_of(SPECIES)}|face|chin|mouth|throat|waist)\b|^(?:upper|mid|lower)? ?back$"
 )
 _TAIL = re.compile(r"\btail$")  # its base or its tip
 KEYPOINT_CONFIDENCE = 0.5  # from which a keypoint counts as seen, unless the study says otherwise

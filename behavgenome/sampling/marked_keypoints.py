@@ -11,10 +11,11 @@ from itertools import combinations
 
 import numpy as np
 
+from behavgenome.core.body_words import BODY_PARTS, FACE, SIDES_AND_VIEWS, WHOLE_ANIMAL
 from behavgenome.core.errors import listing
 from behavgenome.core.names import key
 from behavgenome.core.tables import Poses
-from behavgenome.sampling.anatomy import BODY_PARTS, FACE, KEYPOINT_CONFIDENCE, SIDES_AND_VIEWS, WHOLE_ANIMAL
+from behavgenome.sampling.anatomy import KEYPOINT_CONFIDENCE
 
 _WORD = re.compile(r"\d+|[A-Z]+(?![^\W\dA-Z_])|[^\W\d_][^\W\dA-Z_]*")
 _SEPARATORS = "_-. "

@@ -18,27 +18,28 @@ from behavgenome.readers.tabular.sheet import Sheet, whole_frames
 from behavgenome.readers.trackers.record import Parsing, TrackerFormat
 
 _X, _Y, _Z = ((axis, f"{axis}_position", f"position_{axis}", f"pos_{axis}", f"centroid_{axis}") for axis in "xyz")
-_TIME = ("datetime", "date_time", "timestamp", "time", "seconds", "t")
-_FRAME = ("frame", "frame_number", "frame_idx", "frame_index", "frame_id")
+TIME = ("datetime", "date_time", "timestamp", "time", "seconds", "t")
+FRAME = ("frame", "frame_number", "frame_idx", "frame_index", "frame_id")
+ANIMAL = ("animal", "animal_id", "animal_name", "individual", "subject", "name")
 _MEASURES = {"z": _Z, "area": ("area",), "confidence": ("confidence", "conf"), "likelihood": ("likelihood",)}
 _COLUMNS = {
-    **{"time": _TIME, "frame": _FRAME, "x": _X, "y": _Y, **_MEASURES},
+    **{"time": TIME, "frame": FRAME, "x": _X, "y": _Y, **_MEASURES},
     "date": ("date",),
-    "animal": ("animal", "animal_id", "animal_name", "individual", "subject", "name"),
+    "animal": ANIMAL,
     "track": ("track", "track_id", "id"),
     "location": ("location", "zone"),
     "cage": ("cage",),
     "camera": ("camera",),
     "clip": ("clip", "video"),
 }
-_CENTIMETRES = {"mm": 0.1, "cm": 1, "m": 100}
+CENTIMETRES = {"mm": 0.1, "cm": 1, "m": 100}
 # A second way to tell the time, a box's size, and what follows from the positions.
-_HARMLESS = "|".join([*_TIME, *_FRAME, "index|row|unnamed_0|width|height|w|h|speed|velocity|v[xyz]|distance|heading"])
+HARMLESS = "|".join([*TIME, *FRAME, "index|row|unnamed_0|width|height|w|h|speed|velocity|v[xyz]|distance|heading"])
 _DEGREES = re.compile(r"(^|_)(lat|latitude|lon|long|lng|longitude|deg|degrees)(_|$)")
 
 
 def is_header(row: list[str]) -> bool:
-    return sheets.has(row, _X, _Y, (*_TIME, *_FRAME, "date"))
+    return sheets.has(row, _X, _Y, (*TIME, *FRAME, "date"))
 
 
 def read(parsing: Parsing, path: Path) -> list[Clip]:
@@ -48,17 +49,22 @@ def read(parsing: Parsing, path: Path) -> list[Clip]:
     return [replace(clip, name=clip.name or title) if len(found) > 1 else clip for title, clip in each]
 
 
+def pass_row_numbers(sheet: Sheet) -> None:
+    """R and pandas write them under an empty heading, and they need no place in the account."""
+    if not sheet.header[0] and all(map(str.isdecimal, sheet.first_cells(0))):
+        sheet.used.add(0)
+
+
 def _accounted(sheet: Sheet, parsing: Parsing, mapping: Mapping | None) -> list[Clip]:
     """The clips, the first of which lists the columns that were not read."""
     found = clips(sheet, parsing, mapping)
     if mapping:
         sheet.used.update(at for at, title in enumerate(sheet.header) if title in mapping.columns.get("dummy", []))
-    if not sheet.header[0] and all(map(str.isdecimal, sheet.first_cells(0))):
-        sheet.used.add(0)  # the row numbers that R and pandas write
+    pass_row_numbers(sheet)
     for clip in found[:1]:
         clip.notes = list(_doubts(clip))
         lacking = {"animal": "animal" not in clip.rows and "track" not in clip.rows, "cage": clip.cage is None}
-        clip.unread = sheet.unread(_HARMLESS, tuple(role for role, lacks in lacking.items() if lacks))
+        clip.unread = sheet.unread(HARMLESS, tuple(role for role, lacks in lacking.items() if lacks))
     return found
 
 
@@ -102,8 +108,8 @@ def _refuse_degrees(sheet: Sheet, table: pl.DataFrame, columns: dict[str, int | 
 
 def _in_one_unit(sheet: Sheet, table: pl.DataFrame, columns: dict[str, int | None]) -> tuple[pl.DataFrame, str]:
     """Centimetres where x has a unit of length. An axis with no unit has that of x."""
-    scale = _CENTIMETRES.get(sheet.unit(columns["x"]) or "")
-    own = {axis: _CENTIMETRES.get(sheet.unit(columns[axis]) or "", scale) for axis in "xyz" if axis in table}
+    scale = CENTIMETRES.get(sheet.unit(columns["x"]) or "")
+    own = {axis: CENTIMETRES.get(sheet.unit(columns[axis]) or "", scale) for axis in "xyz" if axis in table}
     if "z" in table and (table["z"].count() == 0 or (own["z"] and not scale)):
         sheet.used.discard(columns["z"] or 0)  # a height in centimetres cannot be set against pixels
         table = table.drop("z")
@@ -113,20 +119,28 @@ def _in_one_unit(sheet: Sheet, table: pl.DataFrame, columns: dict[str, int | Non
     return table.with_columns(*scaled, pl.col("^area$") * scale**2), "cm"
 
 
-def clips(sheet: Sheet, parsing: Parsing, mapping: Mapping | None) -> list[Clip]:
+def timed_rows(
+    sheet: Sheet, parsing: Parsing, texts: dict[str, int | None], numbers: dict[str, int | None]
+) -> pl.DataFrame:
+    """These columns, with a `frame`, `time` or `instant`. `texts` has the places of time, frame and date too."""
     sheet.require_whole()
+    texts, numbers = dict(texts), dict(numbers)
+    frame, time = texts.pop("frame"), texts["time"]
+    if time is None or parsing.times == "frames":
+        numbers["frame"], texts["time"] = time if frame is None else frame, None
+    elif texts["date"] is None and stamps.are_counts(sheet.first_cells(time), parsing.times):
+        numbers["time"] = texts.pop("time")  # quicker parsed as they are read
+    if (table := sheet.read(texts, numbers)).is_empty():
+        return table
+    return whole_frames(sheet, table) if "frame" in table else _timed(sheet, table, time, parsing)
+
+
+def clips(sheet: Sheet, parsing: Parsing, mapping: Mapping | None) -> list[Clip]:
     columns = _columns(sheet, mapping)
-    if parsing.times == "frames" and columns["frame"] is None:
-        columns["frame"] = columns["time"]
-    columns["frame" if columns["time"] is not None and parsing.times != "frames" else "time"] = None
-    numbers = {name: columns.pop(name) for name in ("frame", "x", "y", *_MEASURES)}
-    time = columns["time"]
-    if time is not None and columns["date"] is None and stamps.are_counts(sheet.first_cells(time), parsing.times):
-        numbers["time"] = columns.pop("time")  # quicker parsed as they are read
-    if (table := sheet.read(columns, numbers)).is_empty():
+    numbers = {name: columns.pop(name) for name in ("x", "y", *_MEASURES)}
+    if (table := timed_rows(sheet, parsing, columns, numbers)).is_empty():
         return []
     _refuse_degrees(sheet, table, numbers)
-    table = whole_frames(sheet, table) if "frame" in table else _timed(sheet, table, time, parsing)
     if "location" in table:
         table = table.with_columns(pl.col("location").replace("-", None))
     table, unit = _in_one_unit(sheet, table, numbers)
