@@ -7,6 +7,8 @@ from behavgenome.core.names import file_name
 # A second, from which an animal is on its `moving` track. "units" are those of a 3D file that does not state its
 # own: usually squares of the calibration board, which are about 2 cm wide.
 DEFAULT_MOVING_SPEED = {"px": 20.0, "cm": 2.0, "units": 1.0}
+# The tracks of a cage of unnamed animals. The count in each zone is `count ZONE`.
+COUNT, TOGETHER = "count", "together"
 
 
 class Track(NamedTuple):
@@ -20,6 +22,11 @@ class Track(NamedTuple):
     @property
     def owner(self) -> str:
         return f"group.{self.group}" if self.group else "--".join(self.animals)
+
+    @property
+    def is_count(self) -> bool:
+        """Whether it says how many unnamed animals are in view, in their cage or in one zone."""
+        return self.is_signal and self.kind.partition(" ")[0] == COUNT
 
     @property
     def name(self) -> str:

@@ -16,8 +16,9 @@ from behavgenome.core.names import natural
 from behavgenome.core.study import Study
 from behavgenome.core.tables import FAILED_CLIP, USED, split, to_pandas
 from behavgenome.core.timeline import HOUR
-from behavgenome.core.tracks import DEFAULT_MOVING_SPEED, Track
+from behavgenome.core.tracks import COUNT, DEFAULT_MOVING_SPEED, Track
 from behavgenome.pipeline.jobs import ClipResult
+from behavgenome.sampling.bodies import SURPLUS
 from behavgenome.store.igv import SESSION
 from behavgenome.store.output import Output
 
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _SHOWN_ANIMALS, _SHOWN_FAILURES = 30, 10
+_MANY_SURPLUS = 0.02  # of a cage's bodies; a few false detections are usual
 NO_TIMEZONE = "No time zone was given, so clock times are taken as UTC."  # dropped if nothing has a date
 
 
@@ -57,13 +59,15 @@ def _clip_notes(study: Study, clips: Sequence[ClipResult]) -> Iterator[str]:
     if unnamed := sorted({label for clip in clips for label in clip.animals.unnamed}, key=natural):
         yield (
             f"These track numbers are not named in the study, so their rows are set aside: {listing(unnamed)}. "
-            f'Name them under [[recordings]], as in animals = {{ "{unnamed[0]}" = "NAME" }}.'
+            f'Name them under [[recordings]], as in animals = {{ "{unnamed[0]}" = "NAME" }}. '
+            "If nobody can tell the animals apart, give their number there, as in unnamed = 2."
         )
     if kept := {animal for clip in clips for animal in clip.animals.stand_ins}:
         some = listing(sorted(kept, key=natural), 4)
         yield (
             f"The files give numbers and no names, so these stand in for animals: {some}. "
-            "One animal may be several tracks; a study file can name them."
+            "One animal may be several tracks; a study file can name them, or measure the cage as a whole with "
+            "unnamed = N."
         )
     tabled = {source for source, recording in study.sources.items() if recording.clips}
     if unlisted := [clip.name for clip in clips if clip.source in tabled and not clip.remarks.listed]:
@@ -87,6 +91,30 @@ def _zone_notes(output: Output, clips: Sequence[ClipResult]) -> Iterator[str]:
         yield f"Most positions of {listing(names, 6)} are in no zone. Does the map fit this camera?"
 
 
+def _unnamed_notes(output: Output) -> Iterator[str]:
+    if not output.unnamed:
+        return
+    cages = listing((f"{cage} ({counted(n, 'animal')})" for cage, n in output.unnamed.items()), 6)
+    yield (
+        f"The animals are not told apart in {cages}. Each such cage is measured as a whole under its own name, and "
+        "its values are those of its average animal. A change in one animal shows only in part."
+    )
+    rows = output.table("quality").filter(pl.col("source").is_in(list(output.headcounts)))
+    for source, own in sorted(split(rows, "source").items()):
+        surplus, used = (own.filter(reason=reason)["rows"].sum() for reason in (SURPLUS, USED))
+        if surplus > _MANY_SURPLUS * (surplus + used):
+            homes = output.table("coverage").filter(source=source)["cage"].unique().sort()
+            yield (
+                f"In {listing(homes, 6)}, {surplus / (surplus + used):.0%} of the bodies were more than the "
+                f"{output.headcounts[source]} that unnamed allows at once, and were set aside. Check that number, "
+                "and whether the tracker follows something that is not an animal."
+            )
+    speeds = output.table("tracks").filter(kind="speed", records=0)["animals"].list.first()
+    seen = output.totals.filter(pl.col("visible_ms") > 0)["animal"]
+    if untracked := [cage for cage in output.unnamed if cage in speeds and cage in seen]:
+        yield f"There is no speed for {listing(untracked, 6)}, as no track number links one position to the next."
+
+
 def _observation_notes(study: Study) -> Iterator[str]:
     """For a study whose observed time was guessed."""
     for source in (source for source in study.behaviours if source.observed == "continuous"):
@@ -105,6 +133,7 @@ def all_notes(
     if unused := sorted(set(found) - {clip.file for clip in clips}):
         notes.append(f"{counted(len(unused), 'file')} held nothing within from and until: {listing(unused, 3)}.")
     notes += _zone_notes(output, clips)
+    notes += _unnamed_notes(output)
     if guess:
         notes += _observation_notes(output.study)
     return notes
@@ -158,7 +187,7 @@ def _example(output: Output) -> list[str]:
     """A question that this study can answer: its commonest event, against what the animal did."""
     common = output.whole("event").drop_nulls("animal").group_by("label", "animal").len()
     for label, animal, _ in common.sort("len", "label", "animal", descending=[True, False, False]).iter_rows():
-        for track in (Track((animal,), kind) for kind in ("location", "behaviour")):
+        for track in (Track((animal,), "location"), Track((animal,), "behaviour"), Track((animal,), COUNT, True)):
             if track in output.tracks:
                 return ["intersect", str(output.folder), "--event", label, "--track", track.name, "--table"]
     return []

@@ -17,9 +17,9 @@ from behavgenome.core.errors import CoarseError, InputError, SettingError, quote
 from behavgenome.core.intervals import ENDLESS, Ints, repeats
 from behavgenome.core.names import key, pick
 from behavgenome.core.study import Recording
-from behavgenome.core.tables import FAILED_CLIP, NO_IDENTITY, Clip, ClipFacts
+from behavgenome.core.tables import FAILED_CLIP, NO_IDENTITY, SCORE, Clip, ClipFacts
 from behavgenome.core.timeline import DAY, SECOND, UNDATED, Genome
-from behavgenome.identity import assign, naming
+from behavgenome.identity import assign, naming, unnamed
 from behavgenome.identity.assign import Identified
 from behavgenome.identity.naming import Named
 from behavgenome.pipeline import reading, scores
@@ -34,13 +34,14 @@ from behavgenome.pipeline.jobs import (
 )
 from behavgenome.readers.clip_names import name_facts, name_start
 from behavgenome.readers.trackers import clips_table, formats
-from behavgenome.sampling import jumps, tallies, timing, zones
+from behavgenome.sampling import bodies, jumps, tallies, timing, zones
 from behavgenome.sampling.tallies import Points
 from behavgenome.sampling.timing import Timing
 
 Spans = list[tuple[int, int]]
 OUTSIDE = "outside from and until"
 _MARKED_FAILED = "marked as failed in the clips table"
+_UNUSED_SCORES = "The tracker's scores of behaviour are not used where the animals are unnamed."
 
 
 class ClipMetadata(NamedTuple):
@@ -172,6 +173,9 @@ def _empty(job: ClipJob, about: ClipMetadata, clip: Clip, spans: Spans, genome: 
     recording = job.recording
     days = {chrom: (genome.origins[chrom], size) for chrom, size in genome.sizes.items()} if genome else {}
     housed = [about.animal] if about.animal else sorted(set(recording.animals.values()))
+    animals = ClipAnimals([], housed, own_file=bool(about.animal))
+    if recording.unnamed:
+        animals = ClipAnimals([], [_cage(job, clip)], headcount=recording.unnamed)
     preferred = key(about.camera or "") == key(recording.position_camera or "/")
     return ClipResult(
         file=job.files[0],
@@ -180,7 +184,7 @@ def _empty(job: ClipJob, about: ClipMetadata, clip: Clip, spans: Spans, genome: 
         cage=_cage(job, clip),
         camera=about.camera,
         time=ClipTime(about.start or 0, spans, days),
-        animals=ClipAnimals([], housed, own_file=bool(about.animal)),
+        animals=animals,
         positions=ClipPositions(*_scale(recording, clip, about.camera), recording.agreement, preferred),
         remarks=ClipRemarks(any(about.facts), {}),
     )
@@ -197,6 +201,42 @@ def _animals(named: Named, seen: list[int], about: ClipMetadata, identified: Ide
         numbered=tuple(named.numbered.items()),
         contrast=identified.contrast,
     )
+
+
+class _Counted(NamedTuple):
+    """A clip's tallies, and what became of its rows."""
+
+    table: NDArray
+    locations: list[str]
+    set_aside: Counter[str]
+    animals: ClipAnimals
+    named: Named | None = None
+
+
+def _by_animal(
+    job: ClipJob, about: ClipMetadata, identified: Identified, at: Ints, genome: Genome, alone: bool
+) -> _Counted:
+    clip = identified.clip
+    named = naming.name_rows(clip, job.recording, about.name, about.animal, alone)
+    limits.check(len(named.animals), limits.ANIMALS, "tracks", "Name the ones that are animals, in a study file")
+    points, set_aside = _usable(clip, named.codes, at, job.period)
+    locations, where = _located(job, clip, about.camera, points)
+    table = tallies.tally(points, where, genome, job.bin_ms)
+    first_of_animal = ~repeats(table["who"])
+    seen = table["who"][first_of_animal].tolist()
+    table["who"] = np.cumsum(first_of_animal) - 1  # a place among those that were seen
+    return _Counted(table, locations, set_aside, _animals(named, seen, about, identified), named)
+
+
+def _by_track(job: ClipJob, about: ClipMetadata, clip: Clip, at: Ints, genome: Genome, headcount: int) -> _Counted:
+    """For a cage of unnamed animals."""
+    points, set_aside = _usable(clip, unnamed.tracks(clip.rows), at, job.period)
+    confidence = clip.rows["confidence"].to_numpy() if "confidence" in clip.rows else None
+    points, uncounted = bodies.counted(points, confidence, headcount, genome, job.bin_ms)
+    locations, where = _located(job, clip, about.camera, points)
+    table, cage = tallies.tally(points, where, genome, job.bin_ms), [_cage(job, clip)]
+    seen, unseen = (cage, []) if len(table) else ([], cage)
+    return _Counted(table, locations, set_aside + uncounted, ClipAnimals(seen, unseen, headcount=headcount))
 
 
 def _positions(settings: ClipPositions, clip: Clip, table: NDArray, locations: list[str]) -> ClipPositions:
@@ -234,15 +274,12 @@ def tally(job: ClipJob, about: ClipMetadata, identified: Identified, prefix: Pat
     genome = _genome(job, about, spans)
 
     clip, kept = reading.confident(clip, recording.min_confidence)  # only now, as doubtful rows show the camera ran
-    named = naming.name_rows(clip, recording, about.name, about.animal, alone)
-    limits.check(len(named.animals), limits.ANIMALS, "tracks", "Name the ones that are animals, in a study file")
     at = times.times[kept] + zero if zero else times.times[kept]
-    points, set_aside = _usable(clip, named.codes, at, job.period)
-    locations, where = _located(job, clip, about.camera, points)
-    table = tallies.tally(points, where, genome, job.bin_ms)
-    first_of_animal = ~repeats(table["who"])
-    seen = table["who"][first_of_animal].tolist()
-    table["who"] = np.cumsum(first_of_animal) - 1  # a place among those that were seen
+    table, locations, set_aside, animals, named = (
+        _by_track(job, about, clip, at, genome, recording.unnamed)
+        if recording.unnamed
+        else _by_animal(job, about, identified._replace(clip=clip), at, genome, alone)
+    )
 
     empty = _empty(job, about, clip, spans, genome)
     time = empty.time._replace(
@@ -254,13 +291,15 @@ def tally(job: ClipJob, about: ClipMetadata, identified: Identified, prefix: Pat
         may_overlap="overlaps" in recording.allow,
     )
     notes = (*clip.notes, *(f"{about.name} {note}" for note in times.notes))
+    if not named and any(column.startswith(SCORE) for column in clip.rows.columns):
+        notes += (_UNUSED_SCORES,)
     found = {
         "time": time,
-        "animals": _animals(named, seen, about, identified),
+        "animals": animals,
         "positions": _positions(empty.positions, clip, table, locations),
         "remarks": ClipRemarks(any(about.facts), dict(set_aside), tuple(clip.unread), notes),
         "tallies": _write_days(table, genome, prefix),
-        "scores": list(scores.of_clip(clip, named, at, spans, times.step)),
+        "scores": list(scores.of_clip(clip, named, at, spans, times.step)) if named else [],
     }
     return empty.model_copy(update=found)
 
@@ -288,7 +327,10 @@ def _identify_and_tally(job: ClipJob, clip: Clip, prefix: Path, alone: bool) -> 
         return failed(job, _MARKED_FAILED, clip)
     if clip.footage and clip.footage.failure:
         return failed(job, clip.footage.failure, clip)
-    return tally(job, about, assign.identify(clip, job.recording.animals, job.identity), prefix, alone)
+    identified = (
+        Identified(clip) if job.recording.unnamed else assign.identify(clip, job.recording.animals, job.identity)
+    )
+    return tally(job, about, identified, prefix, alone)
 
 
 def run(job: ClipJob, base: Path, prefix: Path) -> ClipResults:

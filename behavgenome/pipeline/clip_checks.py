@@ -61,7 +61,8 @@ def _check_named(clips: Sequence[ClipResult]) -> None:
     if unsure and not any(clip.animals.seen or clip.animals.unnamed or clip.animals.contrast for clip in clips):
         raise InputError(
             "no row says which animal it is, here or in any other file",
-            'If each file is of one animal, name only that one: animals = ["NAME"], or {animal} in name_pattern',
+            'If each file is of one animal, name only that one: animals = ["NAME"], or {animal} in name_pattern. '
+            "If it shows several that nobody can tell apart, give their number, as in unnamed = 2",
             unsure[0].file,
         )
 
@@ -78,9 +79,20 @@ def _check_numbers(clips: Sequence[ClipResult]) -> None:
                     f"track {quote(label)} is taken for the same animal here and in {quote(other.name)}, "
                     "but trackers number their tracks afresh in each clip",
                     "If each number does mean one animal throughout, add stable_ids = true under [[recordings]] "
-                    f'(--stable-ids). If not, name them clip by clip: animals = {{ "{clip.name}:{label}" = "NAME" }}',
+                    f'(--stable-ids). If not, name them clip by clip: animals = {{ "{clip.name}:{label}" = "NAME" }}. '
+                    "If nobody can tell the animals apart, give their number in place of their names, as in "
+                    "unnamed = 2, and the cage is measured as a whole",
                     clip.file,
                 )
+
+
+def _check_cage_names(clips: Sequence[ClipResult]) -> None:
+    """A cage of unnamed animals goes by its own name, which therefore no animal can have."""
+    cages = {key(clip.cage) for clip in clips if clip.animals.headcount}
+    for clip in (clip for clip in clips if cages and not clip.animals.headcount):
+        for animal in (animal for animal in clip.animals.present if key(animal) in cages):
+            problem = f"{quote(animal)} is the name of an animal here, and also of a cage of unnamed animals"
+            raise InputError(problem, "Give that cage another name under its [[recordings]]", clip.file)
 
 
 def _size(clip: ClipResult) -> str:
@@ -111,6 +123,7 @@ def check_study(study: Study, clips: Sequence[ClipResult]) -> None:
     animals = {key(animal) for clip in clips for animal in clip.animals.present}
     limits.check(len(animals), limits.ANIMALS, "animals", "Split the study")
     read = [clip for clip in clips if not clip.failure]
+    _check_cage_names(clips)
     _check_named(read)
     _check_numbers(read)
     _check_units(read)

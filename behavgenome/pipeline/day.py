@@ -15,6 +15,7 @@ from behavgenome.core.tables import COVERAGE, OTHER, QUALITY, SAMPLES, conform, 
 from behavgenome.core.version import FORMAT_VERSION
 from behavgenome.pipeline import clip_checks
 from behavgenome.pipeline.jobs import ClipResult, DayJob, DayResult
+from behavgenome.sampling import bodies
 from behavgenome.sampling import coverage as covering
 from behavgenome.sampling import samples as sampling
 from behavgenome.sampling.tallies import TALLY
@@ -77,12 +78,16 @@ def _tallies(job: DayJob, clips: Sequence[ClipResult], folder: Path, settings: p
     tallies = np.frombuffer(b"".join(parts), TALLY)  # joining arrays of records is many times slower
     rank = np.repeat(np.arange(len(clips)), [len(part) // TALLY.itemsize for part in parts])
     table = pl.DataFrame({name: np.ascontiguousarray(tallies[name]) for name in TALLY.names or ()})
+    if any(headcounts := [clip.animals.headcount or 0 for clip in clips]):
+        # The tallies of unnamed animals are by track, which no two clips share, and all are of the cage.
+        table = table.with_columns(track=(rank << 32) + tallies["who"], headcount=np.array(headcounts)[rank])
+        table = table.with_columns(pl.when(headcount=0).then("who").otherwise(0).alias("who"))
     for column, code, lists in (
         ("animal", "who", [clip.animals.seen for clip in clips]),
         ("location", "where", [[OTHER, *clip.positions.locations] for clip in clips]),
     ):
         names = _respelt(pl.DataFrame({column: [name for own in lists for name in own]}, {column: pl.String}), job)
-        place = np.cumsum([0, *map(len, lists)])[rank] + tallies[code]
+        place = np.cumsum([0, *map(len, lists)])[rank] + table[code].to_numpy()
         table = table.with_columns(names.with_columns(pl.col(column).rank("dense").alias(code))[place])
     views = settings.with_columns(view=pl.struct("cage", "camera").rank("dense"))
     return table.hstack(views.drop("fps")[rank]).with_columns(rank=rank)
@@ -99,6 +104,18 @@ def _overlapped(tallies: pl.DataFrame, coverage: pl.DataFrame) -> np.ndarray:
     return lost
 
 
+def _combined(tallies: pl.DataFrame, recorded: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The samples and the bins that were set aside, of named animals and of unnamed ones."""
+    if "headcount" not in tallies:
+        return sampling.combine(tallies, recorded)
+    named, unnamed = (
+        sampling.combine(tallies.filter(headcount=0), recorded),
+        bodies.combine(tallies.remove(headcount=0), recorded),
+    )
+    samples, refused = (pl.concat(parts, how="diagonal_relaxed") for parts in zip(named, unnamed, strict=True))
+    return samples, refused
+
+
 def run(job: DayJob, folder: Path, prefix: Path) -> DayResult:
     """Read the tallies from `folder`, and write the day's tables to files that start with `prefix`."""
     clips = _ranked(job.clips)
@@ -111,7 +128,7 @@ def run(job: DayJob, folder: Path, prefix: Path) -> DayResult:
     lost = np.zeros(len(tallies), bool) if coverage is claimed else _overlapped(tallies, coverage)
     if lost.any():
         clip_checks.check_overlaps(clips, tallies, lost, coverage)
-    samples, refused = sampling.combine(tallies.filter(~lost) if lost.any() else tallies, covering.recorded(coverage))
+    samples, refused = _combined(tallies.filter(~lost) if lost.any() else tallies, covering.recorded(coverage))
 
     def own(table: pl.DataFrame) -> pl.DataFrame:
         """The day's rows, less the bin before midnight, in the day's coordinates."""

@@ -14,11 +14,11 @@ from behavgenome.core.errors import quote
 from behavgenome.core.tables import DAYS, QUALITY, USED, split
 from behavgenome.core.threads import Progress
 from behavgenome.core.timeline import Genome, day_of
-from behavgenome.core.tracks import Track
+from behavgenome.core.tracks import COUNT, Track
 from behavgenome.pipeline import export_coded
 from behavgenome.pipeline.export_coded import USUAL_WINDOW
 from behavgenome.sampling import coverage as covering
-from behavgenome.sampling import derived, windows
+from behavgenome.sampling import derived, pooled, windows
 from behavgenome.sampling import samples as sampling
 from behavgenome.store.build import Build
 from behavgenome.store.cache import Stored
@@ -44,6 +44,8 @@ class Day(NamedTuple):
     pair_kinds: dict[str, list[str]]  # by cage
     groups: dict[str, list[str]]
     gff: bool
+    headcounts: dict[str, int]  # by source, where the animals are unnamed
+    unnamed: dict[str, tuple[int, list[str]]]  # the most animals in each such cage, and its zones
 
     def text(self) -> str:
         return repr([part.write_csv() if isinstance(part, pl.DataFrame) else part for part in self])
@@ -68,7 +70,7 @@ class DayTracks(Stored):
 
 
 def _track(animals: tuple[str, ...], kind: str) -> Track:
-    return Track(animals, kind, is_signal=kind in ("speed", "distance"))
+    return Track(animals, kind, is_signal=kind.partition(" ")[0] in ("speed", "distance", COUNT))
 
 
 def _cage_mates(recorded: pl.DataFrame, kinds: dict[str, list[str]]) -> dict[tuple[str, str], list[str]]:
@@ -87,6 +89,19 @@ def _of_animal(animal: str, samples: pl.DataFrame) -> Iterator[Derived]:
         yield _track((animal,), kind), table, f"{samples['unit'][0]}/s" if kind == "speed" and len(table) else None
 
 
+def _of_unnamed(day: Day, cage: str, samples: pl.DataFrame, recorded: pl.DataFrame) -> Iterator[Derived]:
+    headcount, zones = day.unnamed[cage]
+    for kind, table in pooled.tracks(samples, recorded, zones, day.proximity_distance, mates=headcount > 1):
+        unit = (
+            "animals"
+            if kind.startswith(COUNT)
+            else f"{samples['unit'][0]}/s"
+            if kind == "speed" and len(table)
+            else None
+        )
+        yield _track((cage,), kind), table, unit
+
+
 def _of_pair(
     day: Day, animals: tuple[str, str], kinds: list[str], a: pl.DataFrame, b: pl.DataFrame
 ) -> Iterator[Derived]:
@@ -96,7 +111,7 @@ def _of_pair(
 
 def _group_speeds(day: Day, seen: Seen, recorded: pl.DataFrame, genome: Genome) -> Iterator[Derived]:
     for group, members in day.groups.items():
-        speeds = [seen[animal].drop_nulls("speed").rename({"speed": "value"}) for animal in members if animal in seen]
+        speeds = [seen[a].select("start", "end", "unit", value="speed").drop_nulls() for a in members if a in seen]
         if len(units := {unit for table in speeds for unit in table["unit"].unique()}) == 1:
             grid = genome.windows(intervals.union(recorded.filter(pl.col("animal").is_in(members))), USUAL_WINDOW)
             mean = windows.summarise(windows.join(speeds), grid, "mean")
@@ -120,10 +135,17 @@ def _day_pieces(day: Day, genome: Genome, prefix: Path) -> DayTracks:
     recorded, path, pieces = covering.recorded(day.coverage), prefix.with_suffix(".pieces"), []
     running = split(pl.concat([covering.recorded(day.before_midnight), recorded]), "animal")
     seen = sampling.observed(stored.drop("chrom"), running, day.zones, day.moving)
-    pairs = _cage_mates(recorded, day.pair_kinds).items()
+    seen |= {cage: pooled.weighted(seen[cage], day.headcounts) for cage in day.unnamed if cage in seen}
+    is_unnamed = pl.col("animal").is_in(list(day.unnamed))
+    pairs = _cage_mates(recorded.remove(is_unnamed), day.pair_kinds).items()
+    cages, nobody = (
+        sorted(split(recorded.filter(is_unnamed), "animal").items()),
+        stored.clear().with_columns(label="location"),
+    )
     owners = [
         *(_of_pair(day, both, kinds, *(seen.get(a, stored.clear()) for a in both)) for both, kinds in pairs),
-        *(_of_animal(animal, samples) for animal, samples in seen.items()),
+        *(_of_animal(animal, samples) for animal, samples in seen.items() if animal not in day.unnamed),
+        *(_of_unnamed(day, cage, seen.get(cage, nobody), spans) for cage, spans in cages),
         _group_speeds(day, seen, recorded, genome),
     ]
 
@@ -154,6 +176,8 @@ def _recorded_tracks(output: Output, zones: dict[str, list[str]], writer: TrackW
     for animal, cages in filmed.iter_rows():
         writer.add(_track((animal,), "recorded"), derived.stretches(output.recorded.get(animal, nothing), "recorded"))
         for kind, table in derived.of_animal(nothing).items():
+            if animal in output.unnamed and kind in ("location", "moving"):
+                continue  # several bodies would overlap in these
             labels = [zone for cage in cages for zone in zones.get(cage, [])] if kind == "location" else []
             writer.add(_track((animal,), kind), table, labels=labels)
 
@@ -185,15 +209,16 @@ def _pair_kinds(output: Output, located: set[str]) -> dict[str, list[str]]:
     return dict(sorted(kinds.items()))
 
 
-def _days(output: Output, samples: Mapping[str, Path], located: set[str], gff: bool) -> Iterator[Day]:
+def _days(output: Output, samples: Mapping[str, Path], labels: dict[str, list[str]], gff: bool) -> Iterator[Day]:
     genome, study = output.genome, output.study
     filmed = output.table("coverage").drop_nulls("clip").select("chrom", "start", "end", "cage", "animal", "status")
     line = genome.to_line(filmed).with_columns(filmed["chrom"])
     by_day = split(line, "chrom")
     at_midnight = split(line.filter(pl.col("end").is_in(list(genome.origins.values()))), "end")
     zones = output.table("zones").drop_nulls("group").drop("wkb", "tags")
-    kinds, groups = _pair_kinds(output, located), export_coded.groups(output)
-    shared = zones, study.moving_speeds, study.proximity_distance, kinds, groups, gff
+    kinds, groups = _pair_kinds(output, set(labels)), export_coded.groups(output)
+    unnamed = {cage: (headcount, labels.get(cage, [])) for cage, headcount in output.unnamed.items()}
+    shared = zones, study.moving_speeds, study.proximity_distance, kinds, groups, gff, output.headcounts, unnamed
     for number, (chrom, length) in enumerate(genome.sizes.items()):
         if (coverage := by_day.get(chrom)) is not None:
             origin = genome.origins[chrom]
@@ -221,7 +246,7 @@ def run(
     _study_tracks(build, output, writer)
     _event_tracks(output, writer)
     _recorded_tracks(output, zones, writer)
-    for made in threads.each(pieces, list(_days(output, samples, set(zones), extras.gff)), progress, "Writing tracks"):
+    for made in threads.each(pieces, list(_days(output, samples, zones, extras.gff)), progress, "Writing tracks"):
         for piece in made.read(build.cache.folder):
             writer.append(piece)
         quality += made.quality

@@ -13,7 +13,7 @@ from behavgenome.core.study import Lights
 from behavgenome.core.tables import OTHER, split
 from behavgenome.core.timeline import DAY, HOUR, Genome, day_of, instant_of, local
 
-_DECIMALS = 3
+DECIMALS = 3
 _MOVING = pl.col("speed") >= pl.col("moving_speed")
 _HOURS = [f"{hour:02}:00-{(hour + 1) % 24:02}:00" for hour in range(24)]
 
@@ -29,7 +29,7 @@ def of_animal(samples: pl.DataFrame) -> dict[str, pl.DataFrame]:
         "visible": stretches(samples, "visible"),
         "location": intervals.runs(samples, "label"),
         "moving": stretches(samples.filter(_MOVING), "moving"),
-        "speed": samples.select("start", "end", value=pl.col("speed").round(_DECIMALS)).drop_nulls(),
+        "speed": samples.select("start", "end", value=pl.col("speed").round(DECIMALS)).drop_nulls(),
     }
 
 
@@ -56,9 +56,16 @@ def of_pair(both: pl.DataFrame, kinds: Collection[str]) -> dict[str, pl.DataFram
     makers: dict[str, Callable[[], pl.DataFrame]] = {
         "visible": lambda: stretches(both, "visible"),
         "proximity": lambda: stretches(both.filter("near"), "proximity"),
-        "distance": lambda: both.select("start", "end", pl.col("value").round(_DECIMALS)).drop_nulls(),
+        "distance": lambda: both.select("start", "end", pl.col("value").round(DECIMALS)).drop_nulls(),
     }
     return {kind: makers[kind]() for kind in kinds}
+
+
+def _ms_per_animal(samples: pl.DataFrame) -> int:
+    """The samples of unnamed animals have a `weight`."""
+    if "weight" not in samples:
+        return intervals.length(samples)
+    return round(((samples["end"] - samples["start"]) * samples["weight"]).sum())
 
 
 def day_totals(chrom: str, recorded: pl.DataFrame, seen: Mapping[str, pl.DataFrame]) -> Iterator[tuple[Any, ...]]:
@@ -67,7 +74,7 @@ def day_totals(chrom: str, recorded: pl.DataFrame, seen: Mapping[str, pl.DataFra
         lengths = [0, 0, 0]
         if (samples := seen.get(animal)) is not None:
             lengths = [
-                intervals.length(part) for part in (samples, samples.filter(_MOVING), samples.filter(location=OTHER))
+                _ms_per_animal(part) for part in (samples, samples.filter(_MOVING), samples.filter(location=OTHER))
             ]
         yield chrom, animal, intervals.length(intervals.union(spans)), *lengths
 

@@ -5,7 +5,6 @@ A day has hundreds of clips with nothing to remove, so each search first narrows
 
 from collections import Counter
 from functools import reduce
-from itertools import pairwise
 from operator import iadd
 from typing import NamedTuple
 
@@ -58,14 +57,19 @@ def _steps(points: Points, rows: Ints) -> _Steps:
 
 
 def _animals(points: Points) -> list[tuple[int, int]]:
-    return list(pairwise([*np.flatnonzero(~repeats(points["who"])).tolist(), len(points["who"])]))
+    """The range of rows of each that has several. Unnamed rows with no track, each on its own, may be millions."""
+    edges = np.append(np.flatnonzero(~repeats(points["who"])), len(points["who"]))
+    several = np.diff(edges) > 1
+    return list(zip(edges[:-1][several].tolist(), edges[1:][several].tolist(), strict=True))
 
 
 def _lost(points: Points) -> Ints:
     axes = _axes(points)
-    if not markers.marked(axes).any():
+    if not (lost := markers.marked(axes)).any():
         return np.zeros(0, np.int64)
-    return np.flatnonzero(np.concatenate([markers.lost([axis[a:b] for axis in axes]) for a, b in _animals(points)]))
+    for first, last in _animals(points):
+        lost[first:last] = markers.lost([axis[first:last] for axis in axes])
+    return np.flatnonzero(lost)
 
 
 def _wild(points: Points, steps: _Steps) -> Ints:

@@ -15,10 +15,10 @@ from behavgenome.core.tracks import DEFAULT_MOVING_SPEED
 from behavgenome.sampling.zones import grouped
 
 DISAGREE, ONE_SIDED = "cameras disagree", "not seen by every camera"
-_SUMS = ("x", "y", "z", "area", "areas")
+SUMS = ("x", "y", "z", "area", "areas")
 
 
-def _views(tallies: pl.DataFrame) -> dict[str, NDArray]:
+def views_of(tallies: pl.DataFrame) -> dict[str, NDArray]:
     """What each camera saw of each animal in each bin: its sums, and the `row` of a tally of its usual location."""
     column = {name: tallies[name].to_numpy() for name in ("who", "start", "view", "where", "first", "rows")}
     order = np.lexsort([column[name] for name in ("first", "where", "view", "start", "who")])
@@ -28,12 +28,13 @@ def _views(tallies: pl.DataFrame) -> dict[str, NDArray]:
     # The most rows win, and a tie goes to the location seen first.
     ranked = places[np.lexsort((first[places], -np.add.reduceat(rows, places), number[places]))]
     winners = ranked[~repeats(number[ranked])]
-    sums = {name: np.bincount(number, tallies[name].to_numpy()[order]) for name in (*_SUMS, "rows")}
+    sums = {name: np.bincount(number, tallies[name].to_numpy()[order]) for name in (*SUMS, "rows")}
     bins = np.cumsum(~repeats(who[winners], start[winners])) - 1
     return {"row": order[winners], "bin": bins, "where": where[winners], **sums}
 
 
-def _cameras_running(bins: pl.DataFrame, coverage: pl.DataFrame) -> np.ndarray:
+def cameras_running(bins: pl.DataFrame, coverage: pl.DataFrame) -> np.ndarray:
+    """For each of the bins, which are in the order of their animals."""
     running = np.zeros(len(bins), np.int64)
     start, end = intervals.bounds(bins)
     edges = np.flatnonzero(np.diff(bins["who"].to_numpy().astype(np.int64), prepend=-1, append=-1))
@@ -43,6 +44,15 @@ def _cameras_running(bins: pl.DataFrame, coverage: pl.DataFrame) -> np.ndarray:
         overlapping = intervals.overlap_pairs((start[rows], end[rows]), intervals.bounds(intervals.union(spans)))[0]
         running[rows[overlapping]] += 1  # once, however often a row is named
     return running
+
+
+def averaged(bins: pl.DataFrame) -> pl.DataFrame:
+    """The sums over each bin's `own_rows` as means, in the samples' unit."""
+    return bins.with_columns(
+        pl.col("x", "y") / pl.col("own_rows") / pl.col("scale"),
+        pl.col("z").fill_nan(None) / pl.col("own_rows") / pl.col("scale"),
+        (pl.col("area") / pl.col("areas") / pl.col("scale") ** 2).fill_nan(None),
+    )
 
 
 def with_speed(samples: pl.DataFrame) -> pl.DataFrame:
@@ -59,13 +69,13 @@ def combine(tallies: pl.DataFrame, coverage: pl.DataFrame) -> tuple[pl.DataFrame
 
     Tallies carry their clip's `cage`, `camera`, `agreement`, `preferred`, `unit` and `scale`.
     """
-    views = _views(tallies)
+    views = views_of(tallies)
     number = views["bin"]
     # The views of a bin are in the order of their cameras' names; the study may prefer another.
     ranked = np.lexsort((~tallies["preferred"].to_numpy()[views["row"]], number))
     best = ranked[~repeats(number[ranked])]
     bins = tallies[views["row"][best]].with_columns(
-        **{name: views[name][best] for name in _SUMS},
+        **{name: views[name][best] for name in SUMS},
         own_rows=views["rows"][best],
         rows=np.bincount(number, views["rows"]).astype(np.int64),
     )
@@ -73,16 +83,11 @@ def combine(tallies: pl.DataFrame, coverage: pl.DataFrame) -> tuple[pl.DataFrame
     reason = (
         pl.when(strict & pl.Series(np.bincount(number, views["where"] != views["where"][best][number]) > 0))
         .then(pl.lit(DISAGREE))
-        .when(strict & pl.Series(np.bincount(number) < _cameras_running(bins, coverage)))
+        .when(strict & pl.Series(np.bincount(number) < cameras_running(bins, coverage)))
         .then(pl.lit(ONE_SIDED))
     )
     bins = bins.with_columns(reason=reason)
-    kept = bins.filter(pl.col("reason").is_null()).with_columns(
-        pl.col("x", "y") / pl.col("own_rows") / pl.col("scale"),
-        pl.col("z").fill_nan(None) / pl.col("own_rows") / pl.col("scale"),
-        (pl.col("area") / pl.col("areas") / pl.col("scale") ** 2).fill_nan(None),
-    )
-    return with_speed(kept), bins.drop_nulls("reason")
+    return with_speed(averaged(bins.filter(pl.col("reason").is_null()))), bins.drop_nulls("reason")
 
 
 def _within(samples: pl.DataFrame, recorded: pl.DataFrame) -> pl.DataFrame:

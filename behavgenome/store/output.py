@@ -122,6 +122,20 @@ class Output:
         return self.genome.to_line(self.table("sessions") if is_stored else pl.DataFrame(schema=STORED_SESSIONS))
 
     @cached_property
+    def headcounts(self) -> dict[str, int]:
+        """The number of animals, for the sources whose animals are unnamed."""
+        return {source: own.unnamed for source, own in self.study.sources.items() if own.unnamed}
+
+    @cached_property
+    def unnamed(self) -> dict[str, int]:
+        """Those of `animals` that are cages of unnamed animals, with the most that each held."""
+        if not self.headcounts:
+            return {}
+        ours = self.table("coverage").filter(pl.col("source").is_in(list(self.headcounts)))
+        held = ours.group_by("animal").agg(pl.col("source").replace_strict(self.headcounts).max())
+        return dict(held.sort("animal").rows())
+
+    @cached_property
     def observers(self) -> pl.DataFrame:
         """When each source with no camera observed each animal, on the line."""
         return self.on_line("coverage").filter(status=covering.OBSERVED).sort("source", "animal", "start")

@@ -13,8 +13,8 @@ from behavgenome.core.errors import InputError
 from behavgenome.core.measures import CHANGES, FAST
 from behavgenome.core.tables import OTHER, split, stack
 from behavgenome.core.totals import Bounds, Signal
-from behavgenome.core.tracks import Track
-from behavgenome.sampling import derived
+from behavgenome.core.tracks import COUNT, TOGETHER, Track
+from behavgenome.sampling import derived, pooled
 from behavgenome.stats._data.measure import Denominator, Measure, ObservedTime
 from behavgenome.stats._data.observations import Animal
 from behavgenome.store.output import RERUN, Output, samples_file
@@ -40,7 +40,10 @@ def _coarse(table: pl.DataFrame, *by: str) -> pl.DataFrame:
 
 def cells(chrom: str, animal: str, samples: pl.DataFrame) -> pl.DataFrame:
     """One animal's time in each cell on one day. Cells are powers of two wide, so those of different days nest."""
-    placed = samples.select(*_VIEW, "x", "y", ms=pl.col("end") - pl.col("start")).drop_nulls(["x", "y"])
+    ms = pl.col("end") - pl.col("start")
+    placed = samples.select(*_VIEW, "x", "y", ms=ms * pl.col("weight") if "weight" in samples else ms).drop_nulls(
+        ["x", "y"]
+    )
     extent = max(np.ptp(placed[axis].to_numpy()) for axis in "xy") if len(placed) else 0
     cell = 2.0 ** np.floor(np.log2(max(extent, 1e-6) / _CELLS))
     return _coarse(placed.with_columns(cell=cell)).with_columns(chrom=pl.lit(chrom), animal=pl.lit(animal))
@@ -105,6 +108,24 @@ def _joined(samples: pl.DataFrame, columns: Sequence[str | pl.Expr]) -> tuple[pl
     return kept.with_columns(end=samples["end"].gather(last)), opens
 
 
+def _summed(samples: pl.DataFrame, *by: str) -> pl.DataFrame:
+    """Runs of unnamed animals' samples that agree on the columns, with their `weight` together."""
+    bins = samples.group_by(*by, "start", "end").agg(pl.col("weight").sum()).sort(*by, "start")
+    return _joined(bins, [*by, "weight"])[0]
+
+
+def _covered(samples: pl.DataFrame) -> pl.DataFrame:
+    return _summed(samples) if "weight" in samples else intervals.union(samples)
+
+
+def _time(table: pl.DataFrame) -> Signal:
+    """The time that the rows cover. For a cage of unnamed animals it is that of the average animal."""
+    if "weight" not in table:
+        return Signal.time(table)
+    start, end = intervals.bounds(table)
+    return Signal.spread(start, end, table["weight"].to_numpy() * (end - start))
+
+
 @dataclass
 class Reader:
     """What to take from each day, beside the places of `animals`."""
@@ -121,14 +142,18 @@ class Reader:
         return filmed_pairs(self.output)
 
     def _speeds(self, samples: pl.DataFrame, grain: int) -> Iterator[tuple[str, pl.DataFrame]]:
-        timed = samples.select("start", "end", "unit", "speed", "moving_speed").drop_nulls("speed")
-        pieces, opens = _joined(timed, ["unit", pl.col("start") // grain])
-        path = (timed["speed"] * (timed["end"] - timed["start"])).to_numpy()
+        timed = samples.select("start", "end", "unit", "speed", "moving_speed", "^weight$").drop_nulls("speed")
+        bins, alike = timed, ["unit"]
+        if "weight" in timed:
+            sums = (pl.col("speed") * pl.col("weight")).sum(), pl.col("weight").sum()
+            bins, alike = timed.group_by("start", "end", "unit", maintain_order=True).agg(sums), ["unit", "weight"]
+        pieces, opens = _joined(bins, [*alike, pl.col("start") // grain])
+        path = (bins["speed"] * (bins["end"] - bins["start"])).to_numpy()
         yield "speed", pieces.with_columns(path=np.add.reduceat(path, opens) if len(opens) else path)
-        yield "moving", intervals.union(timed.filter(pl.col("speed") >= pl.col("moving_speed")))
+        yield "moving", _covered(timed.filter(pl.col("speed") >= pl.col("moving_speed")))
         if self.fast:
             limit = pl.col("unit").replace_strict(self.fast, default=None, return_dtype=pl.Float64)
-            yield FAST, intervals.union(timed.filter(pl.col("speed").round(SPEED_DIGITS) >= limit))
+            yield FAST, _covered(timed.filter(pl.col("speed").round(SPEED_DIGITS) >= limit))
 
     def _company(self, seen: Mapping[str, pl.DataFrame], runs: Day) -> list[tuple[str, str, int, int]]:
         within, found, totals = self.output.study.proximity_distance, defaultdict(list), []
@@ -150,7 +175,14 @@ class Reader:
         stored = self.output.stored_samples(chrom).drop("area", "rows").filter(pl.col("animal").is_in(self.animals))
         seen, runs = self.output.observed(stored), Day()
         for animal, samples in seen.items():
-            runs[animal, "stays"] = _joined(samples, _PLACE)[0]
+            if animal in self.output.unnamed:
+                samples = pooled.weighted(samples, self.output.headcounts)
+                runs[animal, "stays"] = _summed(samples, *_PLACE)
+                if self.company and Track((animal,), TOGETHER) in self.output.tracks:
+                    both = pooled.company(samples, self.output.study.proximity_distance)
+                    runs[animal, "near"], runs[animal, "together"] = _summed(both.filter("near")), _summed(both)
+            else:
+                runs[animal, "stays"] = _joined(samples, _PLACE)[0]
             if self.grain:
                 runs |= {(animal, kind): table for kind, table in self._speeds(samples, self.grain)}
             if self.cells:
@@ -173,9 +205,9 @@ def _tagged(stays: pl.DataFrame, zones: pl.DataFrame) -> Iterator[tuple[str, pl.
 def _places(stays: pl.DataFrame, zones: pl.DataFrame, labels: Sequence[str], visible: Denominator) -> Iterator[Measure]:
     by_label = split(stays, "label")
     for label in labels:
-        yield Measure(f"location:{label}", Signal.time(by_label.get(label, stays.clear())), visible)
+        yield Measure(f"location:{label}", _time(by_label.get(label, stays.clear())), visible)
     for tag, table in _tagged(stays, zones):
-        yield Measure(f"tag:{tag}", Signal.time(table), visible)
+        yield Measure(f"tag:{tag}", _time(table), visible)
 
 
 def changes(stays: pl.DataFrame, max_gap: int) -> pl.DataFrame:
@@ -188,12 +220,19 @@ def _motion(runs: Mapping[str, pl.DataFrame], watched: ObservedTime) -> Iterator
     if (pieces := runs.get("speed")) is None or pieces.is_empty():
         return
     unit = pieces["unit"].mode().min()  # pixels and centimetres have no common mean
-    timed, own = Denominator("speed", Signal.time(pieces), watched), pieces.filter(unit=unit)
-    basis = timed if len(own) == len(pieces) else Denominator("speed", Signal.time(own), watched)
+    timed, own = Denominator("speed", _time(pieces), watched), pieces.filter(unit=unit)
+    basis = timed if len(own) == len(pieces) else Denominator("speed", _time(own), watched)
     yield Measure("speed", Signal.spread(*intervals.bounds(own), own["path"].to_numpy()), basis, str(unit))
-    yield Measure("moving", Signal.time(runs["moving"]), timed)
+    yield Measure("moving", _time(runs["moving"]), timed)
     if FAST in runs:
-        yield Measure(FAST, Signal.time(runs[FAST]), timed)
+        yield Measure(FAST, _time(runs[FAST]), timed)
+
+
+def _zone_labels(output: Output, animal: str) -> list[str]:
+    if animal not in output.unnamed:
+        return output.tracks[Track((animal,), "location")]
+    kinds = (track.kind.partition(" ") for track in output.tracks if track.animals == (animal,))
+    return [zone for kind, _, zone in kinds if kind == COUNT and zone and zone != OTHER]
 
 
 def add_measures(output: Output, animals: Mapping[str, Animal], runs: Runs, max_gap: int) -> None:
@@ -201,19 +240,21 @@ def add_measures(output: Output, animals: Mapping[str, Animal], runs: Runs, max_
     for name, recorded in output.recorded.items():
         animal, watched = animals[name], watch(recorded)
         own = {kind: pl.concat(runs.pop((who, kind))) for who, kind in list(runs) if who == name}
-        visible = Denominator("visible", Signal.time(own.get("stays", recorded.clear())), watched)
+        visible = Denominator("visible", _time(own.get("stays", recorded.clear())), watched)
         animal.add(Measure("visible", visible.signal, Denominator("recorded", watched.time, watched)))
         if not own:
             continue
         animal.add(*_motion(own, watched))
         if "near" in own:
-            together = Denominator("together", Signal.time(own["together"]), watched)
-            animal.add(Measure("proximity", Signal.time(own["near"]), together))
+            together = Denominator("together", _time(own["together"]), watched)
+            animal.add(Measure("proximity", _time(own["near"]), together))
         cages = recorded["cage"].unique().to_list()
-        labels = sorted({*output.tracks[Track((name,), "location")], *own["stays"]["label"].unique()})
-        if set(labels) - {OTHER}:
+        labels = sorted({*_zone_labels(output, name), *own["stays"]["label"].unique()})
+        if not set(labels) - {OTHER}:
+            continue
+        zones = output.table("zones").filter(pl.col("cage").is_in(cages).fill_null(True))
+        animal.add(*_places(own["stays"], zones, labels, visible))
+        if name not in output.unnamed:  # visits and moves between zones need one animal followed through its dropouts
             animal.stays = own["stays"].select("start", "end", "label")
-            zones = output.table("zones").filter(pl.col("cage").is_in(cages).fill_null(True))
-            animal.add(*_places(own["stays"], zones, labels, visible))
             moves = Signal.points(changes(animal.stays, max_gap)["start"].to_numpy())
             animal.add(Measure(CHANGES, moves, visible, per_ms=output.study.bin_ms))
