@@ -22,7 +22,7 @@ from behavgenome.store.track_files import Planned, TrackWriter
 USUAL_WINDOW = 5 * MINUTE
 _USUAL: dict[str, windows.Statistic] = {"amount": "sum", "level": "mean"}
 _RESERVED = ("behaviour", "observed", "sensed", "events", "phases", "proximity", "contact")
-_OF_TRACKING = ("recorded", "visible", "location", "moving", "speed", "distance")
+_OF_TRACKING = ("recorded", "visible", "location", "moving", "speed", "distance", "count", "together")
 
 
 def groups(output: Output) -> dict[str, list[str]]:

@@ -39,7 +39,10 @@ def _notes(output: Output, provenance: Mapping[str, Any]) -> list[str]:
 
 def _extent(output: Output) -> str:
     days, events = output.genome.days, output.whole("event")["id"].n_unique()
-    parts = [counted(len(output.animals), "animal")]
+    named, cages = len(output.animals) - len(output.unnamed), len(output.unnamed)
+    parts = [counted(named, "animal")] if named or not cages else []
+    if cages:
+        parts.append(f"{counted(sum(output.unnamed.values()), 'unnamed animal')} in {counted(cages, 'cage')}")
     if days:
         parts.append(f"{counted(len(days), 'day')}, {days[0]} to {days[-1]}" if len(days) > 1 else str(days[0]))
     if undated := len(output.genome.sizes) - len(days):
@@ -88,6 +91,9 @@ def _tracking(output: Output) -> Iterator[str]:
         rules = {"all": "only when all running cameras saw the animal in the same place"}
         said = {rules.get(r.agreement, "when any camera saw the animal") for r in study.recordings}
         yield f"A bin counted {', or for some recordings '.join(sorted(said))}."
+    if output.unnamed:
+        yield "Where animals were not told apart, the cage was the subject, with its measures pooled over its animals."
+        yield "Speed was then taken only within a track, and no more bodies were counted than the cage had animals."
     yield f"Being in view is a share of the {kind_of('visible').of}, location of the {kind_of('location:').of},"
     yield f"and moving of the {kind_of('moving').of}, which the first sample after a gap lacks."
 

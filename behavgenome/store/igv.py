@@ -31,15 +31,18 @@ class Shown(NamedTuple):
 def _place(one: Shown) -> tuple[Any, ...]:
     track = one.track
     owner = len(track.animals), track.group, [natural(animal) for animal in track.animals]
-    return owner, _ORDER.index(track.kind) if track.kind in _ORDER else len(_ORDER), track.is_signal, track.kind
+    kind = "location" if track.is_count else track.kind
+    return owner, _ORDER.index(kind) if kind in _ORDER else len(_ORDER), track.is_signal, track.kind
 
 
 def shown(output: Output) -> list[Shown]:
     """The tracks in their order on the screen. Each kind of signal has one scale, so that animals compare by eye."""
     table = output.table("tracks")
-    scales = table.select(
-        "records", "unit", pl.col("low").min().over("kind", "unit"), pl.col("high").max().over("kind", "unit")
+    alike = (
+        pl.when(pl.Series([track.is_count for track in output.tracks], dtype=pl.Boolean)).then(None).otherwise("kind"),
+        "unit",
     )
+    scales = table.select("records", "unit", pl.col("low").min().over(alike), pl.col("high").max().over(alike))
     found = (
         Shown(track, records, unit, (float(f"{low:.2g}"), float(f"{high or 1:.2g}")))
         for track, (records, unit, low, high) in zip(output.tracks, scales.iter_rows(), strict=True)

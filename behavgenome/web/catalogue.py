@@ -11,14 +11,14 @@ from behavgenome.core.measures import KINDS, words_for
 from behavgenome.core.names import bed_name, natural
 from behavgenome.core.tables import split
 from behavgenome.core.timeline import DAY, HOUR, MINUTE, Genome
-from behavgenome.core.tracks import Track
+from behavgenome.core.tracks import TOGETHER, Track
 from behavgenome.sampling.coverage import OBSERVED, RECORDED
 from behavgenome.store.igv import Shown, shown
 from behavgenome.store.output import REPORT, Output
 
 _FIRST_SHOWN = 4
 # The tracks that have a value only while their animals are in view. The distance within a pair is not a measure.
-_NEED_VIEW = {"distance", *(kind.name.removesuffix(":") for kind in KINDS if kind.of.needs_view)}
+_NEED_VIEW = {"distance", TOGETHER, *(kind.name.removesuffix(":") for kind in KINDS if kind.of.needs_view)}
 
 
 def _day(genome: Genome, chrom: str) -> dict[str, Any]:
@@ -42,6 +42,8 @@ def _backdrop(output: Output, track: Track) -> dict[str, list[str]]:
     seen = Track(track.animals, "visible")
     if track.kind in _NEED_VIEW and seen in output.tracks:
         return {"watched": having("recorded"), "seen": [seen.path]}
+    if track.is_count and having("recorded"):
+        return {"watched": having("recorded")}
     if track.kind in ("proximity", "contact"):
         return {"watched": having("sensed")}
     if track.kind == "events" or not track.animals:

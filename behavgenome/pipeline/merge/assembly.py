@@ -12,7 +12,7 @@ from behavgenome.core.study import Study
 from behavgenome.core.tables import QUALITY, VIDEOS, stack
 from behavgenome.pipeline import scores
 from behavgenome.pipeline.jobs import ClipResult, DayResult
-from behavgenome.pipeline.merge import coded_sources, sendable, session_clock, session_sources, timeline
+from behavgenome.pipeline.merge import coded_sources, sendable, session_clock, session_sources, timeline, unnamed_cages
 from behavgenome.pipeline.merge.logs import Logs
 from behavgenome.readers.clip_names import clip_name
 from behavgenome.readers.files import find_files
@@ -110,8 +110,11 @@ def merge(given: StudyInputs, sampled: SampledDays, out: Path, guess: bool) -> M
     sources += session_sources.read(given.study, clocks, given.base)
     sources += scores.sources(sampled.clips, filmed)
     study = given.study.model_copy(update={"behaviours": [source.settings for source in sources]})
-    inputs = timeline.Inputs(given.base, given.logs, sources, sampled.clips, sampled.samples, clocks)
-    tables, timeline_notes = timeline.merge(study, coverage, inputs)
+    subjects = [*filmed, *(animal for source in sources for animal in source.sessions["animal"].drop_nulls().unique())]
+    folded, logs, cage_notes = unnamed_cages.fold(study, given.logs, sampled.clips, subjects)
+    inputs = timeline.Inputs(given.base, logs, sources, sampled.clips, sampled.samples, clocks)
+    tables, timeline_notes = timeline.merge(folded, coverage, inputs)
+    timeline_notes += cage_notes
     videos, video_notes = _videos(study, given.base, out, sampled.clips)
     quality = stack([*_tracker_quality(sampled), tables["quality"]], QUALITY)
     tables |= {"quality": quality, "zones": sampled.zones, "ratings": given.ratings, "videos": videos}

@@ -244,7 +244,11 @@ def merge(study: Study, coverages: Sequence[pl.DataFrame], given: Inputs) -> tup
     coverage = pl.concat([genome.to_line(placed), *observed], how="diagonal_relaxed")
     coverage, exclusion_notes = _marked(study, coverage, events, stays)
     gap_notes = [note for source in given.sources for note in relevance.idle_gaps(source, zone)]
-    absences.check(logged_events, coverage.drop_nulls("clip"), given.samples, genome)
+    # In a cage of unnamed animals, the camera goes on seeing the cage mates of one that is away.
+    unnamed = list({clip.cage for clip in given.clips if clip.animals.headcount})
+    absences.check(
+        logged_events.remove(pl.col("animal").is_in(unnamed)), coverage.drop_nulls("clip"), given.samples, genome
+    )
 
     # The bouts within that time, and the phases.
     kept = [bouts.kept(source, genome, coverage) for source in given.sources]

@@ -47,6 +47,8 @@ def read(parsing: Parsing, path: Path) -> list[Clip]:
         schema = {"frame": pl.Int64, "animal": pl.Int8, "x": pl.Float64, "y": pl.Float64}
         return [replace(_clip(pl.DataFrame(schema=schema), clip_name(path)), whole=True)]
     numbers = {"frame": sheet.column("frame_number"), "class": sheet.column("seg_class")}
+    if parsing.unnamed:
+        numbers["track"] = sheet.column("track_id")
     table = _rows(sheet, {"location": sheet.column("location")} if parsing.locations else {}, numbers)
     bodies = table
     if "class" in table:

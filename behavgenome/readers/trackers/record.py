@@ -24,6 +24,7 @@ class Parsing(NamedTuple):
     clip_seconds: float | None = None
     frame_size: tuple[float, float] | None = None
     vid_stride: int | None = None
+    unnamed: int | None = None  # if set, the tracker's own track numbers are needed
     locations: bool = True  # if not, a reader may save the time of parsing the file's own
 
     def own_mapping(self, usual: str | None = None) -> mappings.Mapping | None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from behavgenome.core.errors import counted, listing
-from behavgenome.core.measures import KINDS, OUTSIDE_ZONES, Input, Kind, kind_of, label_of
+from behavgenome.core.measures import CHANGES, KINDS, OUTSIDE_ZONES, Input, Kind, kind_of, label_of
 from behavgenome.core.names import key, natural
 from behavgenome.core.tables import split
 from behavgenome.core.threads import Progress, silent
@@ -43,7 +43,10 @@ def _result(observations: Observations, animals: Sequence[Animal]) -> Result:
     ]
     lacking = [name for name in budgets.FIVE if name not in set(map(key, daily["measure"].unique()))]
     if observations.fast and lacking:
-        lines.append(f"The study cannot give {listing(lacking)}: they need zones, their tags or a cage mate.")
+        needs = "zones, their tags or a cage mate"
+        if CHANGES in lacking and any(animal.locations for animal in animals):
+            needs += ", and changes of zone need named animals"
+        lines.append(f"The study cannot give {listing(lacking)}: they need {needs}.")
     if unseen := [a.name for a in animals if not daily.filter(animal=a.name)["value"].count()]:
         lines.append(f"Never seen, and so without values: {listing(unseen)}.")
     result = Result("measures", {n: t for n, t in tables.items() if len(t)}, [*lines, *other_cameras(animals)])
@@ -81,7 +84,8 @@ def _findings(output: Output) -> dict[str, list[str]]:
     animals, lines = split(_stored.read(output.folder, "measures_budget"), "animal"), []
     for name in sorted(animals, key=natural)[:_MOST_ANIMALS]:
         if parts := list(_summary(animals[name], near_by_sensors=not filmed_pairs(output))):
-            lines.append(f"{name} was {', '.join(parts)}.")
+            who = f"The average animal of {name}" if name in output.unnamed else name
+            lines.append(f"{who} was {', '.join(parts)}.")
     if len(animals) > _MOST_ANIMALS:
         lines.append(f"All {len(animals)} animals are in stats/measures_budget.tsv.")
     return {"Over the whole study": lines}

@@ -13,7 +13,7 @@ from behavgenome.core.names import bed_name
 from behavgenome.core.tables import Parts, to_pandas
 from behavgenome.core.timeline import SECOND, UNDATED
 from behavgenome.core.totals import Floats, Signal, Windows, divide
-from behavgenome.core.tracks import Track
+from behavgenome.core.tracks import TOGETHER, Track
 from behavgenome.formats import bed, bedgraph, bedtools
 from behavgenome.formats.bedtools import Bedtools
 from behavgenome.sampling.observation import without_hidden_scans
@@ -22,6 +22,8 @@ from behavgenome.workflow.query.question import Asked, Length, Question, Role, a
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_FILMED = ("visible", "location", "moving", "speed", "distance", "proximity", TOGETHER)
 
 
 def _pieces(output: Output, tool: Bedtools, one: Asked) -> pl.DataFrame:
@@ -77,8 +79,10 @@ def _visible_scans(output: Output, track: Track) -> dict[str, pl.DataFrame]:
 def _basis(output: Output, tool: Bedtools, one: Asked) -> tuple[str, list[Signal]]:
     """The name of a track's denominator, and its time for each label."""
     track, count = one.track, len(one.labels)
-    camera = track._replace(kind="recorded" if track.kind == "visible" else "visible", is_signal=False)
-    filmed = track.kind in ("visible", "location", "moving", "speed", "distance", "proximity")
+    camera = track._replace(
+        kind="recorded" if track.kind == "visible" or track.is_count else "visible", is_signal=False
+    )
+    filmed = track.is_count or track.kind in _FILMED
     if filmed and camera in output.tracks:
         seen = _pieces(output, tool, Asked(camera, [camera.kind], one.windows))
         return camera.kind, [Signal.time(output.genome.to_line(seen))] * count

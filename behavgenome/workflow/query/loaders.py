@@ -80,7 +80,8 @@ def load_visits(out: Location) -> "pd.DataFrame":
     Notes
     -----
     A dropout of up to the study's `max_gap` does not end a visit, and is left out of `visible_ms`. A longer one cuts
-    the visit in two, so poor tracking makes visits seem more frequent and shorter than they were.
+    the visit in two, so poor tracking makes visits seem more frequent and shorter than they were. A cage of
+    unnamed animals has no visits.
 
     Examples
     --------
@@ -92,6 +93,7 @@ def load_visits(out: Location) -> "pd.DataFrame":
     """
     output = Output.open(out)
     runs = pl.concat(day.select("animal", "start", "end", "label") for day in output.samples())
+    runs = runs.remove(pl.col("animal").is_in(list(output.unnamed)))
     gap = round(output.study.max_gap * SECOND)
     parts = split(runs, "animal") or {None: runs}
     found = pl.concat(visits(own, gap).with_columns(animal=pl.lit(animal, pl.String)) for animal, own in parts.items())
