@@ -101,6 +101,71 @@ def jaaba(path: Path, count: int) -> None:
     savemat(path, {"allScores": dict(zip(("scores", "t0s", "t1s"), cells, strict=True)) | ends})
 
 
+def _stamp(seconds: pl.Expr, pattern: str) -> pl.Expr:
+    return pl.from_epoch(seconds + _EPOCH).dt.strftime(pattern)
+
+
+def observer_xt(path: Path, count: int) -> None:
+    """An observation a day, with a row for each start."""
+    start = pl.col("start")
+    _bouts(count).select(
+        Date_dmy=_stamp(start, "%d-%m-%Y"),
+        Time_Absolute_hms=_stamp(start, "%H:%M:%S"),
+        Time_Relative_sf=start % 86_400,
+        Duration_sf=pl.col("end") - start,
+        Observation=start // 86_400,
+        Subject=pl.format("a{}", "animal"),
+        Behavior="label",
+        Event_Type=pl.lit("State start"),
+    ).write_csv(path)
+
+
+def fed3(path: Path, count: int) -> None:
+    time = _stamp(pl.col("start"), "%m/%d/%Y %H:%M:%S").alias("MM:DD:YYYY hh:mm:ss")
+    _bouts(count).select(time, Device_Number="animal", Event="label").write_csv(path)
+
+
+def intellicage(path: Path, count: int) -> None:
+    times = {name.title(): _stamp(pl.col(name), "%Y-%m-%d %H:%M:%S.000") for name in ("start", "end")}
+    visits = _bouts(count).select(AnimalTag="animal", **times, Cage=1, Corner=pl.col("start") % 4 + 1)
+    visits.write_csv(path, separator="\t")
+
+
+def frame_labels(path: Path, count: int) -> None:
+    """SimBA's, with `count` frames of one animal, whose three behaviours can change every 20 frames."""
+    scores = np.random.default_rng(count).random((len(_LABELS), count // 20)).round(3).repeat(20, axis=1)
+    table = pl.DataFrame({"": np.arange(scores.shape[1])})
+    for label, own in zip(_LABELS, scores, strict=True):
+        table = table.hstack(pl.DataFrame({f"Probability_{label}": own, label: (own > 0.7).astype(int)}))
+    table.write_csv(path)
+
+
+def _counts(count: int) -> pl.DataFrame:
+    """Epochs of 15 s, half of them with no activity."""
+    values = np.random.default_rng(count).integers(-200, 200, count).clip(0)
+    return pl.DataFrame({"line": np.arange(count), "start": np.arange(count) * 15, "value": values})
+
+
+def awd(path: Path, count: int) -> None:
+    top = [[line] for line in ("a1", "02-May-2012", "00:00", " 1 ", "00", "V000001", "X")]
+    under(path, top, _counts(count).select("value"))
+
+
+def actiware(path: Path, count: int) -> None:
+    date, time = (_stamp(pl.col("start"), pattern) for pattern in ("%d/%m/%Y", "%H:%M:%S"))
+    top = [["Actiware Export File"], ["Epoch Length:", "15"], ["Line", "Date", "Time", "Activity"]]
+    under(path, top, _counts(count).select("line", date=date, time=time, value="value"))
+
+
+def dam(path: Path, count: int) -> None:
+    """`count` counts, in readings of 32 channels."""
+    date, time = (_stamp(pl.col("start"), pattern) for pattern in ("%d %b %y", "%H:%M:%S"))
+    unused = {f"unused{n}": 0 for n in range(6)}
+    channels = {f"channel{n}": pl.col("value").shuffle(n) for n in range(32)}
+    readings = _counts(count // 32).select("line", date=date, time=time, status=1, **unused, **channels)
+    readings.write_csv(path, separator="\t", include_header=False)
+
+
 def track(path: Path, count: int) -> None:
     """BED, bedGraph or GFF by the name's end, with a record in every 4 s."""
     day, start = np.divmod(np.arange(count) * 4, 86_400)

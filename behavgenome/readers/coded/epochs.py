@@ -3,7 +3,7 @@
 import polars as pl
 
 from behavgenome.core.errors import listing
-from behavgenome.core.tables import ROWS, SESSIONS, Coded, conform
+from behavgenome.core.tables import ROWS, SESSIONS, USED, Coded, conform
 
 ACTIVITY = "activity"
 
@@ -21,6 +21,7 @@ def counts(epochs: pl.DataFrame, origin: str) -> Coded:
     rows = seen.filter(pl.col("value") != 0).with_columns(kind=pl.lit("amount"), origin=pl.lit(origin))
     coded = Coded(conform(rows, ROWS), conform(sessions, SESSIONS))
     coded.set_aside["no valid count"] = len(epochs) - len(seen)
+    coded.set_aside[USED] = len(seen) - len(rows)  # the zeros leave no row, but they are used
     if still := sorted(set(sessions["animal"].drop_nulls()) - set(rows["animal"].unique())):
         coded.notes.append(
             f"Every count of {listing(still, 8)} is zero. If no animal was there, list the name under ignored."
