@@ -17,14 +17,15 @@ _WORST_ERROR = 100  # pixels, from which Anipose's own 3D videos leave a keypoin
 
 
 def is_header(row: list[str]) -> bool:
-    return sheets.has(row, ["fnum"]) and any(cell.lower().endswith("_z") for cell in row)
+    return sheets.has(row, ["fnum"]) and any(cell.lower().endswith(("_z", " z")) for cell in row)
 
 
 def read(parsing: Parsing, path: Path) -> list[Clip]:
     sheet = sheets.require(path, is_header, "Anipose header (KEYPOINT_x, KEYPOINT_y, KEYPOINT_z, fnum)")[0]
     sheet.require_whole()
-    places = {cell.lower(): at for at, cell in enumerate(sheet.header)}
-    keypoints = list(dict.fromkeys(cell[:-2] for cell in sheet.header if cell.lower().endswith(("_x", "_y", "_z"))))
+    header = [cell.replace(" ", "_") for cell in sheet.header]
+    places = {cell.lower(): at for at, cell in enumerate(header)}
+    keypoints = list(dict.fromkeys(cell[:-2] for cell in header if cell.lower().endswith(("_x", "_y", "_z"))))
     names = {value: [f"{point.lower()}_{value}" for point in keypoints] for value in _VALUES}
     if lacking := [name for axis in "xyz" for name in names[axis] if name not in places]:
         remedy = "Use the file as Anipose wrote it"

@@ -11,7 +11,7 @@ import polars as pl
 from behavgenome.core import clock
 from behavgenome.core.errors import InputError, quote
 from behavgenome.core.tables import Clip
-from behavgenome.core.timeline import MINUTE, SECOND
+from behavgenome.core.timeline import DAY, MINUTE, SECOND
 from behavgenome.readers.tabular import sheets, stamps
 from behavgenome.readers.tabular.mapping import Mapping
 from behavgenome.readers.tabular.sheet import Sheet, whole_frames
@@ -153,6 +153,21 @@ def clips(sheet: Sheet, parsing: Parsing, mapping: Mapping | None) -> list[Clip]
     ]
 
 
+def _stopwatch(text: pl.Series) -> pl.Series | None:
+    """The seconds of times like 0:00:01.120 that start in the first minute. Unlike a clock's, they may pass 24 hours."""
+    if not re.match(r"0?0:00:", text[0]):
+        return None
+    parts = text.str.extract_groups(r"^(\d{1,4}):([0-5]\d):([0-5]\d(?:[.,]\d+)?)$").struct.unnest()
+    hours, minutes, seconds = (part.str.replace(",", ".", literal=True).cast(pl.Float64) for part in parts)
+    return None if hours.has_nulls() else (hours * 60 + minutes) * 60 + seconds
+
+
+def _past_midnight(time: pl.Series) -> pl.Series:
+    """Which times of day are the next day's, in a table that starts after noon and runs on through midnight."""
+    crosses = (time.diff() < MINUTE - DAY).any() and time[0] >= DAY // 2
+    return (time < time[0] - MINUTE) & crosses
+
+
 def _timed(sheet: Sheet, table: pl.DataFrame, column: int | None, parsing: Parsing) -> pl.DataFrame:
     """Give the rows an `instant`, or a `time` in seconds from the clip's start."""
     table = table if "time" in table else table.rename({"date": "time"})
@@ -164,15 +179,18 @@ def _timed(sheet: Sheet, table: pl.DataFrame, column: int | None, parsing: Parsi
         ms = stamps.milliseconds(sheet, table, "time", values, scale)
         found = ms.rename("instant") if scale.epoch else pl.Series("time", ms.to_numpy() / SECOND)
         return table.replace_column(table.get_column_index("time"), found)
+    if "date" not in table and (seconds := _stopwatch(table["time"])) is not None:
+        return table.with_columns(time=seconds)
     parsed = stamps.parse(sheet, table, [("date", "time")], parsing.date_order)[0]
     if parsed["day"].null_count() == len(parsed):
-        if (parsed["time"] < MINUTE).any():  # a stopwatch
+        past_midnight = _past_midnight(parsed["time"])
+        if (parsed["time"] < MINUTE).any() and not past_midnight.any():  # a stopwatch
             return table.with_columns(time=parsed["time"] / SECOND)
         day, time, _ = clock.parse(pl.Series([parsing.start], dtype=pl.String)).row(0)
         if day is None or time:
             remedy = 'Add a date column, or give the date alone as the start: start = "2022-05-12"'
             raise InputError("the clock times have no date", remedy, sheet.origin, table["row"][0])
-        parsed = parsed.with_columns(day=pl.lit(day, pl.Int64))
+        parsed = parsed.with_columns(day=day + past_midnight.cast(pl.Int64))
     with sheet.located(table):
         return table.with_columns(instant=clock.to_instants(parsed, parsing.clock)).drop("time")
 

@@ -43,6 +43,7 @@ _UNSTATED_SCALE = (
 class _Individual(NamedTuple):
     rows: pl.DataFrame  # frame, time, x and y
     unread: list[Unread]
+    x_heading: str
     cm_per_pixel: float | None = None
     fps: float | None = None
     frame_size: tuple[float, float] | None = None
@@ -94,9 +95,10 @@ def _positions(rows: pl.DataFrame) -> pl.DataFrame:
 def _from_text(path: Path) -> _Individual:
     sheet = sheets.require(path, lambda row: bool(_columns(row)), "TRex header (frame, X#wcentroid, Y#wcentroid)")[0]
     sheet.require_whole()
-    rows = _positions(whole_frames(sheet, sheet.read(numbers=_columns(sheet.header))))
+    columns = _columns(sheet.header)
+    rows = _positions(whole_frames(sheet, sheet.read(numbers=columns)))
     table.pass_row_numbers(sheet)
-    return _Individual(rows, sheet.unread(_HARMLESS))
+    return _Individual(rows, sheet.unread(_HARMLESS), sheet.header[columns["x"]])
 
 
 def _stated(arrays: Mapping[str, Floats], name: str) -> list[float]:
@@ -120,6 +122,7 @@ def _from_arrays(path: Path) -> _Individual:
     return _Individual(
         _positions(rows.cast({"frame": pl.Int64})),
         unread,
+        read["x"],
         scale[0] if scale else None,
         fps[0] if fps else None,
         (size[0], size[1]) if len(size) == 2 else None,
@@ -181,6 +184,8 @@ def read(parsing: Parsing, *paths: Path) -> list[Clip]:
         ]
     else:
         clip.unit, clip.notes = "cm", [] if about.cm_per_pixel and about.frame_size else [_UNSTATED_SCALE]
+    if any("centroid" not in one.x_heading.lower() for one in found.values()):
+        clip.notes.append("Some of TRex's files have no X#wcentroid and Y#wcentroid, so the head gave the position.")
     return [clip]
 
 

@@ -32,6 +32,19 @@ def test_anymaze_times_and_headings(header, time, options, speed):
     assert speeds() == {speed}
 
 
+@pytest.mark.parametrize(
+    ("times", "start", "days"),
+    [
+        (["0:00:00.0", "0:00:00.5", "25:00:00.0", "25:00:00.5"], "2024-05-14 09:00", [9 * 3600, 10 * 3600]),
+        (["23:59:59.0", "23:59:59.5", "00:00:00.0", "00:00:00.5"], "2024-05-14", [86_399, 0]),
+    ],
+)
+def test_a_stopwatch_may_pass_a_day_and_a_clock_may_pass_midnight(times, start, days):
+    behavgenome.convert(table("t.csv", ANYMAZE, [(time, 9 + n, 5) for n, time in enumerate(times)]), "out", start=start)
+    expected = [(day, at * 1000, at * 1000 + 1000) for day, at in zip(["d20240514", "d20240515"], days, strict=True)]
+    assert [record[:3] for record in records("animal/visible")] == expected
+
+
 def test_anymaze_zones_and_behaviour_with_every_column_accounted_for():
     header = f"{ANYMAZE},Head position X,Speed,In Arena,In Centre,Freezing,Freezing score"
     rows = [(n / 2, 100 + 10 * n, 50, 3, 0, 1, int(n >= 30), int(4 <= n < 10), 7 * n) for n in range(40)]

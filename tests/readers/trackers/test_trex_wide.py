@@ -39,6 +39,11 @@ def test_trex_reads_the_centre_and_no_position_that_is_missing(lost):
     assert "meta_real_width" in account
 
 
+def test_trex_says_when_only_the_head_was_exported():
+    file = table("v_id0.csv", "frame,SPEED#wcentroid,X (cm),Y (cm)", [(n, 1, 1 + n, 5) for n in range(40)])
+    assert "the head gave the position" in str(behavgenome.convert(file, "out", fps=2))
+
+
 def test_trex_times_give_the_rate_unless_they_are_uneven():
     (rounded,) = formats.parse("trex", [trex_csv(time=lambda n: round(n / 30, 2))], Parsing())
     assert (rounded.fps, rounded.frames) == (30, 40)
