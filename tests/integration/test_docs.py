@@ -43,6 +43,7 @@ def shell(script):
     return done.stdout
 
 
+@pytest.mark.slow
 def test_the_readme_with_files_of_your_own():
     behavgenome.simulate("my-files", days=2, clips=2, fps=3)
     *making, viewing = commands("README.md")
@@ -51,6 +52,7 @@ def test_the_readme_with_files_of_your_own():
     assert viewing == "behavgenome view out" == commands("docs/browser.md")[0]  # test_browser.py starts it
 
 
+@pytest.mark.slow
 def test_the_tutorial_finds_the_effect(need):
     need("bedtools")
     printed = shell("".join(blocks("docs/tutorial.md", "bash")))
@@ -77,6 +79,7 @@ def test_the_bedtools_recipes_agree_with_intersect(demo, need):
     assert (hidden[2] - hidden[1]).sum() == total("BM/recorded", demo / "out") - total("BM/visible", demo / "out")
 
 
+@pytest.mark.slow
 def test_the_baboon_example_and_its_clocks(data, need):
     need("bedtools")
     shutil.copytree(data / "timeseries", ".", dirs_exist_ok=True, copy_function=shutil.copyfile)
@@ -125,6 +128,7 @@ ratings = [{ file = "hpq.csv" }]
     write("study.toml", f'timezone = "UTC"\nanimals = "mice.csv"\n{sources}')
 
 
+@pytest.mark.slow
 def test_the_statistics_examples(mice):
     lines = commands("docs/statistics.md") + commands("docs/statistics-animals.md")
     shell("\n".join(line for line in lines if "individuality" not in line))  # a synopsis, and it needs torch

@@ -21,6 +21,7 @@ pytestmark = pytest.mark.usefixtures("here")
 COMMAND = Path(sys.executable).with_name("behavgenome")
 
 
+@pytest.mark.slow
 def test_the_demo_needs_no_other_program():
     done = subprocess.run([COMMAND, "demo"], env=os.environ | {"PATH": ""}, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")

@@ -206,6 +206,7 @@ def test_the_network_tells_apart_only_animals_that_differ(identical, tmp_path):
     assert ("higher" in set(found.verdict)) != identical
 
 
+@pytest.mark.slow
 def test_the_network_skips_gaps():
     torch = pytest.importorskip("torch")
     from behavgenome.stats._individuality.network import Network
@@ -215,6 +216,7 @@ def test_the_network_skips_gaps():
     assert torch.allclose(network(gappy)[0], network(path)[0], atol=1e-6)
 
 
+@pytest.mark.slow
 def test_too_few_days_for_the_network(demo):
     pytest.importorskip("torch")
     with pytest.raises(InputError, match="no two cage mates have trajectories that are 100% in view on 6 days"):

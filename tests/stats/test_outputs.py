@@ -47,6 +47,7 @@ def test_the_quick_analyses_say_what_they_skipped_and_repeat_exactly(month):
     assert sentences.by_event(load.read("a", "overlap"), 2)["Event: cleaning"][0] == lines[1].strip()
 
 
+@pytest.mark.slow
 def test_a_log_in_free_text_does_not_bury_the_finding(month):
     shutil.copytree(month, "out")
     stats.overlap("out", figures=False)
