@@ -1,3 +1,4 @@
+import os
 import shutil
 from contextlib import chdir
 from pathlib import Path
@@ -8,6 +9,9 @@ import behavgenome
 from tests import docstrings
 from tests.helpers import lacking
 
+# Tests run side by side, where threads that spin while they wait would take the cores from the other tests.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
