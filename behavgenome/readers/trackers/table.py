@@ -154,7 +154,7 @@ def clips(sheet: Sheet, parsing: Parsing, mapping: Mapping | None) -> list[Clip]
 
 
 def _stopwatch(text: pl.Series) -> pl.Series | None:
-    """The seconds of times like 0:00:01.120 that start in the first minute. Unlike a clock's, they may pass 24 hours."""
+    """The seconds of times like 0:00:01.120 from the first minute on. Unlike a clock's, they may pass 24 hours."""
     if not re.match(r"0?0:00:", text[0]):
         return None
     parts = text.str.extract_groups(r"^(\d{1,4}):([0-5]\d):([0-5]\d(?:[.,]\d+)?)$").struct.unnest()
@@ -190,7 +190,7 @@ def _timed(sheet: Sheet, table: pl.DataFrame, column: int | None, parsing: Parsi
         if day is None or time:
             remedy = 'Add a date column, or give the date alone as the start: start = "2022-05-12"'
             raise InputError("the clock times have no date", remedy, sheet.origin, table["row"][0])
-        parsed = parsed.with_columns(day=day + past_midnight.cast(pl.Int64))
+        parsed = parsed.with_columns(day=day + past_midnight.cast(pl.Int64) * DAY)
     with sheet.located(table):
         return table.with_columns(instant=clock.to_instants(parsed, parsing.clock)).drop("time")
 
