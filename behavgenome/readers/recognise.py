@@ -13,6 +13,7 @@ from behavgenome.readers.coded import formats as coded
 from behavgenome.readers.tabular import mapping as mappings
 from behavgenome.readers.tabular import sheets
 from behavgenome.readers.trackers import formats as trackers
+from behavgenome.readers.trackers import trex
 
 BEHAVIOUR = "behaviour"
 _NOT_DATA = re.compile(
@@ -24,6 +25,7 @@ _DATED_FOLDER = re.compile(r"(?<!\d)(19|20)\d\d[-_]?[01]\d([-_]?[0-3]\d)?(?!\d)"
 _FRAME = re.compile(r"(?<=_)\d+\.txt$")
 _CAMERA = re.compile(r"_(left|right)(?=\.csv|$)", re.IGNORECASE)
 _TRACKED = re.compile(r"_(el|bx|sk|ctd)(_filtered)?\.")  # DeepLabCut's; its bare file is in the order of detection
+_RICHER = (".h5", ".npz")  # than the same results as CSV
 _TRAINING = re.compile(r"CollectedData_|machinelabels")
 # These are known only by a few headings or by rows of numbers, which a classifier's table of labels can have too.
 _PLAIN_TRACKERS = ("table", "yolo", "mot")
@@ -93,6 +95,7 @@ def by_products(files: Sequence[Path]) -> dict[Path, str]:
     """The files that trackers leave beside their results, each with the reason. Only their names are looked at."""
     spare = idtracker_session.spare_files(files)
     reasons = {file: f"part of the same idtracker.ai session as {kept.name}" for file, kept in spare.items()}
+    reasons |= {file: "one of TRex's files with no positions" for file in files if trex.is_by_product(file)}
     return reasons | {file: "DeepLabCut's labels for training" for file in files if _TRAINING.match(file.name)}
 
 
@@ -103,7 +106,7 @@ def repeats(kinds: Mapping[Path, FileKind]) -> dict[Path, str]:
     """
     first: dict[tuple[Path, str], Path] = {}
     reasons = {}
-    for file in sorted(kinds, key=lambda f: (not _TRACKED.search(f.name), f.suffix != ".h5", len(f.name), f)):
+    for file in sorted(kinds, key=lambda f: (not _TRACKED.search(f.name), f.suffix not in _RICHER, len(f.name), f)):
         kind = kinds[file].name
         if (kept := first.setdefault((file.with_name(clip_name(file)), kind), file)) != file:
             reasons[file] = f"the same {'data' if kind == BEHAVIOUR else 'video'} as {kept.name}"

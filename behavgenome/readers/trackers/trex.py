@@ -69,19 +69,28 @@ def is_binary(path: Path) -> bool:
         return False
     with suppress(BadZipFile), ZipFile(path) as archive:
         arrays = [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]
-        return bool(_BY_PRODUCT.fullmatch(path.name) or _columns(arrays))
+        return is_by_product(path) or bool(_columns(arrays))
     return bool(_INDIVIDUAL.fullmatch(path.name)) and path.suffix == ".npz"  # the reader says that it is damaged
+
+
+def is_by_product(file: Path) -> bool:
+    return bool(_BY_PRODUCT.fullmatch(file.name))
+
+
+def of_all_individuals(pattern: str) -> str:
+    """The pattern of one individual's files, widened to those of the others."""
+    return re.sub(r"(_id|_fish)\d+(?=\.[a-z.]+$)", r"\1*", pattern, flags=re.IGNORECASE)
 
 
 def gather(files: Sequence[Path], base: Path) -> dict[Path, list[Path]]:
     """The files of each video, under its name. An individual that is there as NPZ and as CSV is read once."""
     videos: dict[Path, dict[int, Path]] = defaultdict(dict)
-    tracks = [file for file in files if not _BY_PRODUCT.fullmatch(file.name)] or files
+    tracks = [file for file in files if not is_by_product(file)] or files
     for file in sorted(tracks, key=lambda file: file.suffix != ".npz"):
         if named := _INDIVIDUAL.fullmatch(file.name):
             videos[file.with_name(f"{named['video']}.csv")].setdefault(int(named["number"]), file)
         else:
-            videos[file.with_suffix(".csv") if file.suffix == ".npz" else file].setdefault(-1, file)
+            videos[file].setdefault(-1, file)
     return {video: [own[number] for number in sorted(own)] for video, own in sorted(videos.items())}
 
 

@@ -19,7 +19,7 @@ from behavgenome.readers.coded import isatab, proposing
 from behavgenome.readers.files import find_files, read_text
 from behavgenome.readers.recognise import BEHAVIOUR, FileKind
 from behavgenome.readers.tabular import sheets
-from behavgenome.readers.trackers import clips_table
+from behavgenome.readers.trackers import clips_table, trex
 from behavgenome.store.record import PROVENANCE
 
 _OTHER_PARTS = ("events", "zones", "clips", "animals", "ratings")  # of a study, beside its recordings and behaviours
@@ -130,7 +130,7 @@ def _outside_investigations(files: Sequence[Path], base: Path) -> list[Path]:
 def _pattern(file: Path, kind: FileKind) -> str:
     """The pattern of a file's series: its cage's other dated clips, or else the like files in its folder."""
     if not recognise.is_file_per_frame(kind.name) and (dated := recognise.series_pattern(file)):
-        return dated
+        return trex.of_all_individuals(dated) if kind.name == "trex" else dated
     # With no ready-made mapping in common, two tables of behaviour may have nothing to do with each other.
     return glob.escape(file.as_posix()) if kind == FileKind(BEHAVIOUR) else _in_folder(file)
 

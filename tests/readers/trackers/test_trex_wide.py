@@ -1,3 +1,4 @@
+import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -63,6 +64,17 @@ def test_the_individuals_of_a_video_are_one_clip_and_other_files_are_passed_over
     assert (total("Bea/recorded"), total("Ada/visible"), speeds("Ada")) == (20_000, 20_000, {0.5})
     assert "not read: 'category'" in account
     assert "meta_real_width" not in account
+
+
+def test_init_keeps_the_individuals_of_dated_videos_in_one_cage():
+    for video in ("c_20240514_100000", "c_20240514_110000"):
+        trex_npz(f"{video}_id0.npz")
+        trex_npz(f"{video}_id1.npz", range(5, 40))
+        trex_csv(f"{video}_id1.csv")
+        np.savez(f"{video}_posture_id0.npz", frames=np.arange(3))
+    behavgenome.init(".", "study.toml", timezone="UTC")
+    (recording,) = tomllib.loads(Path("study.toml").read_text())["recordings"]
+    assert [name[11:] for name in recording["files"]] == [f"{t}0000_id{n}.npz" for t in (10, 11) for n in (0, 1)]
 
 
 @pytest.mark.parametrize(("scale", "speed"), [(1, 0.05), (0.05, 1)])
