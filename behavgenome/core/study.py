@@ -190,6 +190,7 @@ class Zones(Period):
     attribute: Name | None = None
     groups: dict[Name, Names] = {}
     tags: dict[Name, Names] = {}
+    corners: dict[Name, Annotated[Names, Field(min_length=3)]] = {}  # the keypoints around each zone
     sessions: Names = []
 
 
@@ -209,6 +210,7 @@ class Session(Section):
     animals: Names
     start: Name | None = None
     fps: Positive | None = None
+    px_per_cm: Scale | None = None
     cage: Name | None = None
     tracker: Names = []
     behaviour: Names = []

@@ -146,6 +146,7 @@ class Clip:
     # A pose tracker's individuals, which become the rows once they are placed. Each is loaded when its turn comes,
     # so they can be gone through only once.
     poses: Iterable[Poses] | None = None
+    fixtures: Iterable[Poses] = ()  # likewise, the keypoints that the file gives to no individual
     footage: DetectorOutput | None = None  # from our own tracker
     frames: int | None = None  # known only where the file holds empty frames too
     first_frame: int = 0
@@ -164,6 +165,8 @@ class Clip:
     keypoints: list[str] = field(default_factory=list)
     landmarks: list[str] = field(default_factory=list)  # keypoints that never move
     body: list[str] = field(default_factory=list)  # keypoints that gave the position
+    corners: dict[str, tuple[float, float] | None] = field(default_factory=dict)  # of zones, by the keypoint's key
+    renamed: dict[str, str] = field(default_factory=dict)  # the file's labels, and the session's animal for each
     set_aside: Counter[str] = field(default_factory=Counter)
     unread: list[Unread] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # for the account, which says each once for the whole study

@@ -119,7 +119,7 @@ def _usable(clip: Clip, who: Ints, at: Ints, period: tuple[int, int]) -> tuple[P
 def _located(job: ClipJob, clip: Clip, camera: str | None, points: Points) -> tuple[list[str], Ints]:
     """The locations, of which the first is "other", and each point's place among them."""
     cage, frame = _cage(job, clip), job.recording.frame_size or clip.frame_size or clip.usual_size
-    maps = [zone_map for zone_map in job.zone_maps if zone_map.serves(cage)]
+    maps = [zone_map.at(clip.corners, camera) for zone_map in job.zone_maps if zone_map.serves(cage)]
     names, where = zones.locate(points, clip.rows.get_column("location", default=None), maps, camera, frame)
     if {"", key(cage)} & set(job.mapped) and (where < 0).any():
         at = points["at"][where.argmin()]
@@ -200,6 +200,7 @@ def _animals(named: Named, seen: list[int], about: ClipMetadata, identified: Ide
         stand_ins=tuple(named.stand_ins),
         numbered=tuple(named.numbered.items()),
         contrast=identified.contrast,
+        renamed=tuple(identified.clip.renamed.items()),
     )
 
 
@@ -338,7 +339,8 @@ def run(job: ClipJob, base: Path, prefix: Path) -> ClipResults:
     if clips_table.lookup(job.facts, job.name).failed:
         return ClipResults(clips=[failed(job, _MARKED_FAILED)])
     paths = [base / file for file in job.files]
-    clips = reading.read(job.recording, paths, locations=not _is_mapped(job))
+    corners = [name for zone_map in job.zone_maps for names in zone_map.corners.values() for name in names]
+    clips = reading.read(job.recording, paths, not _is_mapped(job), corners)
     alone = job.alone and len({clip.name for clip in clips}) == 1
     try:
         results = [_identify_and_tally(job, clip, prefix.with_suffix(f".{n}"), alone) for n, clip in enumerate(clips)]

@@ -59,6 +59,7 @@ class ClipAnimals(NamedTuple):
     stand_ins: tuple[str, ...] = ()  # the animals that are named after a number
     numbered: tuple[tuple[str, str], ...] = ()  # a track's number, and the animal that is known by nothing else
     contrast: Contrast | None = None  # where a headpiece names the animals
+    renamed: tuple[tuple[str, str], ...] = ()  # a label of the file's, and the session's animal that it is
     headcount: int | None = (
         None  # of a cage of unnamed animals. It is the one animal here, and its tallies are by track
     )

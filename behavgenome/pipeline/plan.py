@@ -27,7 +27,7 @@ def _zone_map(zones: Zones, base: Path, timezone: str) -> ZoneMap:
         drawn = zone_files.read(base / zones.file, zones.attribute)
         chosen = [pick(zones.image, drawn, f"image in {zones.file} named")] if zones.image else drawn
         images = {image: {name: shape.wkb_hex for name, shape in drawn[image].items()} for image in chosen}
-    return ZoneMap(zones.file, zones.cage, zones.camera, *zones.period(timezone), images)
+    return ZoneMap(zones.file, zones.cage, zones.camera, *zones.period(timezone), images, zones.corners)
 
 
 def zone_maps(study: Study, base: Path) -> list[ZoneMap]:
@@ -86,7 +86,7 @@ def _jobs(
     if not format.names_cages:
         maps = [m for m in maps if m.serves(recording.cage or "")]
     identity, period = study.video.only(Identity), recording.period(study.timezone)
-    mapped = sorted({key(m.cage or "") for m in maps if m.file})
+    mapped = sorted({key(m.cage or "") for m in maps if m.file or m.corners})
     for name, long_name, members in zip(short_names(long_names), long_names, groups.values(), strict=True):
         own = clips_table.lookup(facts, name)
         # A file of several clips needs the whole clips table, as their names show only once it is read.
@@ -120,9 +120,12 @@ def clip_jobs(
     """
     jobs, found = [], set()
     shared, own = [], defaultdict(list)
+    known = {key(row.name): row.name for row in study.session_rows}
     for zones, zone_map in zip(study.zones, maps, strict=True):
         for session in zones.sessions:
-            own[key(session)].append(zone_map)
+            own[key(known.get(key(session)) or pick(session, known.values(), "session for [[zones]] named"))].append(
+                zone_map
+            )
         if not zones.sessions:
             shared.append(zone_map)
     for source, recording in study.sources.items():

@@ -1,6 +1,6 @@
 """A recording's clips as rows of positions: what the readers parse, less what the study does not want."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from behavgenome.readers.trackers import formats
 from behavgenome.readers.trackers.record import Parsing
 from behavgenome.sampling import poses
 from behavgenome.sampling.anatomy import KEYPOINT_CONFIDENCE
+from behavgenome.sampling.corners import Finder
 
 # A likelihood is a keypoint's. A box counts for more, and trackers follow one down to a confidence of 0.1.
 _USUAL_CONFIDENCE = {"likelihood": KEYPOINT_CONFIDENCE, "confidence": 0.1}
@@ -34,9 +35,19 @@ def confident(clip: Clip, least: float | None) -> tuple[Clip, Flags | slice]:
     return clip.without(pl.lit(pl.Series(doubtful)), "low confidence"), ~doubtful
 
 
-def _placed(videos: Sequence[Clip], format: str, recording: Recording) -> list[Clip]:
+def _with_positions(video: Clip, recording: Recording, corners: Collection[str]) -> Clip:
+    fixtures, video = video.fixtures, replace(video, fixtures=())  # they would keep the whole file in memory
+    if not corners:
+        return poses.place(video, recording.keypoints, recording.min_confidence)
+    finder = Finder(corners, KEYPOINT_CONFIDENCE if recording.min_confidence is None else recording.min_confidence)
+    finder.look_at(fixtures)
+    bodies = replace(video, poses=finder.without_corners(video.poses or ()))
+    return replace(_with_positions(bodies, recording, ()), corners=finder.places)
+
+
+def _placed(videos: Sequence[Clip], format: str, recording: Recording, corners: Collection[str]) -> list[Clip]:
     """The videos of one file of poses, with positions."""
-    clips = [poses.place(video, recording.keypoints, recording.min_confidence) for video in videos]
+    clips = [_with_positions(video, recording, corners) for video in videos]
     if len(clips) == 1:
         clips = [replace(clips[0], name=None)]  # it goes by the file's name
     # A project lists videos that were never analysed, and those were not observed.
@@ -53,14 +64,19 @@ def _as_wanted(clip: Clip, recording: Recording) -> Clip:
     return confident(clip, recording.min_confidence)[0] if clip.footage else clip
 
 
-def read(recording: Recording, paths: Sequence[Path], locations: bool = True) -> list[Clip]:
-    """The clips in one file, or in one of the groups of `formats.gather`. `locations` are the file's own."""
+def read(
+    recording: Recording, paths: Sequence[Path], locations: bool = True, corners: Collection[str] = ()
+) -> list[Clip]:
+    """The clips in one file, or in one of the groups of `formats.gather`. `locations` are the file's own.
+
+    `corners` are the keypoints that mark zones.
+    """
     parsing = Parsing(**{name: getattr(recording, name) for name in Parsing._fields[:-1]}, locations=locations)
     try:
         format = recording.format or formats.require_format(paths[0])
         clips = formats.parse(format, paths, parsing)
         if clips[0].poses is not None:
-            clips = _placed(clips, format, recording)
+            clips = _placed(clips, format, recording, corners)
         clips = [_as_wanted(clip, recording) for clip in clips]
         return session_clips.fitted(clips, recording, recording.session) if recording.session else clips
     except InputError as error:

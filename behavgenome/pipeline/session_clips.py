@@ -58,7 +58,8 @@ def _in_order(clip: Clip, animals: list[str], session: str) -> Clip:
             "apart, say how many there are under [sessions], as in tracker = { unnamed = 2 }",
         )
     animal = pl.col(column).cast(pl.String).replace_strict(names, default=None, return_dtype=pl.String)
-    return replace(clip, rows=clip.rows.with_columns(animal=animal), labels="names", individuals=animals, animal=None)
+    rows = clip.rows.with_columns(animal=animal)
+    return replace(clip, rows=rows, labels="names", individuals=animals, animal=None, renamed=names)
 
 
 def _crossed(labels: Sequence[str], animals: Sequence[str]) -> bool:

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from behavgenome.core.errors import InputError, quote
+from behavgenome.core.errors import InputError, listing, quote
 from behavgenome.core.names import key, natural
 from behavgenome.core.study import Recording, Session, Sessions, Study, Zones
+from behavgenome.pipeline.jobs import ClipResult
 from behavgenome.readers import sessions as sessions_table
 from behavgenome.readers.clip_names import clip_name, name_facts
 from behavgenome.readers.coded import boris, formats
@@ -21,7 +22,11 @@ def _settled(row: Session, settings: Sessions) -> Session:
     if not start and row.tracker and tracker.name_pattern:
         path = Path(row.tracker[0])
         start = name_facts(str(path.parent / clip_name(path)), tracker.name_pattern).start
-    own = {"start": start, "fps": row.fps or tracker.fps, "cage": row.cage or tracker.cage or together}
+    own: dict[str, object] = {
+        "start": start,
+        "fps": row.fps or tracker.fps,
+        "cage": row.cage or tracker.cage or together,
+    }
     if tracker.unnamed:  # the cage is the subject, under the name that the row gives it
         own |= {"cage": together, "animals": [together]}
     return row.model_copy(update=own)
@@ -31,7 +36,13 @@ def _recording(row: Session, tracker: Recording) -> Recording:
     ours = set(map(key, row.animals))
     renamed = {label: name for label, name in tracker.animals.items() if key(name) in ours}
     animals = {} if tracker.unnamed else {name: name for name in row.animals if name not in renamed.values()} | renamed
-    own = {"session": row.name, "files": row.tracker, "videos": row.video or tracker.videos, "animals": animals}
+    own: dict[str, object] = {
+        "session": row.name,
+        "files": row.tracker,
+        "videos": row.video or tracker.videos,
+        "animals": animals,
+    }
+    own |= {"px_per_cm": row.px_per_cm or tracker.px_per_cm}
     return tracker.model_copy(update=own | {"start": row.start, "fps": row.fps, "cage": row.cage})
 
 
@@ -80,3 +91,18 @@ def expand(study: Study, base: Path) -> Study:
         "zones": [*study.zones, *_zones(rows)],
     }
     return study.model_copy(update=changes)
+
+
+def notes(study: Study, clips: Sequence[ClipResult]) -> list[str]:
+    """What only the sessions' clips together can show."""
+    sources, sizes = study.sources, dict[tuple[float, float], str]()
+    for clip in (clip for clip in clips if clip.positions.unit == "px"):
+        if clip.positions.frame_size and (session := sources[clip.source].session):
+            sizes.setdefault(clip.positions.frame_size, session)
+    if len(sizes) < 2:
+        return []
+    some = listing((f"{width:.0f} by {height:.0f} in {name}" for (width, height), name in sizes.items()), 3)
+    return [
+        f"The sessions were filmed at different sizes ({some}), so their speeds and distances in pixels may not be "
+        "comparable. Give each one's scale in a column headed px_per_cm."
+    ]

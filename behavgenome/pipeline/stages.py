@@ -18,7 +18,7 @@ from behavgenome.core.privacy import shared_settings
 from behavgenome.core.study import Study
 from behavgenome.core.tables import QUALITY, stack
 from behavgenome.core.threads import Progress, silent
-from behavgenome.pipeline import account, clip, day, export, reconcile, zone_table
+from behavgenome.pipeline import account, clip, day, export, reconcile, sessions, zone_table
 from behavgenome.pipeline import plan as planning
 from behavgenome.pipeline.jobs import ClipJob, ClipResult, ClipResults, DayJob
 from behavgenome.pipeline.merge import assembly, logs, relevance, sendable
@@ -119,7 +119,9 @@ class Settled(NamedTuple):
 def settle(study: Study, maps: Sequence[ZoneMap], clips: Sequence[ClipResult]) -> Settled:
     """Check the clips against each other, and give each day a job."""
     clips, zones, notes = reconcile.settle(study, maps, clips)
-    return Settled(clips, zones, notes, day.jobs(clips, reconcile.spelling(study, clips)))
+    return Settled(
+        clips, zones, [*notes, *sessions.notes(study, clips)], day.jobs(clips, reconcile.spelling(study, clips))
+    )
 
 
 def write(

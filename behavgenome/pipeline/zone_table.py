@@ -20,7 +20,7 @@ def _rows(zones: Zones, zone_map: ZoneMap, known: Sequence[str]) -> Iterator[dic
         if len(groups) > 1:
             raise InputError(f"the zone {quote(zone)} is in the groups {listing(groups)}", "Keep it in one")
         tags = [tag for tag, patterns in zones.tags.items() if members(patterns, [zone, *groups])]
-        if groups or tags or zone in drawn:
+        if groups or tags or zone in drawn or zone in zones.corners:
             image, wkb = drawn.get(zone, (None, None))
             yield {"zone": zone, "group": next(iter(groups), None), "tags": tags, "image": image, "wkb": wkb}
 

@@ -37,6 +37,8 @@ _HEADINGS = {
     "session": ("session", "session_id", "session_name"),
     "start": ("start", "start_time"),
     "cage": ("cage", "cage_id"),
+    "fps": ("fps", "frame_rate"),
+    "px_per_cm": ("px_per", "pixels_per"),  # in a heading, cm counts as the unit
     **{role: (*names, *(f"{name}_file" for name in names)) for role, names in _FILES.items()},
 }
 _TAKEN = ("chrom", "start", "end", "animal", "session", "cage")  # by the stored table's own columns
@@ -89,9 +91,9 @@ def _starts(sheet: Sheet, table: pl.DataFrame, settings: Sessions, timezone: str
 
 def _table(sheet: Sheet, settings: Sessions, timezone: str, ignored_columns: Collection[str]) -> pl.DataFrame:
     """`row`, the columns of our own, and each other one as `factor:NAME`."""
-    columns, fps = {role: sheet.column(*names) for role, names in _HEADINGS.items()}, sheet.column("fps")
-    factors = _factor_columns(sheet, {*columns.values(), fps}, ignored_columns)
-    table = sheet.read(columns | {f"factor:{name}": at for name, at in factors.items()} | {"fps": fps})
+    columns = {role: sheet.column(*names) for role, names in _HEADINGS.items()}
+    factors = _factor_columns(sheet, set(columns.values()), ignored_columns)
+    table = sheet.read(columns | {f"factor:{name}": at for name, at in factors.items()})
     files = [role for role in _FILES if role in table]
     optional = [*files, *({"start", "cage"} & set(table.columns))]
     table = table.with_columns(pl.when(~pl.col(r).str.to_lowercase().is_in(_NO_FILE)).then(r) for r in optional)
@@ -104,9 +106,10 @@ def _table(sheet: Sheet, settings: Sessions, timezone: str, ignored_columns: Col
     sheet.refuse(table, fileless, "the session of {animal} names no file", "Fill one in, or delete the row")
     for name, at in factors.items():
         _refuse_files(sheet, table[f"factor:{name}"], sheet.header[at])
-    if "fps" in table:
-        table = table.with_columns(sheet.numbers(table, "fps"))
-        sheet.refuse(table, ~table["fps"].is_between(1e-6, 100_000).fill_null(True), "fps is {fps}", "Correct it")
+    for name in (name for name in ("fps", "px_per_cm") if name in table):
+        table = table.with_columns(sheet.numbers(table, name))
+        wrong = ~table[name].is_between(1e-6, 100_000).fill_null(True)
+        sheet.refuse(table, wrong, f"{name} is {{{name}}}", "Correct it, or leave it empty")
     table = _starts(sheet, table, settings, timezone)
     return table.with_columns(one_spelling(table[n]) for n in table.columns if n.startswith(("factor:", "cage")))
 

@@ -1,7 +1,7 @@
 """Which zone holds each position."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import pairwise, product
 from threading import Lock
@@ -14,6 +14,7 @@ from behavgenome.core.errors import InputError, listing, quote
 from behavgenome.core.intervals import Ints
 from behavgenome.core.names import key
 from behavgenome.core.tables import OTHER, numbered
+from behavgenome.sampling.corners import Places, tracked_shapes
 from behavgenome.sampling.tallies import Points
 
 _CELLS, _ON_AN_EDGE = 128, -2
@@ -29,6 +30,7 @@ class ZoneMap(NamedTuple):
     start: int
     end: int
     images: dict[str, dict[str, str]]
+    corners: Mapping[str, list[str]] = {}  # of the zones that each clip's keypoints give
 
     def __hash__(self) -> int:
         return hash(self[:5])
@@ -38,6 +40,12 @@ class ZoneMap(NamedTuple):
 
     def is_of(self, camera: str | None) -> bool:
         return self.camera is None or key(self.camera) == key(camera or "")
+
+    def at(self, places: Places, camera: str | None) -> "ZoneMap":
+        """The map of one clip, whose keypoints lie at these `places`."""
+        if not (self.corners and self.is_of(camera)):
+            return self
+        return self._replace(images={"": self.shapes(camera) | tracked_shapes(self.corners, places)})
 
     def shapes(self, camera: str | None) -> dict[str, str]:
         if len(self.images) <= 1:

@@ -10,7 +10,6 @@ from behavgenome.core.errors import InputError, nearest, quote
 from behavgenome.core.names import key
 from behavgenome.core.study import Events, Phase, Study, Table
 from behavgenome.core.tables import Unread, conform, one_spelling, stack
-from behavgenome.pipeline.merge import session_animals
 from behavgenome.pipeline.merge.coded_sources import Source
 from behavgenome.pipeline.merge.session_clock import Clock, clocks
 from behavgenome.readers import animals_table, husbandry, statuses
@@ -23,7 +22,6 @@ from behavgenome.readers.tabular import mapping as mappings
 from behavgenome.readers.tabular import sheets
 from behavgenome.readers.tabular.sheet import heading
 from behavgenome.readers.trackers import clips_table
-from behavgenome.sampling.events import split_names
 
 LOG = {**JUDGED, "source": pl.String, "away": pl.Boolean}
 _OF_SESSION = {**LOG, "session": pl.String}
@@ -94,7 +92,7 @@ def _events(settings: Events, study: Study, base: Path) -> Log:
 
 
 def _of_session(clock: Clock, file: Path, given: Events, study: Study, base: Path) -> Log:
-    """One file of a session's events. A row that names no animal concerns all of the session's."""
+    """One file of a session's events. Its animals stay as they are typed."""
     path, settings, mapping = base / file, clock.reading(given, file), mappings.of(given, base)
     for sheet in sheets.find(path, mapping.is_header if mapping else husbandry.is_header, sheet=given.sheet)[:1]:
         names = mapping.columns.get("start", []) if mapping else husbandry.COLUMNS["start"]
@@ -102,18 +100,9 @@ def _of_session(clock: Clock, file: Path, given: Events, study: Study, base: Pat
             settings = clock.for_column(settings, formats.with_defaults(given, mapping), sheet, start)
     log = _events(settings, study, base)
     husbandry.refuse_faults(log.rows)
-    rows, animals = clock.placed(log.rows, path), clock.session.animals
-    cells = {}
-    for cell in rows["animal"].drop_nulls().unique():
-        typed = split_names(cell, set(map(key, animals))) or animals
-        others = {key(animal) for row in study.session_rows for animal in row.animals}
-        meaning = session_animals.subjects([name.strip() for name in typed], clock.session, {}, others, path)
-        cells[cell] = "\n".join(meaning[name.strip()][0] for name in typed)
-    animal = pl.col("animal").replace(cells) if cells else pl.col("animal")
-    rows = rows.with_columns(animal.fill_null("\n".join(animals)), session=pl.lit(clock.session.name))
-    return log._replace(
-        rows=rows, unread=[column._replace(could_be=()) if len(animals) == 1 else column for column in log.unread]
-    )
+    rows = clock.placed(log.rows, path).with_columns(session=pl.lit(clock.session.name))
+    alone = len(clock.session.animals) == 1  # so that no column could part the rows
+    return Log(rows, [column._replace(could_be=()) if alone else column for column in log.unread], log.notes)
 
 
 def _of_sessions(study: Study, base: Path) -> Log:

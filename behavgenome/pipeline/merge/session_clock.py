@@ -1,7 +1,7 @@
 """The clock that a session's files share."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -26,6 +26,7 @@ class Clock(NamedTuple):
     session: Session
     timezone: str
     tracked_ms: int = 0  # how long its tracker file runs
+    labels: Mapping[str, str] = {}  # that file's own, and the animal of each
 
     @property
     def axis(self) -> str | None:
@@ -79,11 +80,12 @@ class Clock(NamedTuple):
 
 def clocks(study: Study, clips: Sequence[ClipResult] = ()) -> list[Clock]:
     """Each session's clock, which knows the length of the tracker file once the `clips` are read."""
-    sources, ends = study.sources, dict[str | None, int]()
+    sources, ends, labels = study.sources, dict[str | None, int](), dict[str | None, dict[str, str]]()
     for clip in (clip for clip in clips if clip.time.spans):
         session = sources[clip.source].session
         ends[session] = max(ends.get(session, 0), clip.time.spans[-1][1])
-    found = [Clock(row, study.timezone) for row in study.session_rows]
+        labels[session] = dict(clip.animals.renamed)
+    found = [Clock(row, study.timezone, labels=labels.get(row.name, {})) for row in study.session_rows]
     return [
         own._replace(tracked_ms=max(0, ends.get(own.session.name, 0) - (UNDATED if own.axis else own.zero)))
         for own in found

@@ -3,23 +3,27 @@
 In one source, a behaviour that a session lacks counts as not shown, where separate ones would leave it unknown.
 """
 
+import glob
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from fnmatch import fnmatch
 from pathlib import Path
 
 import polars as pl
 
 from behavgenome.core import intervals
-from behavgenome.core.errors import InputError, counted, listing
+from behavgenome.core.errors import InputError, counted, listing, quote
 from behavgenome.core.names import key
-from behavgenome.core.study import Behaviours, Sessions, Study
+from behavgenome.core.privacy import without_folders
+from behavgenome.core.study import Behaviours, Session, Sessions, Study
 from behavgenome.core.tables import SESSIONS, Coded, conform, one_spelling, stack
 from behavgenome.core.timeline import SECOND
 from behavgenome.pipeline.merge import coded_sources, session_animals
 from behavgenome.pipeline.merge.coded_sources import Source
 from behavgenome.pipeline.merge.session_clock import Clock
 from behavgenome.readers import plain_tables
-from behavgenome.readers.coded import boris, formats
+from behavgenome.readers.clip_names import clip_name
+from behavgenome.readers.coded import boris, formats, frame_labels
 from behavgenome.readers.coded.record import NamedFile, Request, combine
 from behavgenome.readers.files import find_files
 from behavgenome.readers.tabular import mapping as mappings
@@ -28,18 +32,40 @@ from behavgenome.sampling import events
 _FILLED = 0.99  # of the time from the first row to the last, in a table that gives every moment a label
 
 
+def _observations(path: Path, session: Session, given: Behaviours, is_shared: bool) -> list[str]:
+    """A BORIS file's only observation, or else the one that is named, or whose video is named, like the session."""
+    media = boris.media_of_observations(path, given.sheet)
+    ids = sorted(name for name in media if any(fnmatch(name, pattern) for pattern in given.observations or ["*"]))
+    if len(ids) < 2 and not is_shared:
+        return given.observations
+    names = {key(name) for name in (session.name, *map(clip_name, [*session.tracker, *session.video]))}
+    videos = {name: key(clip_name(without_folders(media[name] or "."))) for name in ids}
+    own = [name for name in ids if key(name) in names] or [name for name in ids if videos[name] in names]
+    if len(own) != 1:
+        raise InputError(
+            f"it is unclear which observation is that of the session {quote(session.name)}: {listing(own or ids, 6)}",
+            "In the table of sessions, write the id of the observation under session",
+        )
+    return [glob.escape(own[0])]
+
+
 def _read(file: Path, clock: Clock, given: Behaviours, column: str, base: Path, is_shared: bool) -> Coded:
     """One file on its session's clock, with its subjects as they are typed."""
     path, mapping = base / file, mappings.of(given, base)
     settings = clock.reading(given, file)
-    if (format := formats.recognise(path, mapping)) is None:
+    format = formats.recognise(path, mapping)
+    if format is frame_labels.FORMAT and column == "behaviour":
+        settings = settings.model_copy(update={"times": settings.times or "video"})  # so that bare times are seconds
+    elif format in (None, frame_labels.FORMAT):
         mapping = mapping or plain_tables.mapping(path, settings.sheet, are_levels=column == "signal")
         sheet = mapping.sheets(path, sheet=settings.sheet)[0]
         if start := mapping.positions(sheet.header).get("start"):
             settings = clock.for_column(settings, given, sheet, start[0])
-    elif format is boris.FORMAT and is_shared:
-        settings = settings.model_copy(update={"observations": [clock.session.name]})
-    request = Request(settings, mapping, settings.timezone or clock.timezone, [*clock.session.animals, *given.animals])
+    elif format is boris.FORMAT:
+        settings = settings.model_copy(update={"observations": _observations(path, clock.session, given, is_shared)})
+    request = Request(
+        settings, mapping, settings.timezone or clock.timezone, [*clock.session.animals, *clock.labels, *given.animals]
+    )
     coded = formats.read([NamedFile(path, file.name)], request)
     coded.rows = clock.placed(coded.rows, path)
     coded.sessions = None if coded.sessions is None else clock.placed(coded.sessions, path)
@@ -50,12 +76,12 @@ def _read(file: Path, clock: Clock, given: Behaviours, column: str, base: Path, 
 def _name_animals(coded: Coded, clock: Clock, settings: Behaviours, everyone: Collection[str], path: Path) -> None:
     tables = [coded.rows] if coded.sessions is None else [coded.rows, coded.sessions]
     typed = {name for table in tables for name in table["animal"].drop_nulls().unique()}
-    meaning = session_animals.subjects(typed, clock.session, settings.animals, everyone, path)
+    meaning = session_animals.subjects(typed, clock, settings.animals, everyone, path)
     coded.rows = session_animals.named(coded.rows, meaning)
     coded.sessions = None if coded.sessions is None else session_animals.named(coded.sessions, meaning)
     if coded.rows["recipient"].count():
-        roles = session_animals.subjects(settings.animals, clock.session, settings.animals, (), path)
-        names = {subject: animals[0] for subject, animals in (roles | meaning).items() if len(animals) == 1}
+        names = session_animals.meanings(clock, settings.animals)
+        names |= {subject: animals[0] for subject, animals in meaning.items() if subject in typed}
         own = settings.model_copy(update={"animals": names})
         coded.rows = coded.rows.with_columns(
             coded_sources.recipients(coded.rows["recipient"], own, clock.session.animals)

@@ -15,7 +15,7 @@ from behavgenome.core.study import Study
 from behavgenome.core.tables import COVERAGE, INTERVALS, QUALITY, ROWS, USED, conform, refuse, split, stack
 from behavgenome.core.timeline import DAY, Genome, day_of
 from behavgenome.pipeline.jobs import ClipResult
-from behavgenome.pipeline.merge import absences, animals, bouts, logs, relevance, session_table, unread
+from behavgenome.pipeline.merge import absences, animals, bouts, logs, relevance, session_animals, session_table, unread
 from behavgenome.pipeline.merge.coded_sources import Source
 from behavgenome.pipeline.merge.logs import LOG, Logs
 from behavgenome.pipeline.merge.session_clock import Clock
@@ -165,10 +165,12 @@ def _of_sessions(given: Inputs) -> tuple[pl.DataFrame, pl.DataFrame, list[str]]:
     """The sessions' spans and their events, each on its own clock, and notes."""
     log = given.logs.of_sessions
     notes = list(relevance.set_aside(log.filter("cancelled"), "the sessions' events", relevance.NOT_DONE))
-    log = log.remove("cancelled")
-    own = split(log, "session")
+    own, parts = split(log.remove("cancelled"), "session"), [log.clear()]
+    everyone = {key(animal) for clock in given.clocks for animal in clock.session.animals}
     for clock in (clock for clock in given.clocks if clock.session.name in own):
         clock.require_overlap(own[clock.session.name])
+        parts.append(session_animals.of_events(own[clock.session.name], clock, everyone))
+    log = pl.concat(parts)
     ends = [*log["session", "end"].rows(), *(end for source in given.sources for end in source.ends)]
     return session_table.spans(given.clocks, ends), log.drop("session"), notes
 

@@ -6,6 +6,7 @@ a second coding of the same video, can be in another file.
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import polars as pl
@@ -18,16 +19,27 @@ from behavgenome.readers.coded import boris_files, boris_times, codings
 from behavgenome.readers.coded.boris_files import EVENTS, NO_SUBJECT, SPANS, Contents
 from behavgenome.readers.coded.boris_times import OBSERVATION
 from behavgenome.readers.coded.record import CodedFormat, NamedFile, Request
+from behavgenome.readers.files import read_bytes
 from behavgenome.readers.tabular import pairing, timed
 
 _SHORTCUT = re.compile(r" \([^()]*\)$")
 
 
+@lru_cache(maxsize=1)
+def _parsed(path: Path, sheet: str | None, _content: bytes) -> list[Contents]:
+    """The last file is kept, as each session of a study may ask for its own observation in one project."""
+    return boris_files.read(path, sheet)
+
+
 def _contents(path: Path, sheet: str | None) -> list[Contents]:
     try:
-        return boris_files.read(path, sheet)
+        return _parsed(path, sheet, read_bytes(path))
     except InputError as error:
         raise error.within(path) from None
+
+
+def media_of_observations(path: Path, sheet: str | None) -> dict[str, str | None]:
+    return dict(row for part in _contents(path, sheet) for row in part.events["coding", "media"].unique().rows())
 
 
 def _with_subjects(events: pl.DataFrame, pattern: str | None) -> pl.DataFrame:

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -71,13 +71,13 @@ def _untracked(table: _Table, path: Path) -> list[str]:
 
 def _videos(table: _Table, path: Path) -> list[Clip]:
     if table.videos is None:
-        return [Clip(poses=_poses(table, path), frames=int(table.frame.max()) + 1, first_frame=int(table.frame.min()))]
+        return [replace(_clip(table, path), frames=int(table.frame.max()) + 1, first_frame=int(table.frame.min()))]
     # Frames with no animal have no row here, so the rows do not show where a video begins or ends.
     names, which = numbered(table.videos)
-    return [Clip(name=name, poses=_poses(table, path, which == n)) for n, name in enumerate(names)]
+    return [replace(_clip(table, path, which == n), name=name) for n, name in enumerate(names)]
 
 
-def _poses(table: _Table, path: Path, rows: Flags | slice = slice(None)) -> Iterator[Poses]:
+def _clip(table: _Table, path: Path, rows: Flags | slice = slice(None)) -> Clip:
     at = {column: index for index, column in enumerate(table.columns)}
     if len(at) < len(table.columns):
         twice = next(column for index, column in enumerate(table.columns) if at[column] != index)
@@ -97,7 +97,8 @@ def _poses(table: _Table, path: Path, rows: Flags | slice = slice(None)) -> Iter
         score = np.broadcast_to(np.nan, x.shape) if score is None else score
         return Poses(individual, keypoints, table.frame[rows], x, y, score, z)
 
-    return map(poses, [name for name in individuals if name != _LANDMARKS] or individuals)
+    animals = [name for name in individuals if name != _LANDMARKS] or individuals
+    return Clip(poses=map(poses, animals), fixtures=map(poses, set(individuals) - set(animals)))
 
 
 def _column(levels: tuple[str, ...]) -> Column:

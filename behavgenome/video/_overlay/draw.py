@@ -17,7 +17,7 @@ from behavgenome.core.names import key
 from behavgenome.core.timeline import SECOND, UNDATED
 from behavgenome.identity import assign, naming
 from behavgenome.pipeline import clip as clip_stage
-from behavgenome.pipeline import plan, reading
+from behavgenome.pipeline import plan, reading, sessions
 from behavgenome.pipeline.jobs import ClipJob
 from behavgenome.readers import study_file
 from behavgenome.sampling import coverage as covering
@@ -97,7 +97,7 @@ class Painter:
 
     def __init__(self, study: Path, output: Output) -> None:
         self.base, self.output = study.parent, output
-        self.study, _ = with_detections(study_file.read(study), self.base, output.folder)
+        self.study = sessions.expand(with_detections(study_file.read(study), self.base, output.folder)[0], self.base)
 
     @cached_property
     def _jobs(self) -> dict[tuple[str, str], ClipJob]:

@@ -1,5 +1,6 @@
 """Clips go through Nextflow in batches, one for each recording and day. This carries them from task to task."""
 
+import zlib
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import partial
@@ -12,12 +13,20 @@ from behavgenome.core import timeline
 from behavgenome.core.errors import InputError
 from behavgenome.core.names import file_name
 from behavgenome.pipeline import clip, day, stages
-from behavgenome.pipeline.jobs import ClipJob, ClipResult, DayJob, DayResult
+from behavgenome.pipeline.jobs import ClipJob, ClipResult, DayJob
 from behavgenome.pipeline.merge.assembly import SampledDays
 from behavgenome.readers.clip_names import name_facts, name_start
 from behavgenome.readers.trackers import clips_table
 from behavgenome.workflow.nextflow import messages
 from behavgenome.workflow.nextflow.messages import OUT, Fault
+
+_SESSIONS_IN_BATCH = 32  # about the most; starting a task takes longer than reading a few sessions
+
+
+def _session_batches(sources: Collection[str]) -> dict[str, str]:
+    """Each session's batch. It goes by the name, so that adding a session mostly leaves the others where they are."""
+    count = 2 ** (len(sources) // _SESSIONS_IN_BATCH).bit_length()
+    return {source: f"sessions_{zlib.crc32(source.encode()) % count + 1}" for source in sources}
 
 
 def _batch_name(job: ClipJob) -> str:
@@ -31,7 +40,9 @@ def _batch_name(job: ClipJob) -> str:
 
 def divide(jobs: Sequence[ClipJob], coming: Collection[str]) -> tuple[dict[str, list[ClipJob]], list[int]]:
     """The jobs of each batch, and each job's batch by number. Files that are still `coming` go apart."""
-    names = [f"new {_batch_name(job)}" if job.files[0] in coming else _batch_name(job) for job in jobs]
+    of_sessions = _session_batches({job.source for job in jobs if job.recording.session})
+    names = [of_sessions.get(job.source) or _batch_name(job) for job in jobs]
+    names = [f"new {name}" if job.files[0] in coming else name for name, job in zip(names, jobs, strict=True)]
     batches: dict[str, list[ClipJob]] = {}
     for name, job in zip(names, jobs, strict=True):
         batches.setdefault(name, []).append(job)
@@ -78,22 +89,33 @@ def staged_readings(order: Sequence[int]) -> list[stages.Reading]:
     return readings
 
 
-def day_task(schedule: messages.ScheduleTask, job: DayJob) -> dict[str, Any]:
+def _day_task(schedule: messages.ScheduleTask, name: str, jobs: Sequence[DayJob]) -> dict[str, Any]:
     """A day's task numbers just the batches that feed it, so that other days leave its job as it is."""
     places: dict[str, int] = {}
 
-    def renumbered(one: ClipResult) -> ClipResult:
-        batch, _, name = one.tallies.get(job.chrom, "").partition("/")
-        tallies = {job.chrom: f"clips{places.setdefault(batch, len(places) + 1)}/{name}"} if name else {}
+    def renumbered(one: ClipResult, chrom: str) -> ClipResult:
+        batch, _, file = one.tallies.get(chrom, "").partition("/")
+        tallies = {chrom: f"clips{places.setdefault(batch, len(places) + 1)}/{file}"} if file else {}
         return one.model_copy(update={"tallies": tallies})
 
-    task = messages.DayTask(code=schedule.code, day=job.model_copy(update={"clips": list(map(renumbered, job.clips))}))
-    return {"id": job.chrom, "job": task.text(), "needs": [schedule.batches[int(batch)] for batch in places]}
+    days = [job.model_copy(update={"clips": [renumbered(one, job.chrom) for one in job.clips]}) for job in jobs]
+    task = messages.DayTask(code=schedule.code, days=days)
+    return {"id": name, "job": task.text(), "needs": [schedule.batches[int(batch)] for batch in places]}
+
+
+def day_tasks(schedule: messages.ScheduleTask, jobs: Sequence[DayJob]) -> list[dict[str, Any]]:
+    """A task for each day. Sessions with no date stay together as they were read."""
+    batches = _session_batches({source for source, recording in schedule.study.sources.items() if recording.session})
+    tasks: dict[str, list[DayJob]] = {}
+    for job in jobs:
+        batch = None if timeline.day_of(job.chrom) else batches.get(job.clips[0].source)
+        tasks.setdefault(batch or job.chrom, []).append(job)
+    return [_day_task(schedule, name, own) for name, own in tasks.items()]
 
 
 def staged_days(found: Collection[str]) -> SampledDays:
     """What the tasks `schedule` and `day` left for `merge`."""
     folder = Path("settled")
     settled, zones = messages.load(messages.NotedClips, folder), pl.read_parquet(folder / messages.ZONES)
-    days = [day.located(messages.load(DayResult, own), own) for own in messages.staged("days")]
+    days = [day.located(one, own) for own in messages.staged("days") for one in messages.load(messages.Days, own).days]
     return SampledDays(settled.clips, zones, settled.notes, {Path(one.samples).stem: one for one in days}, found)

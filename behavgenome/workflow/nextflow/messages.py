@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 from pydantic import BaseModel
 
 from behavgenome.core.study import Study, Tracking
-from behavgenome.pipeline.jobs import ClipJob, ClipResult, DayJob, Record
+from behavgenome.pipeline.jobs import ClipJob, ClipResult, DayJob, DayResult, Record
 from behavgenome.sampling.zones import ZoneMap
 from behavgenome.store.track_files import Extras
 
@@ -92,7 +92,11 @@ class ScheduleTask(VersionedTask):
 
 
 class DayTask(VersionedTask):
-    day: DayJob
+    days: list[DayJob]  # one, or the sessions with no date of one batch
+
+
+class Days(Record):
+    days: list[DayResult]
 
 
 class NotedClips(Record):

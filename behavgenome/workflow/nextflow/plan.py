@@ -13,7 +13,7 @@ from behavgenome.core.errors import InputError, nearest, quote
 from behavgenome.core.names import file_name, key
 from behavgenome.core.settings import Name, Names, Section
 from behavgenome.core.study import Recording, Study, Tracking
-from behavgenome.pipeline import inputs, stages
+from behavgenome.pipeline import inputs, sessions, stages
 from behavgenome.pipeline.jobs import ClipJob
 from behavgenome.pipeline.merge import coded_sources
 from behavgenome.readers import study_file
@@ -141,6 +141,7 @@ def _study(study: Study, base: Path, out: Path, given: Parameters, links: Path) 
     if out.is_file():
         raise InputError("is a file, not a folder", "Choose another output folder", out)
     read_provenance(out)  # it refuses a folder that we could not publish to
+    study = sessions.expand(study, base)
     read = stages.read_tables(study, base)
     coded_sources.read(study, base, list(read.logs.factors))  # for its faults
     study, videos, coming, detections, notes = _plan_videos(study, base, out, given.split, files)

@@ -17,6 +17,7 @@ from behavgenome.store.record import PROVENANCE, read_provenance
 
 _UNESCAPED = re.compile(r"[$*?\[\]{}\x00-\x1f]")  # Nextflow writes these into its staging scripts as they are
 _PATH_KEYS = ("file", "mapping", "observed", "videos", "clips")
+_KINDS_OF_FILE = ("behaviour", "events", "signal")  # of a session, which merging reads
 
 
 def stageable(file: Path, links: Path) -> str:
@@ -50,13 +51,17 @@ def from_base(study: Study, base: Path) -> Study:
         path = os.path.expanduser(value) if isinstance(value, str) else ""  # noqa: PTH111
         return os.path.relpath(path, base) if Path(path).is_absolute() else value
 
-    def moved(section: Any) -> Any:
+    def moved(section: Any, keys: Collection[str] = _PATH_KEYS) -> Any:
         return section.model_copy(
-            update={name: relative(getattr(section, name)) for name in section.model_fields_set & {*_PATH_KEYS}}
+            update={name: relative(getattr(section, name)) for name in section.model_fields_set & {*keys}}
         )
 
     kinds = ("recordings", "events", "phases", "behaviours", "ratings", "zones")
-    changes = {kind: [moved(section) for section in getattr(study, kind)] for kind in kinds}
+    changes: dict[str, Any] = {kind: [moved(section) for section in getattr(study, kind)] for kind in kinds}
+    if sessions := study.sessions:
+        own = {kind: moved(getattr(sessions, kind)) for kind in _KINDS_OF_FILE}
+        rows = [moved(row, _KINDS_OF_FILE) for row in sessions.rows]
+        changes["sessions"] = moved(sessions).model_copy(update=own | {"rows": rows})
     return study.model_copy(update={**changes, "animals": relative(study.animals)})
 
 

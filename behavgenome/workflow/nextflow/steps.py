@@ -63,7 +63,7 @@ def clips(job: bytes) -> None:
 def schedule(job: bytes) -> None:
     """Settle the clips, and list the days' tasks. A fault goes into the list, for Nextflow to print alone."""
     from behavgenome.pipeline import stages
-    from behavgenome.workflow.nextflow.batches import day_task, staged_readings
+    from behavgenome.workflow.nextflow.batches import day_tasks, staged_readings
 
     task = messages.ScheduleTask.model_validate_json(job)
     OUT.mkdir()
@@ -75,16 +75,16 @@ def schedule(job: bytes) -> None:
         return
     messages.save(messages.NotedClips(clips=settled.clips, notes=settled.notes))
     settled.zones.write_parquet(OUT / messages.ZONES)
-    messages.announce(days=[day_task(task, day) for day in settled.days])
+    messages.announce(days=day_tasks(task, settled.days))
 
 
 def day(job: bytes) -> None:
-    """Make one day's samples."""
+    """Make the samples of one day, or of a batch of sessions."""
     from behavgenome.pipeline.day import run
 
-    own = messages.DayTask.model_validate_json(job).day
+    own = messages.DayTask.model_validate_json(job).days
     OUT.mkdir()
-    messages.save(run(own, Path(), OUT / own.chrom))
+    messages.save(messages.Days(days=[run(one, Path(), OUT / one.chrom) for one in own]))
 
 
 def merge(job: bytes) -> None:
