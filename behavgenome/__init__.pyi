@@ -9,6 +9,7 @@ from .workflow.compat.command import pergola as pergola
 from .workflow.drafting.draft import init as init
 from .workflow.examples import demo as demo
 from .workflow.examples import simulate as simulate
+from .workflow.exporting.command import export as export
 from .workflow.files import convert as convert
 from .workflow.files import read as read
 from .workflow.query.intersection import intersect as intersect

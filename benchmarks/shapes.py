@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+from benchmarks import nwb_files
 from benchmarks import tracker_files as files
 from benchmarks.cases import OUT, READ_CSV, READ_PARQUET, Case, Input, Job, bare, both
 
@@ -19,6 +20,7 @@ _FORMATS: dict[str, tuple[str, Callable[[Path, int], None], str]] = {
     "SLEAP analysis": ("sleap.analysis.h5", files.sleap_analysis, _HDF5.format("tracks point_scores")),
     "SLEAP CSV": ("sleap.csv", files.sleap_csv, _CSV),
     "SLEAP project": ("sleap.slp", files.sleap_project, _HDF5.format("frames instances pred_points")),
+    "NWB": ("poses.nwb", nwb_files.poses, nwb_files.READ),
     "MOT": ("mot.txt", files.mot, READ_CSV.format("has_header=False")),
     "idtracker.ai CSV": ("idtracker.csv", files.idtracker_csv, _CSV),
     "idtracker.ai HDF5": ("idtracker.h5", files.idtracker_hdf5, _HDF5.format("trajectories")),

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks import coded_files as files
+from benchmarks import nwb_files
 from benchmarks.cases import OUT, READ_CSV, Case, Input, bare, both
 from benchmarks.shapes import FRAMES, tracked
 
@@ -18,6 +19,7 @@ _FORMATS: dict[str, tuple[str, Callable[[Path, int], None], str, int, dict[str, 
     "workbook": ("bouts.xlsx", files.workbook, "import polars as pl; pl.read_excel(files[0])", 100_000, _MAPPED),
     "BORIS export": ("boris.csv", files.boris_export, _CSV, _MILLION, {}),
     "BORIS project": ("project.boris", files.boris_project, _JSON, 100_000, {}),
+    "NWB": ("bouts.nwb", nwb_files.intervals, nwb_files.READ, 100_000, {}),
     "JAABA": ("scores_chase.mat", files.jaaba, _MATLAB, _MILLION, {"fps": 25}),
     "Observer XT": ("observer.csv", files.observer_xt, _CSV, _MILLION, {}),
     "labels by frame": ("simba.csv", files.frame_labels, _CSV, _MILLION, {"fps": 25}),

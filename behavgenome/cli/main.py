@@ -33,6 +33,7 @@ for command in (
     query.intersect,
     query.view,
     study.report,
+    query.export,
     query.locus,
     query.read,
     video.validate,

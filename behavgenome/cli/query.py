@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from behavgenome.cli.options import Folder, Fps, MappingName, Start, Times, Timezone
+from behavgenome.cli.options import Folder, Fps, MappingName, Start, Times, Timezone, progress
 
 
 def intersect(
@@ -64,6 +64,16 @@ def read(
     from behavgenome.workflow.files import rows
 
     sys.stdout.write(tsv.render(rows(file, timezone, mapping=mapping, start=start, fps=fps, times=times), decimals=9))
+
+
+def export(
+    out: Folder,
+    nwb: Annotated[bool, Option("--nwb", help="An NWB file for each session or day, in OUT/nwb.")] = False,
+) -> None:
+    """Write an output folder's data in another format."""
+    from behavgenome.workflow.exporting.command import export as write
+
+    print(write(out, nwb=nwb, progress=progress))
 
 
 def locus(

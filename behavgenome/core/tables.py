@@ -134,6 +134,15 @@ class Poses(NamedTuple):
         return Poses(self.track, self.keypoints, self.frame[which], x, y, self.score[which], *z)
 
 
+class FrameTimes(NamedTuple):
+    """What a file with a clock of its own says, in milliseconds from the clip's start."""
+
+    frames: NDArray[np.int64]  # in order
+    times: NDArray[np.int64]  # of each of those
+    spans: tuple[NDArray[np.int64], NDArray[np.int64]]  # the starts and ends of the time in which the camera ran
+    step: float  # from one frame to the next
+
+
 @dataclass
 class Clip:
     """The detections or poses of one camera over one stretch of time, and what the file says about it."""
@@ -149,6 +158,7 @@ class Clip:
     fixtures: Iterable[Poses] = ()  # likewise, the keypoints that the file gives to no individual
     footage: DetectorOutput | None = None  # from our own tracker
     frames: int | None = None  # known only where the file holds empty frames too
+    frame_times: FrameTimes | None = None
     first_frame: int = 0
     frame_step: int = 1  # the tracker looked at one frame in so many
     fps: float | None = None

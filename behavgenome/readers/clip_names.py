@@ -19,7 +19,7 @@ from behavgenome.core.timeline import HOUR, SECOND
 from behavgenome.readers import idtracker_session
 
 _VIDEOS = "mp4|m4v|mov|webm|mkv|avi|ogv|h264|mpg|mts|wmv"
-_SUFFIXES = rf"(\.(gz|csv|tsv|txt|xlsx?|h5|hdf5|slp|np[yz]|parquet|{_VIDEOS}|analysis|predictions))+$"
+_SUFFIXES = rf"(\.(gz|csv|tsv|txt|xlsx?|h5|hdf5|nwb|slp|np[yz]|parquet|{_VIDEOS}|analysis|predictions))+$"
 _SCORER = r"(?<=.)((DLC_|DeepCut_).*shuffle\d.*|_DLC_3D(_filtered)?$|_superanimal_.*)"
 _CODES = {
     "%Y": r"(?P<Y>\d{4})",

@@ -2,11 +2,12 @@
 
 import inspect
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import wraps
+from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import Any, ParamSpec, TypeAlias, TypeVar
 
 import numpy as np
 import polars as pl
@@ -14,7 +15,10 @@ import polars as pl
 from behavgenome.core.errors import InputError, listing
 from behavgenome.core.names import file_name
 
+Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
+# A path, a pandas or polars table, or a movement dataset, whose library need not be installed.
+Data: TypeAlias = str | PathLike[str] | Any
 
 
 def _is_pandas(value: object) -> bool:
@@ -81,7 +85,7 @@ def _save_dataset(dataset: Any, path: Path) -> None:
 
 def _saved(value: Any, name: str, folder: Path) -> Any:
     """`value`, with the path of a file in `folder` in place of each table or dataset in it."""
-    if isinstance(value, Mapping):
+    if isinstance(value, dict):
         return [_saved(item, str(own), folder / str(at)) for at, (own, item) in enumerate(value.items())]
     if isinstance(value, list | tuple):
         return [_saved(item, f"{name}_{number}", folder) for number, item in enumerate(value, 1)]
@@ -99,17 +103,17 @@ def _saved(value: Any, name: str, folder: Path) -> Any:
 
 
 def _holds_data(value: object) -> bool:
-    items = value.values() if isinstance(value, Mapping) else value if isinstance(value, list | tuple) else [value]
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else [value]
     return any(map(_is_in_memory, items))
 
 
-def accepts_data(**names: str) -> Callable[[Callable[..., Returned]], Callable[..., Returned]]:
+def accepts_data(**names: str) -> Callable[[Callable[Arguments, Returned]], Callable[Arguments, Returned]]:
     """Let a function take tables and datasets for these parameters, each given with the name that its data goes by.
 
     A parameter may also hold a list of them, which are numbered, or a dict, whose keys are their names.
     """
 
-    def decorate(function: Callable[..., Returned]) -> Callable[..., Returned]:
+    def decorate(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
         first = list(inspect.signature(function).parameters)
 
         @wraps(function)
@@ -121,7 +125,8 @@ def accepts_data(**names: str) -> Callable[[Callable[..., Returned]], Callable[.
                 try:
                     files = {name: _saved(given[name], names[name], Path(folder, name)) for name in held}
                     placed = [files.get(first[at], value) for at, value in enumerate(arguments)]
-                    return function(*placed, **{name: files.get(name, value) for name, value in options.items()})
+                    named = {name: files.get(name, value) for name, value in options.items()}
+                    return function(*placed, **named)
                 except InputError as error:
                     if str(error.file).startswith(folder):  # the user knows of no such file
                         path = Path(str(error.file)).relative_to(folder)

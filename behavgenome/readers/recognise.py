@@ -52,6 +52,8 @@ def _fitting_mapping(path: Path) -> str | None:
 
 def identify(path: Path) -> FileKind | None:
     """What a file's content shows, if it is a tracker's output or a known kind of coded behaviour."""
+    if trackers.named("nwb").is_binary(path):  # it may hold behaviour too
+        return FileKind("nwb")
     if format := coded.by_file(path):
         return FileKind(BEHAVIOUR, _fitting_mapping(format.mapped_table(path)) if format.mapped_table else None)
     tracker = trackers.recognise(path)

@@ -126,6 +126,9 @@ def _timing(clip: Clip, facts: ClipFacts, recording: Recording, start: int | Non
     if "instant" in clip.rows:
         return _from_stamps(clip, clip.rows["instant"].to_numpy(), start, seconds, bin_ms)
     zero = start or 0
+    if own := clip.frame_times:
+        times = own.times[own.frames.searchsorted(clip.rows["frame"].to_numpy())] + zero
+        return Timing(times, (own.spans[0] + zero, own.spans[1] + zero), zero, start is not None, own.step, clip.fps)
     if "time" in clip.rows:
         elapsed = np.rint(clip.rows["time"].to_numpy().clip(-1, 2**43) * SECOND)
         if not (fine := elapsed >= 0).all():

@@ -13,7 +13,7 @@ from behavgenome.core.tables import Flags, Floats, Schema, split
 from behavgenome.core.threads import Progress, silent
 from behavgenome.core.totals import divide
 from behavgenome.readers import ratings as reading
-from behavgenome.readers.in_memory import accepts_data
+from behavgenome.readers.in_memory import Data, accepts_data
 from behavgenome.stats import _style as style
 from behavgenome.stats._compare import comparisons
 from behavgenome.stats._data import loading
@@ -242,7 +242,7 @@ def _figure(points: pl.DataFrame, trajectories: pl.DataFrame, loadings: pl.DataF
 @Parts(options={"sessions": "--only"})
 @accepts_data(source="table")
 def pca(
-    source: Location,
+    source: Data,
     *,
     out: Location | None = None,
     variables: Names = None,

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,8 +20,10 @@ from behavgenome.pipeline.account import NO_TIMEZONE, Account
 from behavgenome.pipeline.merge.coded_sources import read_files
 from behavgenome.readers import idtracker_session, recognise, study_file
 from behavgenome.readers.clip_names import clip_name
-from behavgenome.readers.coded import formats, genome_files
+from behavgenome.readers.coded import formats, genome_files, nwb
 from behavgenome.readers.files import find_files
+from behavgenome.readers.in_memory import Data, accepts_data
+from behavgenome.readers.nwb_file import is_nwb
 from behavgenome.readers.recognise import BEHAVIOUR, FileKind
 from behavgenome.readers.tabular import mapping as mappings
 from behavgenome.readers.trackers import formats as trackers
@@ -56,13 +58,20 @@ def make_with_fitting_bins(
             wider = {"bin_ms": error.bin_ms}
 
 
-def _kind(file: Path, format: str | None, mapping: str | None) -> FileKind:
+def _mapped(mapping: str | None, columns: Mapping[str, Any]) -> Collection[str]:
+    """The terms that a mapping and the setting `columns` give headings for."""
+    own = study_file.check_section(Behaviours, given(mapping=mapping, columns=columns))
+    found = mappings.of(own, Path())
+    return found.columns if found else ()
+
+
+def _kind(file: Path, format: str | None, mapping: str | None, terms: Collection[str]) -> FileKind:
     """What the user says that a file is, or else what its content shows."""
     if format:
         return FileKind(format, mapping)
-    if mapping and "x" not in mappings.read(mapping).columns:
+    if terms and "x" not in terms:
         return FileKind(BEHAVIOUR, mapping)
-    if mapping:
+    if terms:
         tracker = trackers.recognise(file)
         return FileKind(tracker if tracker and trackers.named(tracker).takes_mapping else "table", mapping)
     if found := recognise.identify(file):
@@ -95,10 +104,11 @@ def _files(patterns: Sequence[str]) -> list[Path]:
 
 
 def _by_kind(
-    files: Sequence[Path], format: str | None, mapping: str | None
+    files: Sequence[Path], format: str | None, mapping: str | None, columns: Mapping[str, Any]
 ) -> tuple[dict[FileKind, list[Path]], list[str]]:
     """The files of each kind, less those that repeat another, and notes."""
-    kind_of = recognise.once_a_series(lambda file: _kind(file, format, mapping))
+    terms = _mapped(mapping, columns)
+    kind_of = recognise.once_a_series(lambda file: _kind(file, format, mapping, terms))
     skipped = recognise.by_products(files)
     if len(skipped) == len(files):
         skipped = {}  # so that their reader says why they will not do
@@ -107,6 +117,8 @@ def _by_kind(
     groups = defaultdict(list)
     for file in (file for file in kinds if file not in skipped):
         groups[kinds[file]].append(file)
+        if kinds[file].name == "nwb" and not format and nwb.sources(file):  # it gives behaviour as well as positions
+            groups[FileKind(BEHAVIOUR)].append(file)
     reasons = [f"{file.name} ({why})" for file, why in sorted(skipped.items())]
     return groups, [f"These files were left out: {listing(reasons, 3)}."] if reasons else []
 
@@ -130,12 +142,26 @@ def _own_animals(paths: Sequence[Path], timed: bool) -> tuple[dict[str, Any], li
 def _behaviours(files: Sequence[Path], entry: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
     """The [[behaviours]] for files of one kind, from the settings in `entry`, and notes on what was guessed."""
     entry = {"file": list(map(str, files)), **entry}
-    if "mapping" not in entry or entry.keys() & {"animals", "name_pattern"} or not guesses.could_be_several(files):
+    columns = _mapped(entry.get("mapping"), entry.get("columns", {}))
+    if not columns or entry.keys() & {"animals", "name_pattern"} or not guesses.could_be_several(files):
         return entry, []
-    if "animal" in (columns := mappings.read(entry["mapping"]).columns) or any(map(formats.recognise, files)):
+    if "animal" in columns or any(map(formats.recognise, files)):
         return entry, []
     naming, notes = _own_animals(files, timed="start_date" in columns)
     return entry | naming, notes
+
+
+def _by_source(files: Sequence[Path], entry: dict[str, Any]) -> list[tuple[Sequence[Path], dict[str, Any]]]:
+    """The files and settings of each [[behaviours]]. Our own NWB files keep their sources apart, as their study did."""
+    found: dict[tuple[str | None, bool], list[Path]] = defaultdict(list)
+    for file in files:
+        named = nwb.sources(file) if is_nwb(file) and "observations" not in entry else {}
+        for source in named.items() or [(None, False)]:
+            found[source].append(file)
+    return [
+        (own, given(name=name, observations=name, kind="contact" if of_contacts else None) | entry)
+        for (name, of_contacts), own in found.items()
+    ]
 
 
 def _recording(kind: str, files: Sequence[Path], entry: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
@@ -159,14 +185,15 @@ def _recording(kind: str, files: Sequence[Path], entry: dict[str, Any]) -> tuple
     return entry, []
 
 
+@accepts_data(files="table", events="events", observed="observed", clips="clips")
 def convert(
-    files: Location | Iterable[Location],
+    files: Data | Iterable[Data],
     out: Location,
     *,
     format: str | None = None,
     mapping: Location | None = None,
     timezone: str | None = None,
-    events: Location | None = None,
+    events: Data | None = None,
     zones: Location | None = None,
     bgzip: bool = False,
     gff: bool = False,
@@ -177,8 +204,8 @@ def convert(
 
     Parameters
     ----------
-    files : path or list of paths
-        Files, patterns or folders. Each file's format is told from its content.
+    files : path, DataFrame or movement dataset, or a list or dict of them
+        Files, patterns or folders, or data in memory, which a dict's keys name. The format is told from the content.
     out : path
         The output folder.
     format : str, optional
@@ -187,7 +214,7 @@ def convert(
         A mapping file or a ready-made one, for a table with columns of its own.
     timezone : str, optional
         The lab's, such as "Europe/London". Without it, clock times are taken to be UTC, and a note says so.
-    events : path, optional
+    events : path or DataFrame, optional
         A husbandry log. It needs `timezone`.
     zones : path, optional
         A VIA or GeoJSON zone map.
@@ -198,7 +225,8 @@ def convert(
     progress : callable, optional
         Shows the progress of long steps. By default nothing is shown.
     **settings
-        Keys of a study's [[recordings]] or [[behaviours]], such as `fps`, `start` and `animals`.
+        Keys of a study's [[recordings]] or [[behaviours]], such as `fps`, `start` and `animals`. `observed` and
+        `clips` may be DataFrames.
 
     Returns
     -------
@@ -223,7 +251,8 @@ def convert(
     if events and not timezone:
         problem = "a log's clock times cannot be lined up with the recording without a time zone"
         raise InputError(problem, "Give the lab's, as in --timezone Europe/London")
-    groups, notes = _by_kind(_files(as_paths(files)), format, next(iter(as_paths(mapping)), None))
+    own_mapping = next(iter(as_paths(mapping)), None)
+    groups, notes = _by_kind(_files(as_paths(files)), format, own_mapping, settings.get("columns") or {})
     zone, shared = check_timezone(timezone or "UTC"), given(**settings)
     sections = [Behaviours if kind == BEHAVIOUR else Recording for kind, _ in groups]
     content: dict[str, Any] = {"name": Path(out).resolve().name or "study", "timezone": zone}
@@ -231,9 +260,13 @@ def convert(
         # A setting that no section has stays in, to be reported.
         others = {name for other in sections for name in other.model_fields} - section.model_fields.keys()
         entry = given(mapping=own) | {name: value for name, value in shared.items() if name not in others}
-        entry, said = _behaviours(members, entry) if kind == BEHAVIOUR else _recording(kind, members, entry)
-        content.setdefault("behaviours" if kind == BEHAVIOUR else "recordings", []).append(entry)
-        notes += said
+        if kind == BEHAVIOUR:
+            entries = [_behaviours(*source) for source in _by_source(members, entry)]
+        else:
+            entries = [_recording(kind, members, entry)]
+        for entry, said in entries:
+            content.setdefault("behaviours" if kind == BEHAVIOUR else "recordings", []).append(entry)
+            notes += said
     content["events"] = [given(file=file, date_order=shared.get("date_order")) for file in as_paths(events)]
     content["zones"] = [{"file": file} for file in as_paths(zones)]
     if not timezone:
@@ -255,7 +288,7 @@ def _timezone(path: Path, stated: str | None) -> str:
 def rows(file: Location, timezone: str | None, mapping: Location | None = None, **settings: Any) -> pl.DataFrame:
     """`read`, without the time that importing pandas takes."""
     path, zone = Path(file), _timezone(Path(file), timezone)
-    if mapping is None and not genome_files.is_track(path):
+    if mapping is None and not settings.get("columns") and not genome_files.is_track(path):
         mapping = kind.mapping if (kind := recognise.identify(path)) else None
     entry = given(file=str(path), mapping=mapping and os.fspath(mapping), **settings)
     table = read_files(study_file.check_section(Behaviours, entry), Path(), zone)[2].rows
@@ -277,15 +310,16 @@ def rows(file: Location, timezone: str | None, mapping: Location | None = None, 
     return pl.DataFrame({**place, **times, "seconds": length / SECOND}).hstack(list(about))
 
 
+@accepts_data(file="table")
 def read(
-    file: Location, *, timezone: str | None = None, mapping: Location | None = None, **settings: Any
+    file: Data, *, timezone: str | None = None, mapping: Location | None = None, **settings: Any
 ) -> "pd.DataFrame":
     """Read a track or a table of behaviour, with the clock time of each row.
 
     Parameters
     ----------
-    file : path
-        A BED, bedGraph, bigWig or GFF file, or any file of coded behaviour that `convert` takes.
+    file : path or DataFrame
+        A BED, bedGraph, bigWig or GFF file, or any file or table of coded behaviour that `convert` takes.
     timezone : str, optional
         That of the clock times. It may be left out for a track in an output folder.
     mapping : path or str, optional

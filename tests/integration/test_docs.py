@@ -105,6 +105,16 @@ def test_the_python_example(need):
     assert names["table"].share.sum() == pytest.approx(1)
 
 
+@pytest.mark.slow
+def test_the_notebook_example_and_its_output_as_nwb():
+    names = {}
+    exec(blocks("docs/python.md", "python")[1], names)
+    assert names["figure"].get_suptitle() == "Two walks" and not Path("walks/stats").exists()
+    Path("walks").rename("out")
+    shell("\n".join(commands("docs/nwb.md")))
+    assert Path("again/tracks/Bo/speed.bedGraph").read_text() == Path("out/tracks/Bo/speed.bedGraph").read_text()
+
+
 @pytest.fixture
 def mice():
     """The files that the pages on statistics and Pergola name: eight mice that feed on six days."""

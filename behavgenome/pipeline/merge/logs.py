@@ -14,9 +14,10 @@ from behavgenome.pipeline.merge.coded_sources import Source
 from behavgenome.pipeline.merge.session_clock import Clock, clocks
 from behavgenome.readers import animals_table, husbandry, statuses
 from behavgenome.readers.animals_table import Listed
-from behavgenome.readers.coded import formats, mapped
+from behavgenome.readers.coded import formats, mapped, nwb
 from behavgenome.readers.files import find_files
 from behavgenome.readers.husbandry import JUDGED, Log
+from behavgenome.readers.nwb_file import is_nwb
 from behavgenome.readers.statuses import VERDICTS, Words
 from behavgenome.readers.tabular import mapping as mappings
 from behavgenome.readers.tabular import sheets
@@ -63,7 +64,9 @@ def _files(settings: Table, base: Path, timezone: str, words: Words) -> Iterator
     zone = settings.timezone or timezone
     for file in find_files(settings.file, base):
         path = base / file
-        if mapping:
+        if is_nwb(path):
+            log = Log(husbandry.judged(nwb.logged(path, settings, zone), stack([], VERDICTS)), [])
+        elif mapping:
             log = _mapped(path, mapping, settings, zone, words)
         else:
             log = husbandry.read_log(path, settings, zone, words)
@@ -94,7 +97,8 @@ def _events(settings: Events, study: Study, base: Path) -> Log:
 def _of_session(clock: Clock, file: Path, given: Events, study: Study, base: Path) -> Log:
     """One file of a session's events. Its animals stay as they are typed."""
     path, settings, mapping = base / file, clock.reading(given, file), mappings.of(given, base)
-    for sheet in sheets.find(path, mapping.is_header if mapping else husbandry.is_header, sheet=given.sheet)[:1]:
+    is_header = mapping.is_header if mapping else husbandry.is_header
+    for sheet in [] if is_nwb(path) else sheets.find(path, is_header, sheet=given.sheet)[:1]:
         names = mapping.columns.get("start", []) if mapping else husbandry.COLUMNS["start"]
         if (start := sheet.column(*(heading(name)[0] for name in names))) is not None:
             settings = clock.for_column(settings, formats.with_defaults(given, mapping), sheet, start)

@@ -21,6 +21,7 @@ from behavgenome.readers.coded import (
     isatab,
     jaaba,
     mapped,
+    nwb,
     observer_xt,
     zoomonitor,
 )
@@ -36,6 +37,7 @@ from behavgenome.readers.tabular.mapping import Mapping
 # The first that fits a file takes it, and any other table is read through its mapping.
 FORMATS = (
     genome_files.FORMAT,
+    nwb.FORMAT,
     jaaba.FORMAT,
     isatab.FORMAT,
     boris.FORMAT,

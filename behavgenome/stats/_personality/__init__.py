@@ -15,7 +15,7 @@ from behavgenome.core.names import key, pick
 from behavgenome.core.tables import Floats, Schema, split
 from behavgenome.core.threads import Progress, silent
 from behavgenome.readers import ratings as reading
-from behavgenome.readers.in_memory import accepts_data
+from behavgenome.readers.in_memory import Data, accepts_data
 from behavgenome.stats import _style as style
 from behavgenome.stats._compare import comparisons
 from behavgenome.stats._compare.comparisons import Unit
@@ -182,7 +182,7 @@ def _in_run(output: Output, observations: Observations, earlier: Mapping[str, pl
 @Parts(steps={"personality": _in_run})
 @accepts_data(source="table")
 def personality(
-    source: Location,
+    source: Data,
     *,
     out: Location | None = None,
     raters: Names = None,

@@ -15,6 +15,7 @@ from behavgenome.identity import assign
 from behavgenome.pipeline import reading
 from behavgenome.readers.clip_names import clip_name
 from behavgenome.readers.files import HDF5, read_bytes
+from behavgenome.readers.in_memory import Data, accepts_data
 from behavgenome.readers.tabular import sheets
 from behavgenome.readers.tabular.sheet import whole_frames
 from behavgenome.readers.trackers import formats, native
@@ -151,9 +152,10 @@ def _score_tracks(
     return replace(tracking.compare(found, labels, distance), notes=notes)
 
 
+@accepts_data(predicted="predicted", labelled="labelled")
 def validate(
-    predicted: Location,
-    labelled: Location | None = None,
+    predicted: Data,
+    labelled: Data | None = None,
     *,
     frames: str | range | None = None,
     distance: float | None = None,
@@ -165,7 +167,8 @@ def validate(
     Parameters
     ----------
     predicted
-        A table of clip, frame, animal and location; a run's output folder; or a tracker's file of one clip.
+        A table of clip, frame, animal and location; a run's output folder; or a tracker's file of one clip. Here
+        and in `labelled`, a pandas or polars table or a movement dataset does as well as a file.
     labelled
         A table of the same four columns, or a tracker's file of the same clip. Leave it out if `predicted` holds both
         sides, told apart by its `source` column.

@@ -1,0 +1,1 @@
+"""`export`: an output folder as NWB files."""
