@@ -160,7 +160,7 @@ def actiware(path: Path, count: int) -> None:
 def dam(path: Path, count: int) -> None:
     """`count` counts, in readings of 32 channels."""
     date, time = (_stamp(pl.col("start"), pattern) for pattern in ("%d %b %y", "%H:%M:%S"))
-    unused = {f"unused{n}": 0 for n in range(6)}
+    unused = {f"unused{n}": pl.lit(0) for n in range(6)}
     channels = {f"channel{n}": pl.col("value").shuffle(n) for n in range(32)}
     readings = _counts(count // 32).select("line", date=date, time=time, status=1, **unused, **channels)
     readings.write_csv(path, separator="\t", include_header=False)

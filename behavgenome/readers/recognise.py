@@ -28,7 +28,7 @@ _TRACKED = re.compile(r"_(el|bx|sk|ctd)(_filtered)?\.")  # DeepLabCut's; its bar
 _RICHER = (".h5", ".npz")  # than the same results as CSV
 _TRAINING = re.compile(r"CollectedData_|machinelabels")
 # These are known only by a few headings or by rows of numbers, which a classifier's table of labels can have too.
-_PLAIN_TRACKERS = ("table", "yolo", "mot")
+_PLAIN_TRACKERS = ("wide", "table", "yolo", "mot")
 
 
 class FileKind(NamedTuple):

@@ -60,15 +60,14 @@ def _read_awd(file: NamedFile, request: Request) -> Coded:
     table = table.with_columns(pl.col("text").str.extract_groups(_AWD_EPOCH).struct.unnest(), origin=pl.lit(origin))
     refuse(table.filter(pl.col("value").is_null()), lambda row: f"{quote(row['text'])} is not a count", "Correct it")
     table = table.with_row_index("number").with_columns(pl.col("value").cast(pl.Float64))
-    first = clock.moment(settings.start, request.timezone) if settings.start else begun[0]
-    coded = _counts(table, first, round(seconds * SECOND), _wearer(name, file, request), origin)
+    coded = _counts(table, begun[0], round(seconds * SECOND), _wearer(name, file, request), origin)
     extras = {"second": "second channel", "marker": "marker"}
     coded.unread = [Unread(origin, _AWD_HEADER, title) for column, title in extras.items() if table[column].count()]
     return coded
 
 
 def _is_actiware_header(row: list[str]) -> bool:
-    return bool(row) and row[0].lower() == "line" and sheets.has(row, ["date"], ["time"], ["activity"])
+    return sheets.has(row, ["line"], ["date"], ["time"], ["activity"])
 
 
 def _is_actiware(row: list[str]) -> bool:
@@ -106,7 +105,9 @@ def _epoch_ms(sheet: Sheet, table: pl.DataFrame, face: pl.Series, request: Reque
 
 def _actiware_sheet(sheet: Sheet, file: NamedFile, request: Request) -> Coded:
     text = {"date": sheet.column("date"), "time": sheet.column("time"), "status": sheet.column("interval_status")}
-    table = sheet.read(text, {"line": 0, "value": sheet.column("activity"), "off": sheet.column("off_wrist_status")})
+    table = sheet.read(
+        text, {"line": sheet.column("line"), "value": sheet.column("activity"), "off": sheet.column("off_wrist_status")}
+    )
     if table.is_empty():
         return combine([])
     sheet.refuse(table, table["line"].is_null(), "the epoch has no line number", "Fill it in, or delete the row")

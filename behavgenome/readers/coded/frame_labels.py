@@ -6,7 +6,7 @@ have one column of numbered labels, and Solomon Coder has columns of words. Ever
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ import polars as pl
 
 from behavgenome.core import clock, intervals
 from behavgenome.core.errors import GIVE_FPS, InputError, listing, quote
-from behavgenome.core.tables import ROWS, SESSIONS, Coded, conform, stack
+from behavgenome.core.tables import ROWS, SESSIONS, Coded, conform, one_spelling, stack
 from behavgenome.core.timeline import SECOND
 from behavgenome.readers.clip_names import STAMP
 from behavgenome.readers.coded import proposing
@@ -35,7 +35,9 @@ from behavgenome.readers.tabular.sheet import Sheet, heading
 _NUMBERED = {"syllable": "syllable", "syllables_reindexed": "syllable", "b_soid_labels": "group"}
 _FLAGS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 _FLAG = r"(?i)^((-1|0|1)([.,]0+)?|true|false|yes|no)$"
-_INDEX = ("", "unnamed_0")  # as pandas heads its row numbers
+_NUMBER = r"^[-+.]?\d[\d.,:/ eE+-]*$"  # or a date or time
+_TIMES = ("time", "frame")
+_INDEX = ("", "unnamed_0", "frame")  # pandas heads its row numbers with the first two
 _HARMLESS = r"probability_.*|background|unnamed_0|heading|latent_state_\d+"
 _FEWEST_ROWS = 10  # that show a fixed step
 _LONGEST_STEP = 1.0  # seconds. Words at longer steps are scans, and say nothing of the time between
@@ -50,6 +52,10 @@ class _Layout(NamedTuple):
     numbered: int | None = None  # a model's own classes
 
 
+def _place(names: list[str], wanted: Collection[str]) -> int | None:
+    return next((at for at, name in enumerate(names) if name in wanted), None)
+
+
 def _program_layout(names: list[str]) -> _Layout | None:
     """The layout of a table whose headings show which program wrote it."""
     index = 0 if names[0] in _INDEX else None
@@ -57,8 +63,9 @@ def _program_layout(names: list[str]) -> _Layout | None:
         return _Layout(index, flags=classified)
     if "b_soid_labels" in names and "run_lengths" not in names:
         return _Layout(None, numbered=names.index("b_soid_labels"))
-    if names[0] in _NUMBERED and "heading" in names:
-        return _Layout(None, numbered=0)
+    # keypoint-MoSeq's table of all recordings has a frame_index, which starts again in each.
+    if (syllables := _place(names, _NUMBERED)) is not None and "heading" in names and "frame_index" not in names:
+        return _Layout(None, numbered=syllables)
     if index is not None and names[1:2] == ["background"]:
         return _Layout(index, flags=[at for at in range(2, len(names)) if names[at]])
     return None
@@ -68,12 +75,12 @@ def _is_header(row: list[str]) -> bool:
     if not row or re.match(r"[-+.]?\d", row[0]):  # as most rows do
         return False
     names = [heading(cell)[0] for cell in row]
-    return _program_layout(names) is not None or (names[0] in ("time", "frame") and any(names[1:]))
+    return _program_layout(names) is not None or (_place(names, _TIMES) is not None and sum(map(bool, names)) > 1)
 
 
-def _step(sheet: Sheet) -> float | None:
-    """The step by which the first column rises, if nearly all of its top rows keep to it."""
-    top = sheet.first_cells(0)
+def _step(sheet: Sheet, column: int) -> float | None:
+    """The step by which a column rises, if nearly all of its top rows keep to it."""
+    top = sheet.first_cells(column)
     times = pl.Series(top, dtype=pl.String).str.replace(",", ".").cast(pl.Float64, strict=False).drop_nulls()
     if len(times) < max(_FEWEST_ROWS, 0.9 * len(top)):
         return None
@@ -84,23 +91,25 @@ def _step(sheet: Sheet) -> float | None:
 
 def _plain_layout(sheet: Sheet) -> _Layout | None:
     """The layout of a table with times at a fixed step, and beside them nothing but labels and notes."""
-    roles = proposing.roles_by_name(sheet.names)
-    if {"animal", "cage", "video"} & set(roles.values()) or (step := _step(sheet)) is None:
+    roles, time = proposing.roles_by_name(sheet.names), _place(sheet.names, _TIMES) or 0
+    if {"animal", "cage", "video"} & set(roles.values()) or (step := _step(sheet, time)) is None:
         return None
-    others = [at for at in range(1, len(sheet.names)) if sheet.names[at] and roles.get(at) != "note"]
+    if any(re.fullmatch(r"(.*_)?[xy]", name) for name in sheet.names):  # positions, of an animal that may not move
+        return None
+    others = [at for at, name in enumerate(sheet.names) if name and at != time and roles.get(at) != "note"]
     # A column of measurements shows in its first cells, which saves reading a long table.
-    if any(re.match(r"[-+.]?\d", c) and not re.match(_FLAG, c) for at in others for c in sheet.first_cells(at)):
+    if any(re.match(_NUMBER, c) and not re.match(_FLAG, c) for at in others for c in sheet.first_cells(at)):
         return None
     table = sheet.read({str(at): at for at in others}) if others else pl.DataFrame()
     distinct = {at: table[str(at)].drop_nulls().unique() for at in others}
     flags = [at for at in others if len(distinct[at]) and distinct[at].str.contains(_FLAG).all()]
     words = [at for at in others if at not in flags]
-    if any(distinct[at].str.contains(r"^[-+.]?\d[\d.,:/ -]*$").any() for at in words):
+    if any(distinct[at].str.contains(_NUMBER).any() for at in words):
         return None
-    in_seconds = clock.UNITS.get(sheet.unit(0) or "s") == SECOND
+    in_seconds = clock.UNITS.get(sheet.unit(time) or "s") == SECOND
     if words and not (step <= _LONGEST_STEP and in_seconds):
         return None
-    return _Layout(0, flags, words) if others and not any(roles.get(at) == "recipient" for at in words) else None
+    return _Layout(time, flags, words) if others and not any(roles.get(at) == "recipient" for at in words) else None
 
 
 def _layout(sheet: Sheet) -> _Layout | None:
@@ -115,19 +124,21 @@ def _frame_ms(file: NamedFile, request: Request) -> float:
     raise InputError("the file counts frames", GIVE_FPS)
 
 
-def _timed(sheet: Sheet, table: pl.DataFrame, file: NamedFile, request: Request) -> pl.DataFrame:
+def _timed(sheet: Sheet, table: pl.DataFrame, column: int | None, file: NamedFile, request: Request) -> pl.DataFrame:
     """The `start` and `end` of each row. It lasts until the next, or for the usual step where rows are missing."""
-    if "time" not in table:
+    if column is None:
         table = table.with_columns(time=pl.int_range(pl.len()).cast(pl.Float64))
     sheet.refuse(table, table["time"].is_null(), "the row has no time or frame", "Fill it in, or delete the row")
     table = table.sort("time", maintain_order=True)
     remedy = "Delete one of the rows, or save each animal and each video as a file of its own"
     sheet.refuse(table, pl.col("time").diff().fill_null(1) == 0, "a second row has the time or frame {time}", remedy)
     times = table["time"]
-    if sheet.names[0] == "time":
-        settings, has_decimals = request.settings, any(re.search("[.,]", cell) for cell in sheet.first_cells(0))
+    if column is not None and sheet.names[column] == "time":
+        settings, has_decimals = request.settings, any(re.search("[.,]", cell) for cell in sheet.first_cells(column))
         stated = None if settings.times == "video" else settings.times
-        scale = stamps.scale(sheet, 0, times, stated, settings.fps, seconds=has_decimals or settings.times == "video")
+        scale = stamps.scale(
+            sheet, column, times, stated, settings.fps, seconds=has_decimals or settings.times == "video"
+        )
         step = float(np.median(np.diff(times.to_numpy())))
     else:
         scale, step = stamps.Scale(_frame_ms(file, request)), 1
@@ -155,11 +166,12 @@ def _labels(sheet: Sheet, table: pl.DataFrame, layout: _Layout) -> Iterator[tupl
     for at in layout.flags:
         flags = _flags(sheet, table, at)
         yield pl.select(pl.when(flags).then(pl.lit(sheet.header[at]))).to_series(), flags.is_null()
-    columns = Counter(word for at in layout.words for word in table[str(at)].drop_nulls().unique())
-    for at in layout.words:
+    words = {at: one_spelling(table[str(at)]) for at in layout.words}
+    columns = Counter(word for own in words.values() for word in own.drop_nulls().unique())
+    for at, own in words.items():
         # "up" under both "Left paw" and "Right paw" is two behaviours.
         shared = {word: f"{sheet.header[at]} {word}" for word, count in columns.items() if count > 1}
-        yield table[str(at)].replace(shared) if shared else table[str(at)], None
+        yield own.replace(shared) if shared else own, None
     if (numbered := layout.numbered) is not None:
         classes = sheet.numbers(table, str(numbered), sheet.header[numbered]).cast(pl.Int64, strict=False)
         yield f"{_NUMBERED[sheet.names[numbered]]} " + classes.cast(pl.String), (classes < 0).fill_null(True)
@@ -179,10 +191,11 @@ def _read_sheet(sheet: Sheet, layout: _Layout, file: NamedFile, request: Request
     last = len(sheet.header) - 1 if layout.time is None else None
     table = sheet.read({"last": last, **{str(at): at for at in columns}}, {"time": layout.time})
     if layout.numbered is not None:  # B-SOiD leaves the rest of DeepLabCut's header above the first label
-        table = table.remove(
-            pl.col(str(layout.numbered)).forward_fill().is_null() & pl.col("last").str.contains("^[^-0-9]")
-        )
-    table = _timed(sheet, table, file, request)
+        is_heading = ~pl.col("last").str.contains(_NUMBER) & ~pl.col(str(layout.numbered)).str.contains(
+            _NUMBER
+        ).fill_null(False)
+        table = table.filter((~is_heading).fill_null(True).cum_max())
+    table = _timed(sheet, table, layout.time, file, request)
     labelled = list(_labels(sheet, table, layout))
     seen = ~table.select(pl.any_horizontal(pl.col("row") < 0, *(s for _, s in labelled if s is not None))).to_series()
     frames = table["row", "axis", "start", "end"].filter(seen)

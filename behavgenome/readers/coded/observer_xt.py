@@ -10,6 +10,7 @@ import polars as pl
 
 from behavgenome.core import clock
 from behavgenome.core.errors import InputError
+from behavgenome.core.names import key
 from behavgenome.core.tables import ROWS, Coded, stack
 from behavgenome.core.timeline import SECOND
 from behavgenome.readers.clip_names import name_facts, name_start
@@ -19,7 +20,7 @@ from behavgenome.readers.tabular import pairing, sheets, stamps, timed
 from behavgenome.readers.tabular.sheet import Sheet
 
 _HARMLESS = r"(date|time|duration)(_\w+)?|event_log"  # the same times, written in other ways
-_MARKS = {"state start": "start", "state stop": "stop", "state point": "point", "point": "point"}
+_MARKS = {"state_start": "start", "state_stop": "stop", "state_point": "point", "point": "point"}
 _EVENTS = {
     **ROWS,
     **dict.fromkeys(["coding", "coder", "modifier", "status"], pl.String),
@@ -87,7 +88,8 @@ def _table(sheet: Sheet, file: NamedFile) -> pl.DataFrame:
 
 def _events(sheet: Sheet, table: pl.DataFrame, request: Request) -> pl.DataFrame:
     """Where the export has durations, a start is a whole bout, and its stop only repeats its end."""
-    marks = table["status"].str.to_lowercase().replace_strict(_MARKS, default=None, return_dtype=pl.String)
+    typed = {text: _MARKS.get(key(text)) for text in table["status"].drop_nulls().unique()}
+    marks = table["status"].replace_strict(typed, default=None, return_dtype=pl.String)
     unknown = marks.is_null() & table["label"].is_not_null()
     sheet.refuse(table, unknown, "the event type is {status}", "Write State start, State stop or Point")
     table = _placed(sheet, table, request).with_columns(status=marks)

@@ -3,6 +3,7 @@
 import pytest
 
 import behavgenome
+from behavgenome.readers import recognise
 from tests.helpers import HOUR, records, table, total, write
 from tests.readers.coded.helpers import TEN, bouts, drafted, rows
 
@@ -46,3 +47,8 @@ def test_each_of_simba_s_videos_has_its_own_timeline():
     assert records("ratB/behaviour") == [("r_bouts_ratB", 1500, 6500, "walk")]
     assert total("ratB/observed") == 6500
     assert any("how long its videos are" in note for note in account.notes)
+
+
+def test_a_lab_s_own_table_of_videos_is_not_taken_for_simba_s():
+    own = table("own.csv", "Video,Animal,Event,Start time,End time", [("v1", "Ada", "walk", "0:00:01", "0:00:05")])
+    assert recognise.identify(own) is None

@@ -20,6 +20,14 @@ def test_simba_is_not_taken_for_ultralytics_and_is_observed_in_every_frame():
     assert total("animal/observed") == 4000
 
 
+def test_simba_s_poses_do_not_make_it_a_tracker_s_file():
+    rows = [(n, 10.5 + n, 20.5, 0.9, 30.5, 40.5, 0.9, 0.8, int(n > 4)) for n in range(10)]
+    header = "frame,Nose_1_x,Nose_1_y,Nose_1_p,Nose_2_x,Nose_2_y,Nose_2_p,Probability_Attack,Attack"
+    account = behavgenome.convert(table("v.csv", header, rows), "out", fps=10)
+    assert bouts() == [("Attack", 500, 1000)]
+    assert any("'Nose_1_x'" in note for note in account.notes)
+
+
 def test_frames_need_a_rate():
     with pytest.raises(InputError, match="fps"):
         behavgenome.read(simba("m1.csv"), timezone="UTC")
@@ -71,7 +79,7 @@ def test_missing_and_unlabelled_frames_are_not_observed():
         ),
         (
             "paws.csv",
-            "Frame;Left;Right\n" + "".join(f"{n};{'up' * (n < 5)};{'up' * (n > 2)}\n" for n in range(10)),
+            "Left;Right;Frame\n" + "".join(f"{'up' * (n < 5)};{'up' * (n > 2)};{n}\n" for n in range(10)),
             [("Left up", 0, 500), ("Right up", 300, 1000)],
         ),
     ],
