@@ -14,6 +14,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from behavgenome.core.errors import counted, listing
 from behavgenome.core.measures import SHARE, kind_of
 from behavgenome.core.privacy import stated_settings
+from behavgenome.core.timeline import UNDATED
 from behavgenome.core.tracks import DEFAULT_MOVING_SPEED
 from behavgenome.reporting import quality
 from behavgenome.stats import _stored
@@ -23,6 +24,7 @@ from behavgenome.stats._sentences import number
 from behavgenome.stats._style import write_figure
 from behavgenome.store.build import building
 from behavgenome.store.output import REPORT, Location, Output, table_file
+from behavgenome.store.session_list import SessionList, list_sessions
 
 # The order of the sections with figures. Any other that an analysis names comes after these.
 _SECTIONS = ("Findings", "Data quality", "Actograms", "Time budgets", "Occupancy", "Event profiles", "Space use by day")
@@ -37,28 +39,43 @@ def _notes(output: Output, provenance: Mapping[str, Any]) -> list[str]:
     return output.table("notes")["note"].to_list()
 
 
-def _extent(output: Output) -> str:
+def _extent(output: Output, sessions: SessionList) -> str:
     days, events = output.genome.days, output.whole("event")["id"].n_unique()
     named, cages = len(output.animals) - len(output.unnamed), len(output.unnamed)
     parts = [counted(named, "animal")] if named or not cages else []
     if cages:
         parts.append(f"{counted(sum(output.unnamed.values()), 'unnamed animal')} in {counted(cages, 'cage')}")
-    if days:
-        parts.append(f"{counted(len(days), 'day')}, {days[0]} to {days[-1]}" if len(days) > 1 else str(days[0]))
-    if undated := len(output.genome.sizes) - len(days):
+    if sessions:
+        parts.append(counted(len(sessions.each), "session"))
+    if len(days) > 1:
+        dates = f"{days[0]} to {days[-1]}"
+        parts.append(dates if sessions.are_all else f"{counted(len(days), 'day')}, {dates}")
+    elif days:
+        parts.append(str(days[0]))
+    undated = len(output.genome.sizes) - len(days) - int((sessions.each["start"] >= UNDATED).sum())
+    if undated > 0 and not sessions.are_all:
         parts.append(f"{counted(undated, 'recording')} with no date")
     return " · ".join([*parts, counted(events, "event") if events else "no events"])
 
 
-def _untested_events(output: Output) -> str:
-    if output.whole("event").is_empty():
-        return "The study has no events, so none was tested. Add a log under [[events]] to ask."
-    return "The events were not tested. behavgenome stats overlap tests them, or says why not."
+def _untested_events(output: Output, sessions: SessionList, tested: bool) -> Iterator[str]:
+    events = output.whole("event")
+    undated = events.filter(pl.col("start") >= UNDATED)
+    if len(undated):
+        count, labels = counted(undated["id"].n_unique(), "event"), listing(undated["label"].unique().sort(), 6)
+        yield (
+            f"Not tested, for want of a clock time: {count} ({labels}). To see what the animals did during them, use "
+            "behavgenome intersect OUT --event LABEL --track TRACK --table."
+        )
+    if events.is_empty() and not sessions.are_all:
+        yield "The study has no events, so none was tested. Add a log under [[events]] to ask."
+    elif len(events) > len(undated) and not tested:
+        yield "The events were not tested. behavgenome stats overlap tests them, or says why not."
 
 
-def _findings(output: Output, done: Mapping[str, Parts]) -> list[tuple[str, Sequence[str]]]:
+def _findings(output: Output, sessions: SessionList, done: Mapping[str, Parts]) -> list[tuple[str, Sequence[str]]]:
     """Headings with their sentences."""
-    found: list[tuple[str, Sequence[str]]] = [] if "overlap" in done else [("Events", [_untested_events(output)])]
+    found: list[tuple[str, Sequence[str]]] = [("Events", [*_untested_events(output, sessions, "overlap" in done)])]
     for parts in sorted(done.values(), key=lambda parts: parts.rank):
         if parts.findings:
             found += parts.findings(output).items()
@@ -111,7 +128,13 @@ def _methods(output: Output, done: Mapping[str, Parts], versions: Mapping[str, A
             yield from parts.methods(output)
 
 
-def _render(output: Output, watchers: pl.DataFrame, pictures: Mapping[str, Path], provenance: Mapping[str, Any]) -> str:
+def _render(
+    output: Output,
+    sessions: SessionList,
+    watchers: pl.DataFrame,
+    pictures: Mapping[str, Path],
+    provenance: Mapping[str, Any],
+) -> str:
     """`pictures` has the PNG file of each figure."""
     tables, failed = _stored.names(output.folder), quality.failed_clips(output)
     done = {analysis.name: analysis.parts for analysis in ANALYSES if analysis.table in tables}
@@ -122,12 +145,14 @@ def _render(output: Output, watchers: pl.DataFrame, pictures: Mapping[str, Path]
     environment.filters["hours"] = number
     return environment.get_template("report.html").render(
         name=output.study.name,
-        extent=_extent(output),
+        extent=_extent(output, sessions),
         notes=_notes(output, provenance),
-        found=_findings(output, done),
+        found=_findings(output, sessions, done),
         figures=_figures(pictures),
-        cameras=quality.cameras(watchers).to_dicts(),
-        animals=quality.animals(output).to_dicts(),
+        sessions=list(quality.sessions(output, sessions)) if sessions else [],
+        factors=sessions.factors,
+        cameras=[] if sessions.are_all else quality.cameras(watchers).to_dicts(),
+        animals=[] if sessions.are_all else quality.animals(output).to_dicts(),
         failed=listing(failed, 30) if failed else "",
         row_outcomes=quality.row_outcomes(output).to_dicts(),
         methods=" ".join(_methods(output, done, provenance["versions"])),
@@ -166,10 +191,11 @@ def report(out: Location) -> Path:
         added = [names for part, names in build.previous.get("added", {}).items() if part != REPORT]
         files = [name for names in added for name in names if (output.folder / name).is_file()]
         pictures = {Path(name).stem: output.folder / name for name in files if name.endswith(".png")}
-        watchers = quality.watchers(output)
-        if len(days := quality.daily(output, watchers)):
+        sessions, watchers = list_sessions(output), quality.watchers(output)
+        if not sessions.are_all and len(days := quality.daily(output, watchers)):
             write_figure(build, "quality", partial(quality.by_day, days))
             pictures["quality"] = build.path("figures/quality.png")
-        build.path(REPORT).write_text(_render(output, watchers, pictures, build.previous), encoding="utf-8")
+        page = _render(output, sessions, watchers, pictures, build.previous)
+        build.path(REPORT).write_text(page, encoding="utf-8")
         build.add(REPORT)
     return output.folder / REPORT

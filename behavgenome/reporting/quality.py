@@ -1,19 +1,23 @@
 """How much was watched, how much was seen, and what was set aside."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import polars as pl
 
+from behavgenome.core import intervals
 from behavgenome.core.measures import SHARE, kind_of
 from behavgenome.core.names import natural
 from behavgenome.core.tables import FAILED_CLIP, USED, split
-from behavgenome.core.timeline import HOUR
+from behavgenome.core.timeline import HOUR, MINUTE, UNDATED, clock_text
 from behavgenome.sampling.coverage import EXCLUDED, FAILED, OBSERVED, RECORDED
 from behavgenome.sampling.samples import DISAGREE, ONE_SIDED
 from behavgenome.stats import _style as style
 from behavgenome.stats._data.observations import day_texts
 from behavgenome.stats._style import distinct
 from behavgenome.store.output import Output
+from behavgenome.store.session_list import SessionList
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -83,6 +87,42 @@ def animals(output: Output) -> pl.DataFrame:
     """Each filmed animal's time, and its rows lost between cameras."""
     totals = output.totals.select("animal", hours="recorded_h", visible="visible_share")
     return _in_order(totals.join(_rows(output, "animal"), "animal", "left"), "animal")
+
+
+def _in_view(output: Output, listed: SessionList) -> dict[tuple[str, str], float]:
+    """The share of its recorded time in which each animal of each session was seen."""
+    seen = {name: intervals.union(pl.concat(days)) for name, days in _sightings(output).items()}
+    shares = {}
+    for session, animal, start, end in listed.rows["session", "animal", "start", "end"].iter_rows():
+        span, nothing = intervals.spans([start], [end]), intervals.spans([], [])
+        if recorded := intervals.length(intervals.union(intervals.clip(output.recorded.get(animal, nothing), span))):
+            shares[session, animal] = intervals.length(intervals.clip(seen.get(animal, nothing), span)) / recorded
+    return shares
+
+
+def _sightings(output: Output) -> dict[str, list[pl.DataFrame]]:
+    found: dict[str, list[pl.DataFrame]] = {}
+    for samples in output.samples():
+        for animal, own in split(samples.select("animal", "start", "end"), "animal").items():
+            found.setdefault(animal, []).append(intervals.union(own))
+    return found
+
+
+def sessions(output: Output, listed: SessionList) -> Iterator[dict[str, Any]]:
+    """Each session's animals and factors, its minutes recorded and observed, and each animal's share in view."""
+    coverage, shares = output.on_line("coverage"), _in_view(output, listed)
+    for row in listed.each.iter_rows(named=True):
+        own = coverage.filter(pl.col("animal").is_in(row["animal"]))
+        own = intervals.clip(own, intervals.spans([row["start"]], [row["end"]]))
+        dated = row["start"] < UNDATED
+        yield {
+            "name": row["session"],
+            "animals": row["animal"],
+            "start": clock_text(np.array([row["start"]]), output.timezone)[0] if dated else None,
+            "levels": [row[factor] for factor in listed.factors],
+            "visible": [shares.get((row["session"], animal)) for animal in row["animal"]],
+            **{s: intervals.length(intervals.union(own.filter(status=s))) / MINUTE for s in (RECORDED, OBSERVED)},
+        }
 
 
 def failed_clips(output: Output) -> list[str]:

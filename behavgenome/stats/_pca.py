@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from behavgenome.core.errors import counted, listing
+from behavgenome.core.errors import counted, listing, quote
 from behavgenome.core.tables import Flags, Floats, Schema, split
 from behavgenome.core.threads import Progress, silent
 from behavgenome.core.totals import divide
 from behavgenome.readers import ratings as reading
 from behavgenome.readers.in_memory import Data, accepts_data
 from behavgenome.stats import _style as style
-from behavgenome.stats._compare import comparisons
+from behavgenome.stats._compare import comparisons, factors
 from behavgenome.stats._data import loading
 from behavgenome.stats._data.observations import ALL, Names, Observations, TooLittle, as_list, matching
 from behavgenome.stats._inference import inference
@@ -48,7 +48,16 @@ class Components(NamedTuple):
 
 
 def sessions_of(observations: Observations, names: Sequence[str], by: str | None, unit: str) -> pl.DataFrame:
-    """A study's measures as the table that `supervised` takes. Its sessions are the phases, or else the days."""
+    """A study's measures as the table that `supervised` takes.
+
+    Its sessions are the levels of the sessions table's first factor of the session, or the phases, or else the days.
+    """
+    sessions, crossed = observations.sessions, None
+    if sessions:
+        chosen = factors.choose(observations, observations.choose_animals(), by)
+        if chosen.asked in chosen.of_session:
+            raise TooLittle(f"{quote(chosen.asked)} changes between an animal's sessions", "Group by another factor")
+        by, crossed = next(iter(chosen.of_animal), None), next(iter(chosen.of_session), None)
     groups, counts_as = (
         comparisons.groups_of(observations, observations.choose_animals(), by),
         comparisons.units_of(observations, unit),
@@ -57,17 +66,19 @@ def sessions_of(observations: Observations, names: Sequence[str], by: str | None
         raise TooLittle("the study has no groups", "Give each animal one under [animals]")
     if len({(counts_as[name], group) for name, group in groups.items()}) > len({counts_as[name] for name in groups}):
         raise TooLittle("a cage holds animals of several groups", "To treat animals as independent, set unit to animal")
-    phases, rows = comparisons.phases_of(observations), []
+    (phases, stretches), rows = comparisons.stretches_of(observations, crossed), []
+    if not phases and sessions.are_all:
+        phases = [ALL]  # each animal has sessions of its own, so their names would line nothing up
     for name, group in groups.items():
         animal = observations.animals[name]
-        sessions, windows = (
-            (phases, comparisons.conditions(observations, animal, phases, [ALL]))
+        labels, windows = (
+            (phases, comparisons.conditions(observations, animal, stretches, phases, [ALL]))
             if phases
             else observations.chromosomes
         )
         for measure in animal.having(names):
             values = divide(*measure.usual(windows))
-            rows += [(counts_as[name], group, s, measure.name, v) for s, v in zip(sessions, values, strict=True)]
+            rows += [(counts_as[name], group, s, measure.name, v) for s, v in zip(labels, values, strict=True)]
     schema = {**dict.fromkeys(["animal", "group", "session", "item"], pl.String), "value": pl.Float64}
     return pl.DataFrame(rows, schema, orient="row").drop_nans()
 
@@ -175,8 +186,8 @@ def supervised(table: pl.DataFrame, draws: int = inference.DRAWS, seed: int = 0)
     """`table` has `animal`, `group`, `session`, `item` and `value`. Trials of one session are averaged."""
     inference.check_draws(draws)
     data = _Data(table)
-    if len(data.items) < 2 or not 2 <= len(data.groups) <= comparisons.MOST_GROUPS:
-        problem = f"a PCA needs 2 variables that vary and 2 to {comparisons.MOST_GROUPS} groups"
+    if len(data.items) < 2 or not 2 <= len(data.groups) <= factors.MOST_LEVELS:
+        problem = f"a PCA needs 2 variables that vary and 2 to {factors.MOST_LEVELS} groups"
         raise TooLittle(f"{problem}, and there are {len(data.items)} and {len(data.groups)}", "Choose other columns")
     medians = np.concatenate([data.medians((data.group == group)[None])[0] for group in data.groups])
     centre, variances, axes = _axes(medians)

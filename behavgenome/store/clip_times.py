@@ -65,12 +65,13 @@ def span(genome: Genome, text: str, chrom: str | None = None) -> tuple[int, int]
 
 
 def clips(output: Output, at: int) -> pl.DataFrame:
-    """The clips that show a place on the line, with the second (`clip_s`) and `frame` in each."""
+    """The clips that show a place on the line, with the second (`clip_s`) and `frame` in each, and its `animals`."""
     chrom, position, _ = output.genome.place(intervals.spans([at], [at + 1])).row(0)
     showing = output.table("coverage").filter(pl.col("start") <= position, pl.col("end") > position, chrom=chrom)
     into = pl.col("clip_ms") + position - pl.col("start")
     showing = showing.with_columns(clip_s=into / SECOND, frame=(into * pl.col("fps") / SECOND + 1e-6).cast(pl.Int64))
-    return showing.drop_nulls("clip").group_by(_CLIP).agg(pl.col("status").unique().sort().str.join(", ")).sort(_CLIP)
+    status, animals = pl.col("status").unique().sort().str.join(", "), pl.col("animal").drop_nulls().unique().sort()
+    return showing.drop_nulls("clip").group_by(_CLIP).agg(status, animals=animals).sort(_CLIP)
 
 
 def filmed(output: Output) -> pl.DataFrame:
@@ -120,7 +121,7 @@ def find(out: Location, when: str | datetime) -> pl.DataFrame:
     where = placed.select(pl.col("chrom", "start", "end").first(), locus=region).with_columns(
         time=pl.lit(times[0], pl.String), until=pl.lit(times[1] if end - start > 1 else None, pl.String)
     )
-    showing = clips(output, start).drop("source")
+    showing = clips(output, start).drop("source", "animals")
     return where.join(showing if len(showing) else showing.clear(1), how="cross", maintain_order="right")
 
 

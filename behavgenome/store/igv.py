@@ -3,19 +3,22 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 import polars as pl
 
+from behavgenome.core import intervals
 from behavgenome.core.colours import rgb_text
 from behavgenome.core.names import file_name, natural
 from behavgenome.core.tracks import Track
 from behavgenome.store.build import Build
 from behavgenome.store.output import CYTOBANDS, FASTA, HOURS, Output
+from behavgenome.store.session_list import list_sessions
 
 SESSION = "igv_session.xml"
+EACH_SESSION = "igv"  # the folder with a file like it for each session of the study
 _OVERVIEW_DAYS = 100  # past this many, IGV's view of the whole genome silently shows the first day
 _ORDER = ("dark", "phases", "events", "recorded", "observed", "visible", "location", "behaviour", "moving", "speed")
 _NOT_FOR_PAIRS = ("visible", "behaviour")  # the two animals' own tracks show these
@@ -87,10 +90,19 @@ def _first_view(output: Output) -> str:
     return f"{chrom}:{start + 1}-{end}"
 
 
-def _resources(output: Output) -> Iterator[dict[str, str]]:
+def _own(tracks: Sequence[Shown], animals: Sequence[str]) -> list[Shown]:
+    """The tracks of these animals and their pairs. The study's events would add those of other animals at that time."""
+    return [
+        one
+        for one in tracks
+        if set(one.track.animals) <= set(animals) and (one.track.animals or one.track.kind in ("dark", "phases"))
+    ]
+
+
+def _resources(tracks: Sequence[Shown]) -> Iterator[dict[str, str]]:
     """Each track's file, name and look."""
     yield {"path": HOURS, "name": "Clock"}
-    for track, _, unit, (low, high) in (one for one in shown(output) if one.records):
+    for track, _, unit, (low, high) in (one for one in tracks if one.records):
         owner = f"Mean of {track.group}:" if track.group else " + ".join(track.animals)
         name = _plain(f"{owner} {track.kind}".strip())
         if track.is_signal:
@@ -102,12 +114,24 @@ def _resources(output: Output) -> Iterator[dict[str, str]]:
             yield {"path": track.path, "name": name, "trackLine": "track visibility=squish maxHeightPixels=18:18:18"}
 
 
-def write(build: Build, output: Output) -> None:
+def _write_session(build: Build, name: str, genome: str, locus: str, tracks: Sequence[Shown]) -> None:
     """The session has no Track elements: IGV 2.16 matches them by file name alone, and mixes the animals up."""
-    genome = _write_genome(build, output)
-    session = ElementTree.Element("Session", genome=genome, locus=_first_view(output), version="8")
+    up = "../" * name.count("/")
+    session = ElementTree.Element("Session", genome=up + genome, locus=locus, version="8")
     resources = ElementTree.SubElement(session, "Resources")
-    for attributes in _resources(output):
-        ElementTree.SubElement(resources, "Resource", attributes)
+    for attributes in _resources(tracks):
+        ElementTree.SubElement(resources, "Resource", attributes | {"path": up + attributes["path"]})
     ElementTree.indent(session, " ")
-    ElementTree.ElementTree(session).write(build.path(SESSION), encoding="UTF-8", xml_declaration=True)
+    ElementTree.ElementTree(session).write(build.path(name), encoding="UTF-8", xml_declaration=True)
+
+
+def write(build: Build, output: Output) -> None:
+    """IGV shows every track on every chromosome, so each of the study's sessions gets a file with its own animals."""
+    genome, tracks, sessions = _write_genome(build, output), shown(output), list_sessions(output)
+    views = {}
+    for name, animals, start, end in sessions.each["session", "animal", "start", "end"].iter_rows():
+        chrom, start, end = output.genome.place(intervals.spans([start], [end])).row(0)
+        views[f"{EACH_SESSION}/{file_name(name)}.xml"] = f"{chrom}:{start + 1}-{end}", _own(tracks, animals)
+    views[SESSION] = next(iter(views.values())) if sessions.are_all else (_first_view(output), tracks)
+    for name, (locus, own) in views.items():
+        _write_session(build, name, genome, locus, own)

@@ -15,21 +15,31 @@ from behavgenome.core.tracks import TOGETHER, Track
 from behavgenome.sampling.coverage import OBSERVED, RECORDED
 from behavgenome.store.igv import Shown, shown
 from behavgenome.store.output import REPORT, Output
+from behavgenome.store.session_list import SessionList, list_sessions
 
 _FIRST_SHOWN = 4
 # The tracks that have a value only while their animals are in view. The distance within a pair is not a measure.
 _NEED_VIEW = {"distance", TOGETHER, *(kind.name.removesuffix(":") for kind in KINDS if kind.of.needs_view)}
 
 
-def _day(genome: Genome, chrom: str) -> dict[str, Any]:
+def _day(genome: Genome, chrom: str, session: str | None) -> dict[str, Any]:
     day, size = timeline.day_of(chrom), genome.sizes[chrom]
     about: dict[str, Any] = {"chrom": chrom, "length": size, "date": day and day.isoformat()}
-    about["title"] = f"{day:%a} {day.day} {day:%b %Y}" if day else chrom.removeprefix("r_")
+    about["title"] = f"{day:%a} {day.day} {day:%b %Y}" if day else session or chrom.removeprefix("r_")
     for at in range(0, size, 15 * MINUTE) if day and size != DAY else ():
         clock = timeline.local(genome.origins[chrom] + at, genome.timezone)
         if shift := clock.hour * HOUR + clock.minute * MINUTE - at:
             return about | {"change": {"at": at, "by": shift}}
     return about
+
+
+def _sessions(genome: Genome, sessions: SessionList) -> Iterator[dict[str, Any]]:
+    """Each session on the chromosome where it starts."""
+    placed = genome.place(sessions.each.select("start", "end", "session")).sort("chrom")
+    first = {row.pop("session"): row for row in placed.unique("session", keep="first").to_dicts()}
+    for row in sessions.each.iter_rows(named=True):
+        levels = {factor: row[factor] for factor in sessions.factors if row[factor] is not None}
+        yield {"name": row["session"], "animals": row["animal"], "factors": levels, **first[row["session"]]}
 
 
 def _backdrop(output: Output, track: Track) -> dict[str, list[str]]:
@@ -116,10 +126,15 @@ def describe(output: Output, flagged: Mapping[str, Sequence[str]]) -> dict[str, 
     tracks = [track for track in tracks if track["kind"].partition(" ")[0] != "observed" or "bigwig" in track]
     cages = dict(output.table("animals")["animal", "cage"].iter_rows())
     animals = sorted(cages, key=lambda animal: (natural(cages[animal] or ""), natural(animal)))
+    listed = list_sessions(output)
+    sessions = list(_sessions(output.genome, listed))
+    names = {session["chrom"]: session["name"] for session in sessions}
     return {
         "name": output.study.name,
         "timezone": output.timezone,
-        "days": [_day(output.genome, chrom) for chrom in output.genome.sizes],
+        "days": [_day(output.genome, chrom, names.get(chrom)) for chrom in sorted(output.genome.sizes, key=natural)],
+        "sessions": sessions,
+        "bySession": listed.are_all,
         "animals": [{"name": animal, "cage": cages[animal]} for animal in animals],
         "first": [animal for animal in animals if cages[animal] == cages[animals[0]]][:_FIRST_SHOWN],
         "tracks": tracks,

@@ -1,50 +1,63 @@
-"""`compare`: groups, phases, and light against dark, with animals or cages as the units."""
+"""`compare`: groups, conditions, phases, and light against dark, with animals or cages as the units."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations, pairwise, product
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 import polars as pl
 
 from behavgenome.core import intervals
-from behavgenome.core.errors import InputError, quote
+from behavgenome.core.errors import InputError, counted, quote
 from behavgenome.core.intervals import ENDLESS
 from behavgenome.core.names import pick
 from behavgenome.core.tables import Floats, Schema, stack
 from behavgenome.core.totals import Windows, divide
+from behavgenome.stats._compare import factors
+from behavgenome.stats._compare.factors import MOST_LEVELS
 from behavgenome.stats._data.observations import ALL, Animal, Names, Observations, TooLittle, as_list
 from behavgenome.stats._inference import inference
 
-GROUPS, PHASES, LIGHTS, CHANGE = "groups", "phases", "light", "change"
-MOST_GROUPS = 12
+GROUPS, CONDITIONS, PHASES, LIGHTS, CHANGE = "groups", "conditions", "phases", "light", "change"
 _FULL_DAY = 0.75  # of an animal's usual observed time, for a day to stand in a time course
 _MEASURE = dict.fromkeys(["measure", "unit"], pl.String)
 VALUES: Schema = {
     **_MEASURE,
-    **dict.fromkeys(["group", "animal", "counts_as", "phase", "light"], pl.String),
+    **dict.fromkeys(["group_factor", "group", "animal", "counts_as"], pl.String),
+    **dict.fromkeys(["condition_factor", "condition", "phase", "light"], pl.String),
     **dict.fromkeys(["basis_s", "total", "share_of_total", "value"], pl.Float64),
 }
 TESTS: Schema = {
     **_MEASURE,
-    **dict.fromkeys(["contrast", "group", "phase", "light", "a", "b", "units"], pl.String),
+    **dict.fromkeys(["contrast", "factor", "other_factor", "group", "condition", "phase", "light"], pl.String),
+    **dict.fromkeys(["a", "b", "units"], pl.String),
     **dict.fromkeys(["n_a", "n_b", "higher_in_b"], pl.Int64),
     **dict.fromkeys(["mean_a", "mean_b", "difference", "low", "high", "p", "p_min", "q"], pl.Float64),
     **dict.fromkeys(["verdict", "note"], pl.String),
 }
+_OF_SESSIONS = ("factor", "other_factor", "group_factor", "condition_factor", "condition")  # no other study has these
 Row = dict[str, Any]
 Unit = Literal["cage", "animal"]
 
 
+class Compared(NamedTuple):
+    tests: pl.DataFrame
+    values: pl.DataFrame  # each animal's
+    course: pl.DataFrame  # each group's, by day
+    notes: list[str]
+
+
 def groups_of(observations: Observations, animals: Sequence[Animal], by: str | None) -> dict[str, str]:
     """The group of each animal that has one."""
-    factors = {factor for animal in observations.animals.values() for factor in animal.factors}
-    factor = pick(by, factors, "factor") if by else "group"
+    known = {factor for animal in observations.animals.values() for factor in animal.factors}
+    factor = pick(by, known, "factor") if by else "group"
     found = {animal.name: group for animal in animals if (group := animal.factors.get(factor)) is not None}
-    if len(set(found.values())) > MOST_GROUPS:
+    if len(set(found.values())) > MOST_LEVELS:
         raise TooLittle(
-            f"{quote(factor)} makes more than {MOST_GROUPS} groups", "Choose another factor or fewer animals"
+            f"{quote(factor)} makes more than {MOST_LEVELS} groups", "Choose another factor or fewer animals"
         )
     return found
 
@@ -55,13 +68,35 @@ def units_of(observations: Observations, unit: str) -> Mapping[str, str]:
     return observations.cages if unit == "cage" else {name: name for name in observations.animals}
 
 
-def phases_of(observations: Observations) -> list[str]:
-    return observations.phases.sort("start", "label")["label"].unique(maintain_order=True).to_list()
+def _unit_name(observations: Observations, units: Sequence[str]) -> str:
+    sizes = set(Counter(units).values())
+    if sizes == {1}:
+        return "animals"
+    if observations.sessions.are_all and not observations.sessions.has_cages:
+        return "pairs" if sizes == {2} else "sets of animals"
+    return "cages"
 
 
-def conditions(observations: Observations, animal: Animal, phases: Sequence[str], lights: Sequence[str]) -> Windows:
-    """A window for each phase and light."""
-    always, own, pieces = intervals.spans([-ENDLESS], [ENDLESS]), observations.phases.filter(animal=animal.name), []
+class Stretches(NamedTuple):
+    """The labelled parts of each animal's time: the study's phases, or the sessions at each level of a factor."""
+
+    labels: list[str]
+    rows: pl.DataFrame
+
+
+def stretches_of(observations: Observations, factor: str | None = None) -> Stretches:
+    if factor is None:
+        phases = observations.phases
+        return Stretches(phases.sort("start", "label")["label"].unique(maintain_order=True).to_list(), phases)
+    rows = observations.sessions.rows.select("start", "end", "animal", label=pl.col(factor)).drop_nulls()
+    return Stretches(factors.in_order(rows["label"]), rows)
+
+
+def conditions(
+    observations: Observations, animal: Animal, rows: pl.DataFrame, phases: Sequence[str], lights: Sequence[str]
+) -> Windows:
+    """A window for each light and each of the labels `phases` among the `rows` of some `Stretches`."""
+    always, own, pieces = intervals.spans([-ENDLESS], [ENDLESS]), rows.filter(animal=animal.name), []
     for number, (phase, light) in enumerate(product(phases, lights)):
         spans = always if phase == ALL else intervals.union(own.filter(label=phase))
         pieces.append(intervals.clip(spans, observations.lights.get(light, always)).with_columns(owner=number))
@@ -69,31 +104,60 @@ def conditions(observations: Observations, animal: Animal, phases: Sequence[str]
     return Windows(table["owner"].to_numpy().astype(np.int64), *intervals.bounds(table), len(pieces))
 
 
+def _mostly_both(a: Collection[str], b: Collection[str]) -> bool:
+    """Whether those on both sides outnumber those that the smaller side has to itself."""
+    both = len(set(a) & set(b))
+    return both > min(len(a), len(b)) - both
+
+
+def _over_conditions(pooled: dict[str, float], conditions: Sequence[Mapping[str, float]]) -> dict[str, float]:
+    """Each animal's mean of the conditions, or none if it lacks one: a missed dose must not pass for a group's effect.
+
+    Where few animals had them all, the conditions were not crossed, and each animal's sessions stay pooled.
+    """
+    means = {name: float(np.mean([values[name] for values in conditions])) for name in pooled}
+    complete, observed = (np.isfinite(list(values.values())).sum() for values in (means, pooled))
+    return means if 2 * complete > observed else pooled
+
+
 @dataclass
 class Design:
+    """Groups of animals, crossed with phases and light, or with the levels of one factor of the session."""
+
     observations: Observations
     animals: Sequence[Animal]
     names: Sequence[str]
-    groups: Mapping[str, str]
+    group_factor: str | None
+    condition_factor: str | None
     units: Mapping[str, str]
     draws: int
     seed: int
 
     def __post_init__(self) -> None:
-        self.phases, self.lights = [ALL, *phases_of(self.observations)], [ALL, *self.observations.lights]
-        self.levels = sorted(set(self.groups.values()))
-        shared = len({self.units[a.name] for a in self.animals}) < len(self.animals)
-        self.unit_name = "cages" if shared else "animals"
+        observations = self.observations
+        self.groups = groups_of(observations, self.animals, self.group_factor) if self.group_factor else {}
+        self.levels = (factors.in_order if observations.sessions else sorted)(set(self.groups.values()))
+        # Conditions are worked out as phases are, and differ from them in their column and in how they are paired.
+        self.stretches = stretches_of(observations, self.condition_factor)
+        self.when = "condition" if self.condition_factor else "phase"
+        self.phases = [ALL, *self.stretches.labels]
+        self.lights = [ALL] if self.condition_factor else [ALL, *observations.lights]
+        self.unit_name = _unit_name(observations, [self.units[animal.name] for animal in self.animals])
+
+    @property
+    def has_sides(self) -> bool:
+        return len(self.levels) > 1 or len(self.phases) > 2 or len(self.lights) > 1
 
     def _whose(self, animal: Animal) -> dict[str, pl.Expr]:
         about = {"animal": animal.name, "group": self.groups.get(animal.name), "counts_as": self.units[animal.name]}
+        about |= {"group_factor": self.group_factor, "condition_factor": self.condition_factor}
         return {name: pl.lit(value, pl.String) for name, value in about.items()}
 
     def values(self) -> pl.DataFrame:
         """Each animal's value in each phase and light."""
-        tables, labels = [], pl.DataFrame(list(product(self.phases, self.lights)), ["phase", "light"], orient="row")
+        tables, labels = [], pl.DataFrame(list(product(self.phases, self.lights)), [self.when, "light"], orient="row")
         for animal in self.animals:
-            windows = conditions(self.observations, animal, self.phases, self.lights)
+            windows = conditions(self.observations, animal, self.stretches.rows, self.phases, self.lights)
             for measure in animal.having(self.names):
                 sums, basis = measure.usual(windows)
                 totals = measure.total(np.where(basis > 0, sums, np.nan)).reshape(len(self.phases), -1)
@@ -148,36 +212,55 @@ class Design:
         first, second = (np.array(list(self._means({n: side[n] for n in both}, group).values())) for side in (a, b))
         return self._row(first, second, is_paired=True)
 
-    def _between(self, values: Mapping[str, float], first: str, second: str) -> Row:
-        """Cages that hold both groups are compared within themselves, if they are the more, and else left out."""
-        a, b = self._means(values, first), self._means(values, second)
-        mixed = sorted(a.keys() & b.keys())
-        within = len(mixed) > min(len(a), len(b)) - len(mixed) and bool(mixed)
+    def _apart(self, a: Mapping[str, float], b: Mapping[str, float], what: str) -> Row:
+        """Units on both sides are compared within themselves, if they are the more, and else left out."""
+        mixed, within = a.keys() & b.keys(), _mostly_both(a, b)
         one, other = (np.array([value for unit, value in side.items() if (unit in mixed) == within]) for side in (a, b))
         row = self._row(one, other, is_paired=within)
-        how = "within the cages that hold both groups" if within else "without the cages that hold both groups"
-        return ({"note": how} if mixed else {}) | row
+        return (
+            {"note": f"{'within' if within else 'without'} the {self.unit_name} that {what}"} if mixed else {}
+        ) | row
+
+    def _between(self, values: Mapping[str, float], first: str, second: str) -> Row:
+        return self._apart(self._means(values, first), self._means(values, second), "hold both groups")
+
+    def _crossed(self, a: Mapping[str, float], b: Mapping[str, float], group: str) -> Row:
+        """Two conditions are paired within the animal, unless most animals had only one of them."""
+        first, second = ({n for n in side if self._means({n: side[n]}, group)} for side in (a, b))
+        if not _mostly_both(first, second):
+            return self._apart(self._means(a, group), self._means(b, group), "had both conditions")
+        lacking = len(first ^ second)
+        note = {"note": f"without {counted(lacking, 'animal')} that had only one of the two"} if lacking else {}
+        return note | self._within(a, b, group)
 
     def _contrasts(self, table: pl.DataFrame) -> Iterator[Row]:
         # Rounding errors all of one sign would pass a test that only counts signs.
         table = table.with_columns(pl.col("value").round_sig_figs(10).fill_null(np.nan))
-        cells = table.partition_by("phase", "light", as_dict=True)
+        cells = table.partition_by(self.when, "light", as_dict=True)
         at = {when: dict(zip(rows["animal"], rows["value"], strict=True)) for when, rows in cells.items()}
         named = self.phases[1:]
-        steps = list(dict.fromkeys([*pairwise(named), *product(named[:1], named[1:])]))
+        if self.condition_factor:
+            at[ALL, ALL] = _over_conditions(at[ALL, ALL], [at[name, ALL] for name in named])
+        in_turn = dict.fromkeys([*pairwise(named), *product(named[:1], named[1:])])
+        steps = list(combinations(named, 2) if self.condition_factor else in_turn)
+        contrast, paired = (CONDITIONS, self._crossed) if self.condition_factor else (PHASES, self._within)
         pairs, everyone = list(combinations(self.levels, 2)), [ALL, *self.levels] if len(self.levels) > 1 else [ALL]
         for (a, b), (phase, light) in product(pairs, product(self.phases, self.lights)):
-            where = {"contrast": GROUPS, "phase": phase, "light": light, "a": a, "b": b}
+            where = {"contrast": GROUPS, self.when: phase, "light": light, "a": a, "b": b}
+            where |= {"factor": self.group_factor, "other_factor": None if phase == ALL else self.condition_factor}
             yield where | self._between(at[phase, light], a, b)
         for (a, b), (early, late), light in product(pairs, steps, self.lights):
             change = {name: at[late, light][name] - value for name, value in at[early, light].items()}
-            where = {"contrast": CHANGE, "phase": f"{early} to {late}", "light": light, "a": a, "b": b}
+            where = {"contrast": CHANGE, self.when: f"{early} to {late}", "light": light, "a": a, "b": b}
+            where |= {"factor": self.group_factor, "other_factor": self.condition_factor}
             yield where | self._between(change, a, b)
         for group, (a, b), light in product(everyone, steps, self.lights):
-            where = {"contrast": PHASES, "group": group, "light": light, "a": a, "b": b}
-            yield where | self._within(at[a, light], at[b, light], group)
-        for group, phase in product(everyone, self.phases if self.observations.lights else []):
+            where = {"contrast": contrast, "group": group, "light": light, "a": a, "b": b}
+            where |= {"factor": self.condition_factor, "other_factor": None if group == ALL else self.group_factor}
+            yield where | paired(at[a, light], at[b, light], group)
+        for group, phase in product(everyone, self.phases if len(self.lights) > 1 else []):
             where = {"contrast": LIGHTS, "group": group, "phase": phase, "a": "light", "b": "dark"}
+            where |= {"other_factor": None if group == ALL else self.group_factor}
             yield where | self._within(at[phase, "light"], at[phase, "dark"], group)
 
     def tests(self, values: pl.DataFrame) -> pl.DataFrame:
@@ -186,8 +269,42 @@ class Design:
             for (measure, unit), table in values.partition_by("measure", "unit", as_dict=True).items()
             for row in self._contrasts(table)
         ]
-        table = inference.finite(pl.DataFrame(rows, schema=TESTS)).with_columns(inference.q_values())
-        return table.with_columns(inference.verdict("difference"))
+        return inference.finite(pl.DataFrame(rows, schema=TESTS))
+
+
+def _judged(tests: pl.DataFrame) -> pl.DataFrame:
+    return tests.with_columns(inference.q_values()).with_columns(inference.verdict("difference"))
+
+
+def _of_sessions(
+    observations: Observations, chosen: factors.Factors, design: Callable[[str | None, str | None], Design]
+) -> Compared:
+    """Each factor of the animal is crossed with each factor of the session, and with any phases and light."""
+    crossed: list[str | None] = [*chosen.of_session]
+    if not crossed or observations.lights or len(observations.phases):
+        crossed.append(None)
+    grouping: Sequence[str | None] = chosen.of_animal or [None]
+    designs = [one for pair in product(grouping, crossed) if (one := design(*pair)).has_sides]
+    if not designs:
+        raise TooLittle(
+            "the sessions table has no factor that makes groups or conditions to compare",
+            " ".join([*chosen.notes, "Add a column such as genotype or treatment to it"]),
+        )
+    values = [one.values() for one in designs]
+    tests = pl.concat(one.tests(table) for one, table in zip(designs, values, strict=True))
+    # A factor's own test comes from every design that has the factor, and must count once in q.
+    whole = pl.col("condition", "phase").replace(ALL, None)
+    question = pl.struct("measure", "contrast", "factor", "other_factor", "group", whole, "light", "a", "b")
+    tests = tests.filter(question.is_first_distinct())
+    if chosen.asked:
+        tests = tests.filter(
+            (pl.col("factor") == chosen.asked).fill_null(True)
+            | (pl.col("contrast") == CHANGE) & (pl.col("other_factor") == chosen.asked)
+        )
+    if tests.is_empty():
+        raise TooLittle(f"{quote(chosen.asked)} has only one level among these animals", "Choose another factor")
+    course = pl.DataFrame() if observations.sessions.are_all else designs[0].course()
+    return Compared(_judged(tests), pl.concat(values), course, chosen.notes)
 
 
 def compare(
@@ -199,18 +316,20 @@ def compare(
     unit: str = "cage",
     draws: int = inference.DRAWS,
     seed: int = 0,
-) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
-    """The tests, each animal's values, and the time courses."""
+) -> Compared:
     inference.check_draws(draws)
     names = observations.choose_measures(measures)
     names += [] if as_list(measures) else observations.optional("bout_")
     chosen = [animal for animal in observations.choose_animals(animals) if animal.having(names)]
     if not chosen:
         raise TooLittle("these animals have none of these measures", "Choose others")
-    design = Design(
-        observations, chosen, names, groups_of(observations, chosen, by), units_of(observations, unit), draws, seed
-    )
-    if len(design.levels) < 2 and len(design.phases) < 3 and not observations.lights:
+    design = partial(Design, observations, chosen, names, units=units_of(observations, unit), draws=draws, seed=seed)
+    if observations.sessions:
+        return _of_sessions(observations, factors.choose(observations, chosen, by), design)
+    has_groups = any("group" in animal.factors for animal in chosen)
+    only = design(by or ("group" if has_groups else None), None)
+    if not only.has_sides:
         raise TooLittle("the study has no groups, phases or lights to compare", "Add them to the study file")
-    values = design.values()
-    return design.tests(values), values, design.course()
+    values = only.values()
+    tests, values = (table.drop(_OF_SESSIONS, strict=False) for table in (_judged(only.tests(values)), values))
+    return Compared(tests, values, only.course(), [])

@@ -19,22 +19,31 @@ def _parts(table: pl.DataFrame, column: str) -> pl.DataFrame:
 
 
 def values(table: pl.DataFrame) -> "Figure":
-    """Each animal's value and each group's mean, by phase and light."""
+    """Each animal's value and each group's mean, by phase and light. Lines join an animal's conditions."""
+    grouped, crossed = (table[name][0] if name in table else None for name in ("group_factor", "condition_factor"))
+    title = "Each animal, and its group's mean"
+    if grouped or crossed:
+        title = f"Each animal and the mean, by {' and '.join(short(name) for name in (grouped, crossed) if name)}"
+    if crossed:
+        table = table.with_columns(phase="condition")
     rows = _parts(_parts(table.drop_nulls("value"), "phase"), "light").with_columns(pl.col("group").fill_null(ALL))
     words = (pl.col(name).replace(ALL, None).str.slice(0, 14) for name in ("phase", "light"))
     rows = rows.with_columns(
         when=pl.concat_str(words, separator="\n", ignore_nulls=True), at=pl.concat_str("phase", "light")
     )
     times, groups, measures = dict(rows["at", "when"].rows()), sorted(distinct(rows["group"])), split(rows, "measure")
-    figure, axes = style.panels(len(measures), "Each animal, and its group's mean", 3, (max(3.2, len(times)), 2.3))
+    if crossed:  # the first animal may lack a condition
+        times = {at: times[at] for at in distinct(table["phase"] + table["light"]) if at in times}
+    figure, axes = style.panels(len(measures), title, 3, (max(3.2, len(times)), 2.3))
     shades = style.palette(groups)
     for panel, (measure, own) in zip(axes, measures.items(), strict=False):
         for group, members in split(own, "group").items():
             x = style.places(members["at"], list(times)) + ((groups.index(group) + 0.5) / len(groups) - 0.5) * 0.7
             spread = (style.places(members["animal"], distinct(members["animal"])) + 0.5) / members["animal"].n_unique()
-            panel.scatter(
-                x + (spread - 0.5) * 0.4 / len(groups), members["value"], s=12, color=shades[group], alpha=0.6
-            )
+            points = members.with_columns(x=x + (spread - 0.5) * 0.4 / len(groups))
+            panel.scatter(points["x"], points["value"], s=12, color=shades[group], alpha=0.6)
+            for animal in points.partition_by("animal") if crossed else ():
+                panel.plot(animal["x"], animal["value"], color=shades[group], alpha=0.3, linewidth=0.7)
             means = members.with_columns(x=x).group_by("x", maintain_order=True).agg(pl.col("value").mean())
             panel.hlines(
                 means["value"], means["x"] - 0.3 / len(groups), means["x"] + 0.3 / len(groups), color=shades[group]

@@ -27,6 +27,7 @@ from behavgenome.stats._data.observations import (
     as_list,
 )
 from behavgenome.store.output import Output
+from behavgenome.store.session_list import list_sessions
 
 GRAIN = 10 * SECOND
 EVERY = ("*", FAST)  # "fast" takes a pass of its own over the samples, so "*" alone leaves it out
@@ -103,6 +104,7 @@ def load(
         maps=conform(output.table("zones"), MAPS).unique(maintain_order=True),
         phases=conform(output.whole("phase"), PHASES),
         lights=light_and_dark(output.genome, settings.lights) if settings.lights and output.genome.days else {},
+        sessions=list_sessions(output),
         bin_ms=settings.bin_ms,
         max_gap_ms=round(settings.max_gap * SECOND),
     )

@@ -18,6 +18,7 @@ from behavgenome.core.names import key, pick
 from behavgenome.core.timeline import DAY, HOUR, Genome, day_of, instant_of
 from behavgenome.core.totals import Windows
 from behavgenome.stats._data.measure import Measure
+from behavgenome.store.session_list import SessionList
 
 
 def day_texts(chroms: pl.Series) -> pl.Series:
@@ -153,6 +154,7 @@ class Observations:
     phases: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=PHASES))
     pairs: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=PAIRS))
     lights: dict[str, pl.DataFrame] = field(default_factory=dict)
+    sessions: SessionList = field(default_factory=SessionList)
     occupancy: pl.DataFrame | None = None
     fast: dict[str, float] = field(default_factory=dict)  # the third quartile of speed, in each unit
     bin_ms: int = 500
@@ -160,15 +162,25 @@ class Observations:
 
     @cached_property
     def days(self) -> Days:
+        if not self.genome.days and self.sessions:
+            raise TooLittle(
+                "this compares clock times, and the study is made of sessions that have none",
+                "For sessions, use behavgenome stats measures or behavgenome stats compare",
+            )
         if not self.genome.days:
             raise TooLittle("no recording has a date", "Give the recordings a start, since this needs clock time")
         return Days(self.genome)
 
     @cached_property
     def cages(self) -> dict[str, str]:
-        """Each animal's unit in a comparison. Animals that ever shared a cage on one day are one unit."""
-        units = {name: {name} for name in self.animals}
-        for mates in self.homes.group_by("chrom", "cage").agg(pl.col("animal").sort())["animal"].unique().to_list():
+        """Each animal's unit in a comparison. Animals that ever shared a cage or a session are one unit."""
+        units, rows = {name: {name} for name in self.animals}, self.sessions.rows
+        company = (
+            self.homes.group_by("chrom", "cage"),
+            rows.group_by("session"),
+            rows.drop_nulls("cage").group_by("cage"),
+        )
+        for mates in pl.concat(met.agg(pl.col("animal").sort())["animal"] for met in company).unique().to_list():
             joined = set().union(*(units[name] for name in mates if name in units))
             units |= dict.fromkeys(joined, joined)
         return {name: min(unit) for name, unit in units.items()}

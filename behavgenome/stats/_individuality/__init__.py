@@ -298,6 +298,11 @@ def individuality(
     installation.require("individuality", ["torch"])
     output = Output.open(out)
     chosen = [pick(name, output.animals, "animal") for name in as_list(animals)] or output.animals
+    if len(output.sessions) and not output.genome.days:
+        raise TooLittle(
+            "this tests on days that it did not train on, and the study is made of sessions",
+            "To set animals side by side, use behavgenome stats measures",
+        )
     cages = collect(output, chosen, visible, area, paths, seed, progress)
     usable = [c for c in cages if len(c.animals) > 1 and len(set(c.day)) >= FEWEST_DAYS]
     if not usable:

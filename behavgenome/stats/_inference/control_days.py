@@ -13,7 +13,7 @@ from behavgenome.core.errors import InputError, nearest, quote
 from behavgenome.core.intervals import Ints
 from behavgenome.core.names import key
 from behavgenome.core.tables import Flags
-from behavgenome.core.timeline import day_name
+from behavgenome.core.timeline import UNDATED, day_name
 from behavgenome.core.totals import Bounds, Signal, Windows
 from behavgenome.stats._data.observations import Animal, Names, Observations, TooLittle, as_list, matching
 
@@ -53,19 +53,27 @@ def _check_spelling(named: Iterable[str], labels: Iterable[str]) -> None:
 
 
 def pooled_events(observations: Observations) -> pl.DataFrame:
-    """The events under one spelling of each label, or under the name of its pool."""
+    """The dated events under one spelling of each label, or under the name of its pool."""
     settings, labels = observations.settings, observations.events["label"].unique().sort(descending=True)
+    dated = observations.events.filter(pl.col("start") < UNDATED)  # the others have no clock time to be matched by
     pools = {key(member): pool for pool, members in settings.pool.items() for member in members}
     washouts = settings.washout if isinstance(settings.washout, dict) else {}
     primary = (label for question in settings.primary for label in question.event)
     _check_spelling([*pools, *settings.routine, *settings.windows, *washouts, *primary], [*labels, *settings.pool])
     spelling = {key(label): label for label in labels} | {key(pool): pool for pool in settings.pool} | pools
     names = {label: spelling[key(label)] for label in labels}
-    return observations.events.with_columns(logged="label", label=pl.col("label").replace(names))
+    return dated.with_columns(logged="label", label=pl.col("label").replace(names))
 
 
 def choose_labels(observations: Observations, patterns: Names) -> list[str]:
     labels = pooled_events(observations)["label"].unique().sort().to_list()
+    if not labels and len(observations.events):
+        raise TooLittle(
+            "the events have no clock time, so they cannot be tested",
+            "To see what animals did in them, use behavgenome intersect OUT --event LABEL --track TRACK --table",
+        )
+    if not labels and observations.sessions.are_all:
+        raise TooLittle("the study has no events", "Name each session's file in an events column of the sessions table")
     if not labels:
         raise TooLittle("the study has no events", "Name a husbandry log under [[events]]")
     return matching(as_list(patterns), labels, "event") or labels

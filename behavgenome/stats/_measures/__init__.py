@@ -13,7 +13,7 @@ from behavgenome.core.threads import Progress, silent
 from behavgenome.stats import _stored
 from behavgenome.stats._data import loading
 from behavgenome.stats._data.from_samples import filmed_pairs
-from behavgenome.stats._data.observations import Animal, Names, Observations
+from behavgenome.stats._data.observations import Animal, Names, Observations, TooLittle
 from behavgenome.stats._measures import budgets, plots
 from behavgenome.stats._result import Caption, Parts, Result
 from behavgenome.stats._sentences import number, other_cameras
@@ -27,27 +27,32 @@ _MOST_ANIMALS = 8  # that the report sums up
 
 
 def _result(observations: Observations, animals: Sequence[Animal]) -> Result:
-    daily = budgets.by_period(observations, animals)
+    by_session = budgets.by_session(observations, animals)
+    only_sessions = observations.sessions.are_all and len(by_session) > 0
+    main = by_session if only_sessions else budgets.by_period(observations, animals)
     tables = {
-        "measures": daily,
+        "measures": main,
+        "measures_sessions": by_session.clear() if only_sessions else by_session,
         "measures_budget": budgets.budget(animals),
         "measures_visits": budgets.visits(animals, observations.max_gap_ms),
         "measures_transitions": budgets.transitions(animals, observations.max_gap_ms),
         "measures_association": budgets.association(observations, animals),
     }
-    sizes = (counted(daily[name].n_unique(), name) for name in ("measure", "animal", "day"))
+    sizes = (
+        counted(main[name].n_unique(), name) for name in ("measure", "animal", "session" if only_sessions else "day")
+    )
     lines = ["{} of {} over {}.".format(*sizes)]
     lines += [
         f"Fast means at least {speed:g} {unit}/s, the study's third quartile."
         for unit, speed in observations.fast.items()
     ]
-    lacking = [name for name in budgets.FIVE if name not in set(map(key, daily["measure"].unique()))]
-    if observations.fast and lacking:
+    lacking = [name for name in budgets.FIVE if name not in set(map(key, main["measure"].unique()))]
+    if observations.fast and lacking and not only_sessions:
         needs = "zones, their tags or a cage mate"
         if CHANGES in lacking and any(animal.locations for animal in animals):
             needs += ", and changes of zone need named animals"
         lines.append(f"The study cannot give {listing(lacking)}: they need {needs}.")
-    if unseen := [a.name for a in animals if not daily.filter(animal=a.name)["value"].count()]:
+    if unseen := [a.name for a in animals if not main.filter(animal=a.name)["value"].count()]:
         lines.append(f"Never seen, and so without values: {listing(unseen)}.")
     result = Result("measures", {n: t for n, t in tables.items() if len(t)}, [*lines, *other_cameras(animals)])
     # A pool of behaviours would count their time twice.
@@ -55,7 +60,9 @@ def _result(observations: Observations, animals: Sequence[Animal]) -> Result:
     pools = [kind.name + pool for kind in KINDS if kind.input is Input.CODED for pool in observations.settings.pool]
     shown = [name for name in tables["measures_budget"]["measure"].unique() if name.startswith(stacked)]
     timed = tables["measures_budget"].filter(pl.col("measure").is_in(set(shown) - set(pools)))
-    result.draw("measures", plots.by_day, daily)
+    if not only_sessions:
+        result.draw("measures", plots.by_day, main)
+    result.draw("measures_sessions", plots.by_session, by_session)
     result.draw("measures_budget", plots.budget, timed)
     return result
 
@@ -102,6 +109,7 @@ def _findings(output: Output) -> dict[str, list[str]]:
             "Shares of the time in which each animal was seen. Behaviours that overlap add up to over 100%.",
         ),
         Caption("measures", "Time budgets", "The main measures, by animal and day."),
+        Caption("measures_sessions", "Time budgets", "The main measures. Each point is one animal in one session."),
     ],
 )
 def measures(
@@ -134,7 +142,8 @@ def measures(
     -------
     pandas.DataFrame
         A row for each animal, day, period and measure: the five published measures, the distance moved and the coded
-        behaviours. Time budgets, visits, transitions and association are stored as tables of their own.
+        behaviours. A study of sessions has a row for each session, animal and measure instead, with the factors. Time
+        budgets, visits, transitions and association are stored as tables of their own.
         `attrs["summary"]` has the sentences that the command prints.
 
     Notes
@@ -156,6 +165,8 @@ def measures(
         result.draw(name, plot, result.tables.get(name, pl.DataFrame()))
     if published:
         with result.optional("the published ANOVA"):
+            if "period" not in result.tables["measures"]:
+                raise TooLittle("it compares times of day, and the study is made of sessions", "Use stats compare")
             result.tables["measures_published_anova"] = budgets.published_anova(result.tables["measures"])
             result.lines.append("The published ANOVA is for reproduction: it treats days and measures as independent.")
     return result.deliver(out, figures, write)

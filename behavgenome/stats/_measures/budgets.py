@@ -28,6 +28,11 @@ MEASURES: Schema = {
     **dict.fromkeys(["animal", "day", "period", "measure", "unit"], pl.String),
     **dict.fromkeys(["recorded_share", "basis_s", "value"], pl.Float64),
 }
+SESSIONS: Schema = {
+    "session": pl.String,
+    **_NAMED,
+    **dict.fromkeys(["recorded_share", "basis_s", "total", "value"], pl.Float64),
+}
 BUDGET: Schema = {**_NAMED, **dict.fromkeys(["basis_s", "total", "value"], pl.Float64)}
 VISITS: Schema = {
     **dict.fromkeys(["animal", "location"], pl.String),
@@ -83,6 +88,34 @@ def by_period(observations: Observations, animals: Sequence[Animal]) -> pl.DataF
     if table.is_empty():
         raise TooLittle("no animal was ever seen", "Check the study's recordings and behaviours")
     return table.sort("animal", "day", maintain_order=True)
+
+
+def by_session(observations: Observations, animals: Sequence[Animal]) -> pl.DataFrame:
+    """Every measure in each of an animal's sessions, beside the session's factors."""
+    sessions, tables = observations.sessions, []
+    for animal in animals:
+        own = sessions.rows.with_row_index("row").filter(animal=animal.name)
+        windows = Windows.of(*intervals.bounds(own))
+        for measure in animal.measures.values() if len(own) else ():
+            sums, basis = measure.sums(windows)
+            sums = np.where(basis > 0, sums, np.nan)
+            table = own.select("row", "session", "animal", measure=pl.lit(measure.name), unit=pl.lit(measure.unit))
+            table = table.with_columns(
+                recorded_share=divide(windows.sum(measure.basis.watch.time), windows.lengths),
+                basis_s=measure.basis.seconds(basis),
+                total=measure.total(sums),
+                value=divide(sums, basis),
+            )
+            tables.append(table)
+            if measure.name == "speed":
+                unit = pl.lit(measure.unit.removesuffix("/s"))
+                tables.append(table.with_columns(measure=pl.lit(DISTANCE), unit=unit, value=sums / SECOND))
+    table = inference.finite(stack(tables, {"row": pl.UInt32, **SESSIONS})).filter(pl.col("recorded_share") > 0)
+    table = table.sort("row", maintain_order=True)
+    named = (
+        sessions.rows[f].gather(table["row"]).alias(f"factor_{f}" if f in SESSIONS else f) for f in sessions.factors
+    )
+    return table.select("session", "animal", *named, *list(SESSIONS)[2:])
 
 
 def budget(animals: Sequence[Animal]) -> pl.DataFrame:

@@ -24,6 +24,24 @@ def by_day(table: pl.DataFrame) -> "Figure":
     return style.lines_by_day(shown, "Each animal by day", "animal", "value")
 
 
+def by_session(table: pl.DataFrame) -> "Figure":
+    """Six measures: those of movement and company, and then the zones and behaviours that fill the most time."""
+    measure = pl.col("measure")
+    unlabelled = measure.is_in(["speed", "moving", "proximity"])
+    size = pl.when(pl.col("unit") == SHARE).then(pl.col("value").mean().over("measure"))
+    rows = table.drop_nulls("value").filter(unlabelled | measure.str.contains(":"))
+    order = rows.sort(~unlabelled, -size, nulls_last=True, maintain_order=True)
+    measures, sessions = distinct(order["measure"])[:6], distinct(table["session"])
+    figure, axes = style.panels(len(measures), "Each session", 2, (5, 2.1))
+    for panel, name in zip(axes, measures, strict=False):
+        own = rows.filter(measure=name)
+        panel.scatter(style.places(own["session"], sessions), own["value"], s=12, color=style.INK, alpha=0.6)
+        panel.set(title=short(name), xlim=(-0.7, len(sessions) - 0.3))
+        style.name_axis(panel.xaxis, sessions, 24, rotation=90)
+        style.value_axis(panel.yaxis, own["unit"][0])
+    return figure
+
+
 def budget(table: pl.DataFrame) -> "Figure":
     """Each animal's time by zone and by behaviour. Behaviours may overlap, or leave time over."""
     kinds = {kind.name: f"{kind.of.capitalize()}, by {kind.budget_by}" for kind in KINDS if kind.budget_by}

@@ -14,7 +14,7 @@ from behavgenome.core.timeline import HOUR, MINUTE
 from behavgenome.core.tracks import Track
 from behavgenome.formats import bedgraph, bigwig
 from behavgenome.stats._data import loading
-from behavgenome.stats._data.observations import Animal, Names, Observations, as_list
+from behavgenome.stats._data.observations import Animal, Names, Observations, TooLittle, as_list
 from behavgenome.stats._inference.control_days import EventCalendar, choose_labels
 from behavgenome.stats._profile import plots, profiles
 from behavgenome.stats._result import Caption, Length, Parts, Result, length
@@ -85,6 +85,8 @@ def _one(names: Sequence[str], what: str) -> str:
 
 
 def _in_run(output: Output, observations: Observations, earlier: Mapping[str, pl.DataFrame]) -> Result:
+    if observations.sessions.are_all:
+        raise TooLittle("it shows the course of a day, and the study is made of sessions", "Use stats measures")
     return _days(observations, observations.choose_animals(), profiles.usual_measure(observations))
 
 

@@ -59,8 +59,8 @@ function showClips(clips) {
   byId("moment-clips").querySelector("button")?.click()
 }
 
-// `tracks` are the igv.js tracks to describe; `cages` are those whose clips matter.
-export async function showMoment(day, at, tracks, slack, cages) {
+// `tracks` are the igv.js tracks to describe; `isOurs` says which clips matter.
+export async function showMoment(day, at, tracks, slack, isOurs) {
   const clips = getJSON(`moment/${day.chrom}/${at}`)
   const rows = await Promise.all(tracks.map(async track => {
     const about = track.config.about, name = element("b", {}, `${ownerOf(about)} ${about.kind} `)
@@ -69,7 +69,7 @@ export async function showMoment(day, at, tracks, slack, cages) {
   byId("moment-time").textContent = `${day.title}, ${clockText(day, at)}`
   byId("moment-records").replaceChildren(...rows.flat())
   byId("moment").hidden = false
-  showClips((await clips).filter(clip => cages.includes(clip.cage)))
+  showClips((await clips).filter(isOurs))
 }
 
 export function closeMoment() {
