@@ -10,6 +10,7 @@ from behavgenome.core.tracker_formats import TRACKER_FORMATS
 from behavgenome.readers import idtracker_session
 from behavgenome.readers.clip_names import STAMP, clip_name
 from behavgenome.readers.coded import formats as coded
+from behavgenome.readers.coded import frame_labels
 from behavgenome.readers.tabular import mapping as mappings
 from behavgenome.readers.tabular import sheets
 from behavgenome.readers.trackers import formats as trackers
@@ -62,6 +63,13 @@ def identify(path: Path) -> FileKind | None:
     if tracker:
         return FileKind(tracker)
     return FileKind(BEHAVIOUR, mapping) if (mapping := _fitting_mapping(path)) else None
+
+
+def frame_label_headings(path: Path) -> tuple[str, ...] | None:
+    """The headings of a table of labels by frame. Files that share them were scored for the same behaviours."""
+    if coded.recognise(path) is not frame_labels.FORMAT:
+        return None
+    return tuple(sheets.find(path, frame_labels.is_header)[0].names)
 
 
 def undated(path: Path) -> str:

@@ -71,7 +71,7 @@ def _program_layout(names: list[str]) -> _Layout | None:
     return None
 
 
-def _is_header(row: list[str]) -> bool:
+def is_header(row: list[str]) -> bool:
     if not row or re.match(r"[-+.]?\d", row[0]):  # as most rows do
         return False
     names = [heading(cell)[0] for cell in row]
@@ -208,7 +208,7 @@ def _read_sheet(sheet: Sheet, layout: _Layout, file: NamedFile, request: Request
 
 
 def _read_file(file: NamedFile, request: Request) -> Coded:
-    found = sheets.require(file.path, _is_header, "table of labels by frame", sheet=request.settings.sheet)
+    found = sheets.require(file.path, is_header, "table of labels by frame", sheet=request.settings.sheet)
     parts = []
     for sheet in found:
         if (layout := _layout(sheet)) is None:
@@ -229,4 +229,4 @@ def _read(files: Sequence[NamedFile], request: Request) -> Coded:
     return coded
 
 
-FORMAT = CodedFormat("frame_labels", _read, is_header=_is_header, is_sheet=lambda sheet: _layout(sheet) is not None)
+FORMAT = CodedFormat("frame_labels", _read, is_header=is_header, is_sheet=lambda sheet: _layout(sheet) is not None)
