@@ -135,11 +135,13 @@ def _pattern(file: Path, kind: FileKind) -> str:
     return glob.escape(file.as_posix()) if kind == FileKind(BEHAVIOUR) else _in_folder(file)
 
 
-def _in_series(kinds: Mapping[Path, FileKind]) -> list[Series]:
+def _in_series(kinds: Mapping[Path, FileKind], base: Path) -> list[Series]:
     groups = defaultdict(list)
     for file, kind in kinds.items():
-        groups[kind, _pattern(file, kind)].append(file)
-    return [Series(kind.name, files, pattern, kind.mapping) for (kind, pattern), files in groups.items()]
+        # As one source, an animal that never showed a behaviour has a zero for it, and not a gap.
+        headings = recognise.frame_label_headings(base / file) if kind == FileKind(BEHAVIOUR) else None
+        groups[kind, _in_folder(file) if headings else _pattern(file, kind), headings].append(file)
+    return [Series(kind.name, files, pattern, kind.mapping) for (kind, pattern, _), files in groups.items()]
 
 
 def survey(paths: Iterable[Path], base: Path) -> Survey:
@@ -162,6 +164,6 @@ def survey(paths: Iterable[Path], base: Path) -> Survey:
         else:
             kinds[file] = known
     found.skipped |= recognise.repeats(kinds)
-    for series in _in_series({file: kind for file, kind in kinds.items() if file not in found.skipped}):
+    for series in _in_series({file: kind for file, kind in kinds.items() if file not in found.skipped}, base):
         (found.behaviours if series.format == BEHAVIOUR else found.recordings).append(series)
     return found

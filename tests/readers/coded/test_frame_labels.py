@@ -4,14 +4,14 @@ import behavgenome
 from behavgenome import InputError
 from behavgenome.readers import recognise
 from tests.helpers import records, table, total, write
-from tests.readers.coded.helpers import bouts, drafted
+from tests.readers.coded.helpers import bouts, drafted, rows
 
 pytestmark = pytest.mark.usefixtures("here")
 
 
 def simba(name, attack=range(25, 75)):
-    rows = [(n, 0.9 * (n in attack), int(n in attack), 0.9 * (n >= 90), int(n >= 90)) for n in range(100)]
-    return table(name, ",Probability_Attack,Attack,Probability_Sniff,Sniff", rows)
+    frames = [(n, 0.9 * (n in attack), int(n in attack), 0.9 * (n >= 90), int(n >= 90)) for n in range(100)]
+    return table(name, ",Probability_Attack,Attack,Probability_Sniff,Sniff", frames)
 
 
 def test_simba_is_not_taken_for_ultralytics_and_is_observed_in_every_frame():
@@ -21,9 +21,9 @@ def test_simba_is_not_taken_for_ultralytics_and_is_observed_in_every_frame():
 
 
 def test_simba_s_poses_do_not_make_it_a_tracker_s_file():
-    rows = [(n, 10.5 + n, 20.5, 0.9, 30.5, 40.5, 0.9, 0.8, int(n > 4)) for n in range(10)]
+    frames = [(n, 10.5 + n, 20.5, 0.9, 30.5, 40.5, 0.9, 0.8, int(n > 4)) for n in range(10)]
     header = "frame,Nose_1_x,Nose_1_y,Nose_1_p,Nose_2_x,Nose_2_y,Nose_2_p,Probability_Attack,Attack"
-    account = behavgenome.convert(table("v.csv", header, rows), "out", fps=10)
+    account = behavgenome.convert(table("v.csv", header, frames), "out", fps=10)
     assert bouts() == [("Attack", 500, 1000)]
     assert any("'Nose_1_x'" in note for note in account.notes)
 
@@ -39,16 +39,22 @@ def test_each_file_is_another_animal_even_with_no_bout():
     assert total("m2/observed") == 4000
 
 
+def test_init_makes_one_source_of_like_files_so_that_no_bout_is_a_zero():
+    behavgenome.tracks(behavgenome.init([simba("m1.csv"), simba("m2.csv", attack=())], timezone="UTC", fps=25), "out")
+    assert rows()["source"].n_unique() == 1
+    assert (total("m1/observed"), total("m2/observed")) == (4000, 4000)
+
+
 def test_solomon_s_words_are_states():
-    rows = [(f"{n / 5:g}", "floor" if n < 50 else "perch", "groom" if 20 <= n < 70 else None) for n in range(100)]
-    drafted(table("sheet.csv", "Time,Place,Behaviour", rows))
+    frames = [(f"{n / 5:g}", "floor" if n < 50 else "perch", "groom" if 20 <= n < 70 else None) for n in range(100)]
+    drafted(table("sheet.csv", "Time,Place,Behaviour", frames))
     assert bouts() == [("floor", 0, 10_000), ("groom", 4000, 14_000), ("perch", 10_000, 20_000)]
     assert total("animal/observed") == 20_000
 
 
 def test_missing_and_unlabelled_frames_are_not_observed():
-    rows = [(n, 0, -1 if n in (4, 5) else 1) for n in range(10) if n != 8]
-    behavgenome.convert(table("v_labels.csv", ",background,scratch", rows), "out", fps=1)
+    frames = [(n, 0, -1 if n in (4, 5) else 1) for n in range(10) if n != 8]
+    behavgenome.convert(table("v_labels.csv", ",background,scratch", frames), "out", fps=1)
     expected = [(0, 4000), (6000, 8000), (9000, 10_000)]
     assert [record[1:3] for record in records("animal/observed")] == expected
     assert bouts() == [("scratch", *span) for span in expected]
