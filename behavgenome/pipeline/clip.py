@@ -175,7 +175,7 @@ def _empty(job: ClipJob, about: ClipMetadata, clip: Clip, spans: Spans, genome: 
     housed = [about.animal] if about.animal else sorted(set(recording.animals.values()))
     animals = ClipAnimals([], housed, own_file=bool(about.animal))
     if recording.unnamed:
-        animals = ClipAnimals([], [_cage(job, clip)], headcount=recording.unnamed)
+        animals = ClipAnimals([], [_cage(job, clip)], headcount=recording.unnamed, individual=about.animal)
     preferred = key(about.camera or "") == key(recording.position_camera or "/")
     return ClipResult(
         file=job.files[0],
@@ -237,7 +237,8 @@ def _by_track(job: ClipJob, about: ClipMetadata, clip: Clip, at: Ints, genome: G
     locations, where = _located(job, clip, about.camera, points)
     table, cage = tallies.tally(points, where, genome, job.bin_ms), [_cage(job, clip)]
     seen, unseen = (cage, []) if len(table) else ([], cage)
-    return _Counted(table, locations, set_aside + uncounted, ClipAnimals(seen, unseen, headcount=headcount))
+    animals = ClipAnimals(seen, unseen, headcount=headcount, individual=about.animal)
+    return _Counted(table, locations, set_aside + uncounted, animals)
 
 
 def _positions(settings: ClipPositions, clip: Clip, table: NDArray, locations: list[str]) -> ClipPositions:

@@ -172,7 +172,8 @@ def check_starts(clips: Sequence[ClipResult]) -> None:
     seen: dict[tuple[object, ...], ClipResult] = {}
     for clip in (clip for clip in clips if not clip.failure):
         for animal in clip.animals.seen:
-            twin = seen.setdefault((clip.cage, clip.camera, key(animal), clip.time.spans[0][0]), clip)
+            whose = clip.cage, clip.camera, key(animal), clip.animals.individual
+            twin = seen.setdefault((*whose, clip.time.spans[0][0]), clip)
             if not clip.is_copy_of(twin):
                 raise InputError(
                     f"starts at the same time as {quote(twin.file)}, with other detections of {quote(animal)}",

@@ -23,7 +23,7 @@ from behavgenome.sampling.tallies import TALLY
 OVERLAPPED = "clip overlaps or repeats another"
 _SETTINGS = {
     **dict.fromkeys(["source", "cage", "camera", "unit", "agreement"], pl.String),
-    **{"scale": pl.Float64, "preferred": pl.Boolean, "fps": pl.Float64, "clip": pl.String},
+    **{"scale": pl.Float64, "preferred": pl.Boolean, "fps": pl.Float64, "clip": pl.String, "individual": pl.String},
 }
 
 
@@ -48,7 +48,7 @@ def _settings(clip: ClipResult) -> tuple[object, ...]:
     """A row of `_SETTINGS`."""
     positions = clip.positions
     meaning = positions.unit, positions.agreement, positions.scale, positions.preferred
-    return clip.source, clip.cage, clip.camera, *meaning, clip.time.fps, clip.name
+    return clip.source, clip.cage, clip.camera, *meaning, clip.time.fps, clip.name, clip.animals.individual
 
 
 def _respelt(table: pl.DataFrame, job: DayJob) -> pl.DataFrame:
@@ -104,6 +104,23 @@ def _overlapped(tallies: pl.DataFrame, coverage: pl.DataFrame) -> np.ndarray:
     return lost
 
 
+def _without_overlaps(
+    clips: Sequence[ClipResult], claimed: pl.DataFrame, tallies: pl.DataFrame
+) -> tuple[pl.DataFrame, np.ndarray]:
+    """The time that each clip keeps, and which tallies are of time that it lost.
+
+    Files of different unnamed individuals are all of one cage, and yet take no time from each other.
+    """
+    whose = pl.coalesce(pl.format("{}/{}", "animal", "individual"), "animal")
+    claimed = claimed.with_columns(subject="animal", animal=whose)
+    coverage, lost = covering.without_overlaps(claimed), np.zeros(len(tallies), bool)
+    if coverage is not claimed:
+        tallies = tallies.with_columns(animal=whose)
+        if (lost := _overlapped(tallies, coverage)).any():
+            clip_checks.check_overlaps(clips, tallies, lost, coverage)
+    return coverage.with_columns(animal="subject"), lost
+
+
 def _combined(tallies: pl.DataFrame, recorded: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The samples and the bins that were set aside, of named animals and of unnamed ones."""
     if "headcount" not in tallies:
@@ -122,12 +139,8 @@ def run(job: DayJob, folder: Path, prefix: Path) -> DayResult:
     clip_checks.check_starts(clips)
     origin, length = clips[0].time.days[job.chrom]
     settings = _respelt(pl.DataFrame(list(map(_settings, clips)), _SETTINGS, orient="row"), job)
-    claimed = _coverage(job, clips, settings)
-    coverage = covering.without_overlaps(claimed)
     tallies = _tallies(job, clips, folder, settings)
-    lost = np.zeros(len(tallies), bool) if coverage is claimed else _overlapped(tallies, coverage)
-    if lost.any():
-        clip_checks.check_overlaps(clips, tallies, lost, coverage)
+    coverage, lost = _without_overlaps(clips, _coverage(job, clips, settings), tallies)
     samples, refused = _combined(tallies.filter(~lost) if lost.any() else tallies, covering.recorded(coverage))
 
     def own(table: pl.DataFrame) -> pl.DataFrame:

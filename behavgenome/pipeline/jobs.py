@@ -60,9 +60,8 @@ class ClipAnimals(NamedTuple):
     numbered: tuple[tuple[str, str], ...] = ()  # a track's number, and the animal that is known by nothing else
     contrast: Contrast | None = None  # where a headpiece names the animals
     renamed: tuple[tuple[str, str], ...] = ()  # a label of the file's, and the session's animal that it is
-    headcount: int | None = (
-        None  # of a cage of unnamed animals. It is the one animal here, and its tallies are by track
-    )
+    headcount: int | None = None  # of a cage of unnamed animals, which is the one animal here; its tallies are by track
+    individual: str | None = None  # the tracker's label for one of those, if it writes a file for each
 
     @property
     def present(self) -> list[str]:

@@ -67,7 +67,7 @@ def _sightings(tallies: pl.DataFrame) -> pl.DataFrame:
 
 def _of_one_clip() -> pl.Expr:
     """Where a bin spans two clips of one camera, the clip that shows more bodies in it stands for both."""
-    return pl.col("rank") == pl.col("rank").sort_by("bodies", "rank").last().over(*_BIN, "view")
+    return pl.col("rank") == pl.col("rank").sort_by("bodies", "rank").last().over(*_BIN, "view", "individual")
 
 
 def _across_cameras(sightings: pl.DataFrame) -> pl.DataFrame:
@@ -105,7 +105,7 @@ def _across_cameras(sightings: pl.DataFrame) -> pl.DataFrame:
 
 
 def combine(tallies: pl.DataFrame, coverage: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """As `samples.combine`, for tallies that also carry their `track` and their cage's `headcount`."""
+    """As `samples.combine`, for tallies that also carry their `track`, `individual` and `headcount`."""
     found = _sightings(tallies)
     found = found.with_columns(running=samples.cameras_running(found, coverage), bodies=pl.len().over(*_BIN, "rank"))
     found = found.with_columns(reason=pl.when(~_of_one_clip()).then(pl.lit(COUNTED)))

@@ -57,7 +57,7 @@ def tracks(
     yield "visible", stretches(samples, "visible")
     yield "speed", speeds.agg(value=pl.col("speed").mean().round(DECIMALS))
     yield COUNT, _count(samples, recorded)
-    for label in sorted({*labels, OTHER}) if labels else ():
+    for label in sorted({*labels, *by_label, OTHER}) if labels else ():
         yield f"{COUNT} {label}", _count(by_label.get(label, samples.clear()), recorded)
     if mates and (within or labels):
         yield TOGETHER, stretches(company(samples, within).filter("near"), TOGETHER)

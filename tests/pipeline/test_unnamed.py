@@ -10,7 +10,7 @@ import pytest
 
 import behavgenome
 from behavgenome import InputError
-from tests.helpers import NINE, records, spans, table, total, tracks, write
+from tests.helpers import NINE, TESTS, records, spans, table, total, tracks, write
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -45,6 +45,7 @@ def test_the_cage_is_the_subject():
     assert spans("north/together") == [(0, 2000)] and spans("north/visible") == [(0, 8000)]
     assert Path("out/tracks/north/count_perch.bw").is_file() and not Path("out/tracks/north/location.bed").exists()
     assert account.animals[["animal", "visible_share"]].values.tolist() == [["north", 0.6]]
+    assert 'name="north count perch (animals)"' in Path("out/igv_session.xml").read_text()
     assert len(behavgenome.load_samples("out")) == 24 and behavgenome.load_visits("out").empty
     expected = {"visible": 0.6, "location:perch": 10 / 12, "proximity": 0.5, "moving": 15 / 22, "speed": 600 / 22}
     assert budget().value["north"][list(expected)].to_dict() == pytest.approx(expected, rel=1e-3)
@@ -109,6 +110,27 @@ def test_two_cameras(agreement, counts, set_aside):
     account = tracks(f'{CAGE}name_pattern = "%Y%m%d_%H%M%S_{{camera}}"\nagreement = "{agreement}"')
     assert [value for *_, value in steps("north/count")] == counts
     assert account.set_aside == set_aside and account.rows_read == 240
+
+
+def test_a_file_for_each_track():
+    for number, frames in enumerate([100, 50, 20]):
+        clip(walk(1, range(frames), 50 * number + 5), name=f"20220512_090000_fish{number}")
+    account = tracks(CAGE + 'name_pattern = "%Y%m%d_%H%M%S_{animal}"')
+    assert steps("north/count") == [(0, 5000, 2), (5000, 10_000, 1)] and spans("north/recorded") == [(0, 10_000)]
+    assert account.set_aside == {"more bodies than the cage has animals": 20}
+
+
+def test_our_own_detections():
+    detections = TESTS / "format1/whole/out/detections/videos/north_20220512_090000.parquet"
+    tracks(f'files = "{detections.as_posix()}"\nanimals = {{ 1 = "Ada", 2 = "Bo" }}')
+    named = budget().value[:, "speed"].mean()
+    tracks(f'files = "{detections.as_posix()}"\nunnamed = 2')
+    assert budget().value["cage_1"][["visible", "speed"]].tolist() == pytest.approx([1, named], rel=0.02)
+
+
+def test_a_real_pair_of_flies_in_many_tracks(data):
+    account = tracks(f'files = "{(data / "sleap/flies_pair.slp").as_posix()}"\nfps = 30\nunnamed = 2')
+    assert account.animals.animal.tolist() == ["cage_1"] and {value for *_, value in records("cage_1/count")} == {2}
 
 
 def test_together_by_distance():
