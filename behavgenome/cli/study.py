@@ -27,6 +27,7 @@ from behavgenome.cli.options import (
 from behavgenome.core.tracker_formats import TRACKER_FORMATS
 
 StableIds = Annotated[bool, Option("--stable-ids", help="The tracker's numbers mean the same animals in every clip.")]
+Unnamed = Annotated[int | None, Option(metavar="NUMBER", help="How many animals, if they cannot be told apart.")]
 NamePattern = Annotated[str | None, Option(metavar="PATTERN", help="What the files' names give: '{animal}_%Y%m%d'.")]
 
 
@@ -50,6 +51,7 @@ def init(
     start: Start = None,
     frame_size: FrameSize = None,
     stable_ids: StableIds = False,
+    unnamed: Unnamed = None,
     name_pattern: NamePattern = None,
 ) -> None:
     """Look at your files and write a commented study file."""
@@ -62,6 +64,7 @@ def init(
         start=start,
         frame_size=options.frame_size(frame_size),
         stable_ids=stable_ids or None,
+        unnamed=unnamed,
         name_pattern=name_pattern,
     )
     print(draft)
@@ -98,6 +101,7 @@ def convert(
     timezone: Timezone = None,
     animals: Animals = None,
     stable_ids: StableIds = False,
+    unnamed: Unnamed = None,
     name_pattern: NamePattern = None,
     allow: Annotated[
         str | None, Option(metavar="NAMES", help="What is meant and no fault: overlaps, frame_sizes or early_ends.")
@@ -142,6 +146,7 @@ def convert(
         progress=progress,
         animals=options.animals(animals),
         stable_ids=stable_ids or None,
+        unnamed=unnamed,
         name_pattern=name_pattern,
         allow=options.words(allow),
         keypoints=options.words(keypoints),

@@ -1,11 +1,13 @@
-"""What `init` and `convert` both have to tell from the files: a frame rate, and whether each file is another animal."""
+"""What `init` and `convert` have to tell from the files: a frame rate, and how many animals they show."""
 
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+import numpy as np
 
 from behavgenome.core.errors import InputError
 from behavgenome.core.study import Recording
@@ -20,8 +22,10 @@ from behavgenome.sampling.timing import DRIFT
 GENERIC = re.compile(r"(ind|idv|individual|animal|mouse|rat|monkey|subject)[-_ ]?\d*", re.IGNORECASE)
 _SAMPLE = 12  # clips
 _SLOWEST = 1.0  # frames a second; fewer frames than this gives are a clip cut short, not a slow camera
+_GHOSTS = 0.02  # a count that is reached in a smaller share of the frames is put down to false detections
 Group = tuple[Path, list[Path]]  # the path that names a clip, and its files
 Seen = tuple[Path, Clip]
+Item = TypeVar("Item")
 
 
 class Rate(NamedTuple):
@@ -29,7 +33,15 @@ class Rate(NamedTuple):
     doubt: str | None = None  # why it may be wrong
 
 
-def sample(groups: Sequence[Group]) -> list[Group]:
+class Numbers(NamedTuple):
+    """What a tracker's numbers show of the animals."""
+
+    distinct: int
+    at_once: int  # the most that are in view together
+    could_be_animals: bool
+
+
+def sample(groups: Sequence[Item]) -> list[Item]:
     """A few of a recording's clips, from all over it. They come in pairs, as neighbours may be two cameras."""
     step = 2 * max(1, math.ceil(len(groups) / _SAMPLE))
     return [group for at in range(0, len(groups), step) for group in groups[at : at + 2]]
@@ -84,6 +96,28 @@ def is_nameless(clip: Clip) -> bool:
         label, *others = clip.individuals
         return not others and bool(GENERIC.fullmatch(label) or number_of(label))
     return not any(clip.rows[column].count() for column in ("track", "animal") if column in clip.rows)
+
+
+def track_numbers(clips: Iterable[Clip]) -> Numbers | None:
+    """None if the clips have no track numbers.
+
+    Numbers cannot be animals if they are far more than are ever in view together, or if no clip has another's.
+    """
+    counts, each = [], []
+    for clip in clips:
+        if clip.labels != "tracks" or "track" not in clip.rows:
+            continue
+        rows = reading.confident(clip, None)[0].rows.drop_nulls(["track", "x"])
+        if len(rows):
+            moment = [name for name in ("frame", "time", "instant") if name in rows][:1]
+            counts.append(rows.group_by(moment).len()["len"].to_numpy())
+            each.append(set(rows["track"].unique()))
+    if not each:
+        return None
+    at_once = int(np.quantile(np.concatenate(counts), 1 - _GHOSTS, method="higher"))
+    distinct = len(set().union(*each))
+    afresh = len(each) > 1 and distinct == sum(map(len, each))
+    return Numbers(distinct, at_once, could_be_animals=distinct <= 2 * at_once and not afresh)
 
 
 def could_be_several(paths: Iterable[Path]) -> bool:

@@ -116,7 +116,7 @@ def test_the_other_answer_is_one_animal():
         dlc(f"maze/{trial}.csv")
     init(fps=2)
     confirm()
-    edit(r"name_pattern = .*\n((?s:.*?))# animals", r"\1animals")
+    edit(r"(?m)^(\w),\w,", r"\1,animal,", "sessions.csv")
     assert animals(run()) == ["animal"]
     assert animals(behavgenome.convert("maze", "out", fps=2, animals=["Ada"])) == ["Ada"]
 
@@ -157,8 +157,9 @@ def test_numbers_are_animals_only_once_the_user_says_so():
     pairs()
     draft = init(fps=2)
     assert not draft.ready and "mean the same animals in every clip" in draft.to_do[0]
-    assert len(animals(run())) == 4
+    assert settings()["recordings"][0]["unnamed"] == 2 and animals(run()) == ["cage_1"]
     edit("# (stable_ids|animals)", r"\1")
+    edit("unnamed = 2.*", "")
     assert animals(run()) == ["individual1", "individual2"]
 
 
@@ -190,8 +191,8 @@ def test_deeplabcuts_tracked_file_wins(endings):
 def test_a_videos_coded_behaviour_is_no_twin_of_its_poses():
     dlc("v1DLC_Resnet50_xMay1shuffle1_200.csv")
     table("v1.csv", "start (s),animal,behaviour", [(0.5, "Ada", "rear")])
-    init(fps=2, animals=["Ada"])
-    assert len(settings()["recordings"]) == len(settings()["behaviours"]) == 1
+    assert init(fps=2, animals=["Ada"]).ready
+    assert Path("sessions.csv").read_text().splitlines()[1] == "v1,Ada,v1DLC_Resnet50_xMay1shuffle1_200.csv,v1.csv"
 
 
 @pytest.mark.parametrize("videos", [("a_20220512_090000", "a_20220513_090000"), ("first", "second")])
@@ -203,8 +204,8 @@ def test_an_idtracker_session_is_one_clip(videos):
         with h5py.File(folder / "trajectories.h5", "w") as file:
             file["trajectories"], file.attrs["frames_per_second"] = np.arange(1.0, 81).reshape(20, 2, 2), 2
     draft = init()
-    assert "mean the same animals in every clip" in draft.to_do[0]
-    assert len(settings()["recordings"]) == 1 and "behaviours" not in settings()
+    assert ("in every clip" if "2022" in videos[0] else "in more than one session") in draft.to_do[0]
+    assert len(settings().get("recordings", [])) + ("sessions" in settings()) == 1 and "behaviours" not in settings()
     for account in (run(), behavgenome.convert("lab", "out")):
         assert (account.clips, account.rows_used, account.days) == (2, 80, 2 if "2022" in videos[0] else 0)
     assert behavgenome.convert(f"lab/session_{videos[0]}", "one").rows_used == 40

@@ -5,6 +5,7 @@ import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from behavgenome.sampling.events import split_names
 from behavgenome.store.output import Location
 from behavgenome.workflow.drafting import propose
 from behavgenome.workflow.drafting.propose import BehaviourProposal, Proposal, Question, RecordingProposal
+from behavgenome.workflow.drafting.sessions import SessionsProposal, propose_sessions
 from behavgenome.workflow.drafting.survey import Survey, survey
 from behavgenome.workflow.drafting.trial import try_draft
 from behavgenome.workflow.files import as_paths, given
@@ -34,6 +36,7 @@ _COMMENTS = {
     "clips": "each clip's true start, frames and seconds",
     "animals": "on the left as in the files, on the right the animal's name",
     "keep_unnamed": 'each track number stands in for an animal; better, name them: animals = { 1 = "NAME" }',
+    "unnamed": "so many animals that cannot be told apart, so the cage is the subject",
     "stable_ids": "the tracker's numbers mean the same animals in every clip",
     "kind": "rows at a fixed step, so a behaviour is a share of the scans; delete it if they are events to count",
     "name_pattern": "where each file's name gives its animal",
@@ -84,12 +87,31 @@ def _line(name: str, value: Any, comment: str | None = None) -> str:
     return f"{name} = {_value(value)}" + (f"  # {comment}" if comment else "")
 
 
-def _recording(proposal: RecordingProposal) -> Iterator[str]:
-    yield from ("", "[[recordings]]  # one cage over one period; repeat for more")
+def _tracker_settings(proposal: RecordingProposal) -> Iterator[str]:
     speed = f"{proposal.unit}/s; above the jitter of a still animal in these files, and in those of like cameras"
     yield from (
         _line(name, value, speed if name == "moving_speed" else None) for name, value in proposal.settings.items()
     )
+
+
+def _sessions(proposal: SessionsProposal) -> Iterator[str]:
+    yield from ("", "[sessions]  # tests and trials: the files in each row of the table share one clock")
+    yield _line("file", proposal.file, "add a column for each factor, such as group or dose")
+    yield '# length = "5min"  # for how long behaviour was scored, if the files do not say'
+    if proposal.files["tracker"]:
+        yield from ("", "[sessions.tracker]", *_tracker_settings(proposal))
+        yield from (f"# {name} = {_OFFERS[name]}" for name in ("fps", "px_per_cm") if name not in proposal.settings)
+    if proposal.files["behaviour"]:
+        yield from ("", "[sessions.behaviour]")
+        yield from (_line(name, value) for name, value in proposal.tables.get("behaviour", {}).items())
+        yield '# unobserved = ["out of view"]  # labels for time that was not scored'
+    for role in ("events", "signal"):
+        if settings := proposal.tables.get(role):
+            yield from ("", f"[sessions.{role}]", *(_line(name, value) for name, value in settings.items()))
+
+
+def _recording(proposal: RecordingProposal) -> Iterator[str]:
+    yield from ("", "[[recordings]]  # one cage over one period; repeat for more", *_tracker_settings(proposal))
     yield from (f"# {_line(name, value)}" for name, value in proposal.offers.items())
     if proposal.problem and "stable_ids" in proposal.problem.remedy:
         yield f"# {_line('stable_ids', True)}"
@@ -129,6 +151,7 @@ def _study_text(
     timezone: str,
     recordings: Sequence[RecordingProposal],
     behaviours: Sequence[BehaviourProposal],
+    sessions: SessionsProposal | None,
     found: Survey,
     questions: Sequence[Question] = (),
     bin_ms: int = 0,
@@ -145,6 +168,7 @@ def _study_text(
         '# lights = { on = "07:00", off = "19:00" }',
         '# ignored = ["NAME"]  # animals and cages in the log that are not in this study',
         *(_line("animals", file.as_posix(), "groups and other factors") for file in found.others["animals"][:1]),
+        *(_sessions(sessions) if sessions else ()),
         *(line for proposal in recordings for line in _recording(proposal)),
         *(line for proposal in behaviours for line in _behaviours(proposal)),
     ]
@@ -160,7 +184,7 @@ def _study_text(
 
 def _strangers(path: Path, log: pl.DataFrame, proposals: Sequence[Proposal]) -> Iterator[str]:
     """The animals and cages that a log names and the draft does not."""
-    rosters = [p.settings.get("animals", p.animals if isinstance(p, BehaviourProposal) else []) for p in proposals]
+    rosters = [proposal.settings.get("animals", proposal.animals) for proposal in proposals]
     ours = {
         "animal": [name for names in rosters for name in (names.values() if isinstance(names, Mapping) else names)],
         "cage": [proposal.settings.get("cage", "") for proposal in proposals],
@@ -182,9 +206,18 @@ def _problems(stop: InputError, proposals: Sequence[Proposal], found: Survey, ba
     return problems
 
 
-def _findings(found: Survey, base: Path) -> list[str]:
+def _session_findings(sessions: SessionsProposal, base: Path) -> list[str]:
+    path = os.path.normpath(base / sessions.file)
+    files = ", ".join(counted(len(own), f"{column} file") for column, own in sessions.files.items() if own)
+    lines = [f"Found {counted(sessions.count, 'session')} of {counted(len(sessions.animals), 'animal')} ({files})"]
+    where = f"Listed them in {path}" if sessions.is_drafted else f"Took {path} as it is, for the table of sessions"
+    return [*lines, where] if sessions.count else [where]
+
+
+def _findings(found: Survey, sessions: SessionsProposal | None, base: Path) -> list[str]:
     series = (*found.recordings, *found.behaviours)
-    lines = [f"Found {counted(len(s.files), s.format + ' file')} ({listing(s.patterns(base), 2)})" for s in series]
+    lines = _session_findings(sessions, base) if sessions else []
+    lines += [f"Found {counted(len(s.files), s.format + ' file')} ({listing(s.patterns(base), 2)})" for s in series]
     lines += [f"Found {kind} in {listing(files)}" for kind, files in found.others.items() if files]
     skipped = [f"Skipped {os.path.normpath(base / file)}: {why}" for file, why in sorted(found.skipped.items())]
     if len(skipped) > 10:
@@ -202,9 +235,10 @@ def init(
     Parameters
     ----------
     paths : path or list of paths
-        Tracker files, tables of behaviour, logs and zone maps, or folders that hold them.
+        Tracker files, tables of behaviour, logs, zone maps, videos and a table of sessions, or folders that hold them.
     out : path
-        The study file to write, which must not exist. Proposed mappings are written beside it.
+        The study file to write, which must not exist. Proposed mappings and a table of sessions are written beside
+        it, and never over a file that is there.
     timezone : str, optional
         The lab's, such as "Europe/London". By default this computer's, with a reminder to check it.
     **recording
@@ -240,27 +274,30 @@ def init(
     path.parent.mkdir(parents=True, exist_ok=True)
     base = Path(os.path.relpath(path.parent.resolve()))
     found = survey(map(Path, as_paths(paths)), base)
-    lines = _findings(found, base)
-    if not (found.recordings or found.behaviours):
+    sessions = propose_sessions(found, base, zone, settings)
+    lines = _findings(found, sessions, base)
+    if not (sessions or found.recordings or found.behaviours):
         remedy = "Name the folder that holds them"
         if found.others["events"]:
             remedy += ". A table is taken for a log unless it has a column such as behaviour"
         raise InputError("found no tracker files and no tables of behaviour", ".\n".join([remedy, *lines]))
     recordings = propose.recordings(found, base, zone, settings)
     behaviours = list(propose.behaviours(found, base, zone, settings))
-    proposals = [*recordings, *behaviours]
+    tracked: list[RecordingProposal] = [*recordings, sessions] if sessions else recordings
+    proposals = [*tracked, *behaviours]
     questions = [question for proposal in proposals for question in proposal.questions]
-    questions = list(dict.fromkeys([*questions, *propose.name_tables(behaviours, bool(recordings))]))
-    trial = try_draft(tomllib.loads(_study_text(base, zone, recordings, behaviours, found)), recordings, base)
+    questions = list(dict.fromkeys([*questions, *propose.name_tables(behaviours, bool(tracked))]))
+    text = partial(_study_text, base, zone, recordings, behaviours, sessions, found)
+    trial = try_draft(tomllib.loads(text()), recordings, sessions, base)
     with path.open("x", encoding="utf-8") as file:
-        file.write(_study_text(base, zone, recordings, behaviours, found, questions, trial.bin_ms))
-    tried, files = sum(len(proposal.tried) for proposal in recordings), sum(len(s.files) for s in found.recordings)
+        file.write(text(questions, trial.bin_ms))
+    tried, files = sum(len(proposal.tried) for proposal in tracked), sum(len(s.files) for s in found.recordings)
+    files += len(sessions.files["tracker"]) if sessions else 0
     if tried < files:
         lines.append(f"Tried the study on {tried:,} of its {files:,} tracker files")
     unsettled = [question.text for question in questions]
     if trial.problem:
         unsettled += _problems(trial.problem, proposals, found, base, zone)
     checks = [] if timezone else [f"Check the time zone. {zone} is this computer's, and may not be the lab's."]
-    mappings = dict.fromkeys(proposal.mapping_file for proposal in behaviours if proposal.mapping_file)
-    checks += (f"Check the proposed mapping {base / name}." for name in mappings)
+    checks += dict.fromkeys(check for proposal in proposals for check in proposal.checks)
     return Draft(path, lines, unsettled + checks, ready=not unsettled)

@@ -1,7 +1,7 @@
 """Settings for a series of tracker files or tables of behaviour, proposed from a look at them, and what to ask."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
@@ -42,6 +42,8 @@ class Proposal:
     settings: dict[str, Any]
     questions: list[Question] = field(default_factory=list)
     problem: InputError | None = None  # that would stop it in a run
+    animals: list[str] = field(default_factory=list)  # that its rows name
+    checks: list[str] = field(default_factory=list)  # what is worth a look, and does not keep it from running
 
 
 @dataclass
@@ -55,12 +57,10 @@ class RecordingProposal(Proposal):
 
 @dataclass
 class BehaviourProposal(Proposal):
-    animals: list[str] = field(default_factory=list)  # that its rows name
     nameless: bool = False  # its rows name no animal, and no question asks which column does
-    mapping_file: str | None = None  # that was proposed for it
 
 
-def _labels(clips: Sequence[Clip]) -> list[str]:
+def labels_in(clips: Sequence[Clip]) -> list[str]:
     columns = (clip.rows.get_column("track" if clip.labels == "tracks" else "animal", default=None) for clip in clips)
     found = {str(label) for column in columns if column is not None for label in column.drop_nulls().unique()}
     found |= {label for clip in clips if clip.footage for label in clip.individuals}  # named only by the clip stage
@@ -71,7 +71,7 @@ def _name_lone_animals(proposal: RecordingProposal, paths: Sequence[Path], clips
     """For clips that each hold one animal, and do not say which."""
     inside = [Path(clip.name.replace("/", "_")) for clip in clips if clip.name]
     names = inside if len(paths) == 1 and inside else paths
-    labels = _labels(clips)
+    labels = labels_in(clips)
     one = dict.fromkeys(labels, prefix + LONE_ANIMAL) if labels else [prefix + LONE_ANIMAL]
     if not guesses.could_be_several(names):
         proposal.settings["animals"] = one
@@ -86,8 +86,17 @@ def _name_lone_animals(proposal: RecordingProposal, paths: Sequence[Path], clips
     proposal.questions.append(Question(f"{question} {answers}"))
 
 
+def leave_unnamed(proposal: RecordingProposal, numbers: guesses.Numbers, files: str) -> None:
+    """For track numbers that cannot be animals."""
+    proposal.settings["unnamed"] = numbers.at_once
+    proposal.checks.append(
+        f"Check unnamed = {numbers.at_once}, which should be the number of animals in the cage. It is the most that "
+        f"are in view together in {files}, whose {numbers.distinct:,} track numbers cannot each be an animal."
+    )
+
+
 def _name_animals(proposal: RecordingProposal, paths: Sequence[Path], clips: Sequence[Clip], prefix: str) -> None:
-    settings, labels = proposal.settings, _labels(clips)
+    settings, labels = proposal.settings, labels_in(clips)
     if all(map(guesses.is_nameless, clips)):
         if "name_pattern" not in settings:
             _name_lone_animals(proposal, paths, clips, prefix)
@@ -96,17 +105,21 @@ def _name_animals(proposal: RecordingProposal, paths: Sequence[Path], clips: Seq
         settings["animals"] = {label: f"{prefix}animal_{label}" for label in labels}
         return
     counted = {label for clip in clips for label in counted_off(clip)}
-    tracks = list(filter(number_of, _labels([clip for clip in clips if clip.labels == "tracks"])))
+    tracks = list(filter(number_of, labels_in([clip for clip in clips if clip.labels == "tracks"])))
     names = {label: prefix + label if GENERIC.fullmatch(label) or label in counted else label for label in labels}
     names |= {label: f"{prefix}track_{number_of(label)}" for label in tracks}
     several = len(paths) > 1 or len({clip.name for clip in clips}) > 1
-    if (tracks or counted) and several and not settings.get("stable_ids"):
-        settings["keep_unnamed"], proposal.offers = True, {"stable_ids": True, "animals": names}
-        numbers = listing(tracks or sorted(counted, key=natural), 4)
+    numbers = guesses.track_numbers(clips) if (tracks or counted) and not settings.get("stable_ids") else None
+    if numbers and not numbers.could_be_animals:
+        leave_unnamed(proposal, numbers, listing(settings["files"], 2))
+    elif numbers and several:
+        settings["unnamed"] = max(numbers.at_once, *(len(counted_off(clip)) for clip in clips if not tracks), 0)
+        proposal.offers = {"stable_ids": True, "animals": names}
         text = (
-            f"Do the tracker's numbers ({numbers}) mean the same animals in every clip of "
-            f"{listing(settings['files'], 2)}? Until you say so, each clip's tracks count as animals of their own. "
-            "If they do, take the # off stable_ids = true and off animals, and put in the animals' names."
+            f"Do the tracker's numbers ({listing(tracks or sorted(counted, key=natural), 4)}) mean the same animals "
+            f"in every clip of {listing(settings['files'], 2)}? Until you say so, the animals are not told apart and "
+            "the cage is the subject. If they do, delete the line unnamed, take the # off stable_ids = true and off "
+            "animals, and put in the animals' names."
         )
         proposal.questions.append(Question(text, guessed=False))
     elif tracks and not (prefix and settings.get("stable_ids")):  # then two cages would share their track_1
@@ -127,14 +140,29 @@ def _set_rate(proposal: RecordingProposal, recording: Recording, seen: Sequence[
         proposal.questions.append(Question(f"Is fps = {rate.fps:g} right for {files}? There {rate.doubt}."))
 
 
+def looking(settings: Mapping[str, Any], timezone: str) -> Recording:
+    """The recording by which files are looked at. A missing size would stop some readers, and has no bearing here."""
+    needs_size = "format" in settings and trackers.named(settings["format"]).needs_frame_size
+    any_size = {"frame_size": (1, 1)} if needs_size else {}
+    return Recording.model_validate({**any_size, **settings, "camera_timezone": timezone})
+
+
+def leave_out_landmarks(proposal: RecordingProposal, clips: Sequence[Clip]) -> None:
+    if landmarks := {name for clip in clips for name in clip.landmarks}:
+        proposal.settings.setdefault("keypoints", [name for name in clips[0].keypoints if name not in landmarks])
+
+
+def is_small(files: Iterable[Path], base: Path) -> bool:
+    """Whether all of these tracker files can be tried, and not only a sample."""
+    return sum((base / file).stat().st_size for file in files) <= _WHOLE_BYTES
+
+
 def _recording(
     series: Series, base: Path, timezone: str, settings: Mapping[str, Any], prefix: str, whole: bool
 ) -> RecordingProposal:
     """`prefix` keeps the stand-in names of several cages apart. Unless `whole`, only a sample of the files is read."""
     proposal = RecordingProposal({"format": series.format, "files": series.patterns(base), **settings})
-    # A missing size would stop the reader, and has no bearing on what is looked for here.
-    any_size = {"frame_size": (1, 1)} if trackers.named(series.format).needs_frame_size else {}
-    recording = Recording.model_validate({**any_size, **proposal.settings, "camera_timezone": timezone})
+    recording = looking(proposal.settings, timezone)
     groups: list[Group] = []
     with suppress(InputError):  # the trial reports it
         groups = list(trackers.gather(recording.format or series.format, series.files, base).items())
@@ -143,10 +171,11 @@ def _recording(
     if not (seen := list(guesses.readable(recording, tried, base))):
         return proposal
     clips = [clip for _, clip in seen]
-    if "animals" not in settings:
+    if not settings.keys() & {"animals", "unnamed"}:
         _name_animals(proposal, [path for path, _ in groups], clips, prefix)
-    if "keypoints" not in settings and (landmarks := {name for clip in clips for name in clip.landmarks}):
-        proposal.settings["keypoints"] = [name for name in clips[0].keypoints if name not in landmarks]
+    if "unnamed" in proposal.settings:
+        proposal.settings.setdefault("cage", "cage_1")  # the subject's name, for the user to change
+    leave_out_landmarks(proposal, clips)
     _set_rate(proposal, recording, seen)
     proposal.cameras = {clip.camera for clip in clips if clip.camera}
     proposal.frame_sizes = frozenset(recording.frame_size or clip.frame_size for clip in clips)
@@ -164,7 +193,7 @@ def recordings(found: Survey, base: Path, timezone: str, settings: dict[str, Any
     """A [[recordings]] for each series of tracker files. `settings` are those that the user gave."""
     if len(found.others["clips"]) == 1:
         settings = {"clips": found.others["clips"][0].as_posix(), **settings}
-    whole = sum((base / file).stat().st_size for series in found.recordings for file in series.files) <= _WHOLE_BYTES
+    whole = is_small((file for series in found.recordings for file in series.files), base)
     if len(found.recordings) == 1:
         cage = given(cage=_logged_cage(found, base, timezone))
         return [_recording(found.recordings[0], base, timezone, cage | settings, "", whole)]
@@ -188,6 +217,17 @@ def _mapping_file(table: Path, text: str, base: Path, written: Mapping[str, str]
     return name
 
 
+def write_mapping(
+    proposal: BehaviourProposal, mapping: proposing.Proposed, table: Path, base: Path, written: dict[str, str]
+) -> None:
+    """Give a proposal the mapping that was proposed for its `table`, with its doubts, and add it to those `written`."""
+    name = proposal.settings["mapping"] = written[mapping.text] = _mapping_file(table, mapping.text, base, written)
+    proposal.checks.append(f"Check the proposed mapping {base / name}.")
+    if (base / name).read_bytes().split() == mapping.text.encode().split():  # or else somebody has edited it
+        proposal.questions += (Question(f"In {name}: {doubt}. {_AFTER_EDITING}") for doubt in mapping.doubts)
+        proposal.nameless = not (mapping.names_animals or mapping.doubts)
+
+
 def _proposed_mapping(series: Series, base: Path) -> proposing.Proposed | None:
     table = base / series.files[0]
     if series.mapping:
@@ -209,11 +249,7 @@ def behaviours(found: Survey, base: Path, timezone: str, settings: Mapping[str, 
     for series in found.behaviours:
         proposal = BehaviourProposal(given(file=series.patterns(base), mapping=series.mapping) | own)
         if mapping := None if "mapping" in own else _proposed_mapping(series, base):
-            name = written[mapping.text] = _mapping_file(series.files[0], mapping.text, base, written)
-            proposal.settings["mapping"] = proposal.mapping_file = name
-            if (base / name).read_bytes().split() == mapping.text.encode().split():  # or else somebody has edited it
-                proposal.questions += (Question(f"In {name}: {doubt}. {_AFTER_EDITING}") for doubt in mapping.doubts)
-                proposal.nameless = not (mapping.names_animals or mapping.doubts)
+            write_mapping(proposal, mapping, series.files[0], base, written)
         try:
             entry, _, coded = coded_sources.read_files(Behaviours.model_validate(proposal.settings), base, timezone)
             proposal.animals = coded.rows["animal"].drop_nulls().unique().to_list()

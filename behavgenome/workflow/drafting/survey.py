@@ -4,9 +4,10 @@ import glob
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import filterfalse
 from pathlib import Path
 
 import polars as pl
@@ -14,16 +15,19 @@ import polars as pl
 from behavgenome.core import questionnaire
 from behavgenome.core.errors import InputError
 from behavgenome.core.study import Events
-from behavgenome.readers import animals_table, husbandry, idtracker_session, recognise
+from behavgenome.readers import animals_table, husbandry, idtracker_session, recognise, sessions
 from behavgenome.readers.coded import isatab, proposing
 from behavgenome.readers.files import find_files, read_text
 from behavgenome.readers.recognise import BEHAVIOUR, FileKind
 from behavgenome.readers.tabular import sheets
 from behavgenome.readers.trackers import clips_table, trex
+from behavgenome.store.clip_times import is_video
 from behavgenome.store.record import PROVENANCE
 
-_OTHER_PARTS = ("events", "zones", "clips", "animals", "ratings")  # of a study, beside its recordings and behaviours
+_OTHER_PARTS = ("events", "zones", "clips", "animals", "ratings", "sessions")  # beside recordings and behaviours
 _SEPARATORS = ",;\t|"
+_OF_FILES = re.compile(r"(tracker|tracking|poses?|behaviou?rs?|events?|signals?)(_file)?")
+_DATA_FILE = re.compile(r"\.(csv|tsv|txt|gz|xlsx?|h5|slp|nwb|np[yz]|parquet|boris)$", re.IGNORECASE)
 
 
 @dataclass
@@ -48,12 +52,25 @@ class Survey:
     behaviours: list[Series] = field(default_factory=list)
     others: dict[str, list[Path]] = field(default_factory=lambda: defaultdict(list))  # by `_OTHER_PARTS`
     skipped: dict[Path, str] = field(default_factory=dict)  # with the reason
+    videos: list[Path] = field(default_factory=list)
+
+    def take_out(self, files: Collection[Path]) -> None:
+        """Forget the files that the table of sessions stands for."""
+        for series in (*self.recordings, *self.behaviours):
+            series.files = [file for file in series.files if file not in files]
+        self.recordings = [series for series in self.recordings if series.files]
+        self.behaviours = [series for series in self.behaviours if series.files]
+        self.others |= {kind: [file for file in own if file not in files] for kind, own in self.others.items()}
 
     def logs(self, base: Path, timezone: str) -> Iterator[tuple[Path, pl.DataFrame]]:
         """The rows of each log that can be read. The trial reports the others."""
         for file in self.others["events"]:
             with suppress(InputError):
                 yield base / file, husbandry.read_log(base / file, Events(), timezone).rows
+
+
+def _is_wanted(name: str) -> bool:
+    return recognise.could_be_data(name) or (is_video(Path(name)) and not name.startswith("."))
 
 
 def _walk(paths: Iterable[Path]) -> Iterator[Path]:
@@ -65,12 +82,19 @@ def _walk(paths: Iterable[Path]) -> Iterator[Path]:
         for folder, inner, names in os.walk(path):
             outputs = {name for name in inner if Path(folder, name, PROVENANCE).exists()}
             inner[:] = [name for name in inner if not name.startswith(".") and name not in outputs]
-            yield from (Path(folder, name) for name in names if recognise.could_be_data(name))
+            yield from (Path(folder, name) for name in names if _is_wanted(name))
 
 
 def _is_questionnaire(row: list[str]) -> bool:
     items = set(map(questionnaire.item_key, questionnaire.items({})))
     return 2 * len(items & set(map(questionnaire.item_key, row))) > len(items)
+
+
+def _lists_sessions(path: Path, separators: str) -> bool:
+    """A table of bouts may also have the columns animal, behaviour and video, but its cells name no files of data."""
+    found = sheets.find(path, sessions.is_header, separators=separators)
+    columns = ((sheet, at) for sheet in found for at, name in enumerate(sheet.names) if _OF_FILES.fullmatch(name))
+    return any(_DATA_FILE.search(cell) for sheet, at in columns for cell in sheet.first_cells(at))
 
 
 def _table_kind(path: Path) -> str | None:
@@ -84,6 +108,8 @@ def _table_kind(path: Path) -> str | None:
     def has_header(fits: Callable[[list[str]], bool]) -> bool:
         return bool(sheets.find(path, fits, separators=separators))
 
+    if _lists_sessions(path, separators):
+        return "sessions"
     if not has_header(proposing.is_behavioural):
         headers = {"zones": zone_maps.is_header, "events": husbandry.is_header, "clips": clips_table.is_header}
         for kind, fits in headers.items():
@@ -149,6 +175,7 @@ def survey(paths: Iterable[Path], base: Path) -> Survey:
     found = Survey()
     kind_of = recognise.once_a_series(lambda file: _kind(base / file))
     files = sorted({Path(os.path.relpath(path, base)) for path in _walk(paths)})
+    found.videos, files = list(filter(is_video, files)), list(filterfalse(is_video, files))
     found.skipped = recognise.by_products(files)
     kinds: dict[Path, FileKind] = {}
     for file in _outside_investigations([file for file in files if file not in found.skipped], base):

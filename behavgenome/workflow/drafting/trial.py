@@ -13,6 +13,7 @@ from behavgenome.core.tables import split
 from behavgenome.core.tracks import DEFAULT_MOVING_SPEED
 from behavgenome.store.output import Output
 from behavgenome.workflow.drafting.propose import RecordingProposal
+from behavgenome.workflow.drafting.sessions import SessionsProposal
 from behavgenome.workflow.files import make_with_fitting_bins
 
 _BINS = 10  # in a stretch that is judged still or not
@@ -31,7 +32,7 @@ class Speed(NamedTuple):
 
 class Outcome(NamedTuple):
     bin_ms: int = 0
-    speeds: Sequence[Speed | None] = ()  # of each recording
+    speeds: Sequence[Speed | None] = ()  # of each recording, and then of the sessions
     problem: InputError | None = None
 
 
@@ -72,7 +73,11 @@ def _run(content: Mapping[str, Any], base: Path) -> Outcome:
             study, samples = output.study, split(pl.concat(output.samples()), "source")
     except InputError as error:
         return Outcome(problem=error)
-    own = (samples.get(source) for source in study.sources)
+    own = [samples.get(source) for source, recording in study.sources.items() if not recording.session]
+    if study.sessions:  # which share their settings
+        each = [samples[source] for source in samples if study.sources[source].session]
+        apart = (rows.with_columns(animal=pl.format("{} {}", "source", "animal")) for rows in each)
+        own.append(pl.concat(apart) if each else None)
     return Outcome(study.bin_ms, [None if s is None else Speed(s["unit"][0], _moving_speed(s)) for s in own])
 
 
@@ -91,23 +96,30 @@ def _share_speeds(proposals: Sequence[RecordingProposal], speeds: Sequence[Speed
     for proposal, speed in zip(proposals, speeds, strict=True):
         proposal.unit = speed.unit if speed else proposal.unit
         scale = str(proposal.settings.get("px_per_cm"))
-        alike[proposal.settings["format"], proposal.unit, scale, proposal.frame_sizes].append((proposal, speed))
+        alike[proposal.settings.get("format"), proposal.unit, scale, proposal.frame_sizes].append((proposal, speed))
     for members in alike.values():
         if found := [speed.moving for _, speed in members if speed and speed.moving]:
             for proposal, _ in members:
                 proposal.settings.setdefault("moving_speed", max(found))
 
 
-def try_draft(content: Mapping[str, Any], proposals: Sequence[RecordingProposal], base: Path) -> Outcome:
+def try_draft(
+    content: Mapping[str, Any], proposals: Sequence[RecordingProposal], sessions: SessionsProposal | None, base: Path
+) -> Outcome:
     """Run a draft's `content` on the files that its recordings' `proposals` tried, and give those their speeds.
 
-    If it stops, each recording is tried alone, so that each gets its own problem and the others their speeds.
+    If it stops, each recording and the `sessions` are tried alone, so that each gets its own problem and the others
+    their speeds.
     """
     entries = zip(content.get("recordings", []), proposals, strict=True)
     recordings = [{**entry, "files": list(map(str, proposal.tried))} for entry, proposal in entries]
-    whole = _run({**content, "recordings": recordings}, base)
+    of_sessions = {"sessions": content["sessions"], "ignored": sessions.untried} if sessions else {}
+    whole = _run({**content, "recordings": recordings, **of_sessions}, base)
+    proposals = [*proposals, sessions] if sessions else proposals
     if whole.problem:
         parts = [_alone(entry, content["timezone"], base) for entry in recordings]
+        if sessions:
+            parts.append(_run({"timezone": content["timezone"], **of_sessions}, base))
         for proposal, part in zip(proposals, parts, strict=True):
             proposal.problem = part.problem
         speeds = [next(iter(part.speeds), None) for part in parts]
