@@ -101,7 +101,7 @@ def _unnamed_notes(output: Output) -> Iterator[str]:
     )
     rows = output.table("quality").filter(pl.col("source").is_in(list(output.headcounts)))
     for source, own in sorted(split(rows, "source").items()):
-        surplus, used = (own.filter(reason=reason)["rows"].sum() for reason in (SURPLUS, USED))
+        surplus, used = (int(own.filter(reason=reason)["rows"].sum()) for reason in (SURPLUS, USED))
         if surplus > _MANY_SURPLUS * (surplus + used):
             homes = output.table("coverage").filter(source=source)["cage"].unique().sort()
             yield (
