@@ -234,6 +234,13 @@ class Sessions(Section):
     signal: Behaviours = Behaviours()
     rows: list[Session] = []  # `pipeline.sessions.expand` reads them from the file
 
+    @model_validator(mode="after")
+    def _names_no_files(self) -> Self:
+        if self.tracker.files or self.behaviour.file or self.events.file or self.signal.file:
+            problem = "[sessions] names files under tracker, behaviour, events or signal"
+            raise InputError(problem, "Name each session's files in its row of the table")
+        return self
+
 
 class Study(Section):
     version: Literal[1, 2] = 2

@@ -63,6 +63,16 @@ def starts(jobs: Sequence[ClipJob]) -> list[int]:
     return [start for start, _ in map(_window, jobs) if start > -ENDLESS]
 
 
+def _format(path: Path, recording: Recording) -> str | None:
+    """A session's one file may be damaged. Its own stage then reports that, so that a run can go on without it."""
+    try:
+        return formats.require_format(path)
+    except InputError:
+        if recording.session:
+            return None
+        raise
+
+
 def _jobs(
     study: Study, source: str, recording: Recording, base: Path, maps: Sequence[ZoneMap], coming: Collection[str]
 ) -> Iterator[ClipJob]:
@@ -73,8 +83,8 @@ def _jobs(
     spare = idtracker_session.spare_files(files)
     first = next(file for file in files if file not in spare)
     mapped_format = "table" if mappings.of(recording, base) else None
-    format_name = recording.format or mapped_format or formats.require_format(base / first)
-    format = formats.named(format_name)
+    format_name = recording.format or mapped_format or _format(base / first, recording)
+    format = formats.named(format_name or "table")
     groups = format.gather(files, base)
     long_names = [PurePosixPath(path.parent / clip_name(path)) for path in groups]
     facts = clips_table.read(base / recording.clips, recording.date_order, recording.clock) if recording.clips else {}

@@ -1,7 +1,7 @@
 """The rows of a study's table of sessions, as the recordings and zones that the stages know."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from behavgenome.core.errors import InputError, listing, quote
@@ -15,8 +15,9 @@ from behavgenome.readers.files import find_files
 from behavgenome.readers.trackers import formats as trackers
 
 
-def _settled(row: Session, settings: Sessions) -> Session:
+def _settled(row: Session, settings: Sessions, spelling: Mapping[str, str]) -> Session:
     """The row with its start, rate and cage. Animals with no cage share one only with those of the same row."""
+    row = row.model_copy(update={"animals": [spelling.get(key(animal), animal) for animal in row.animals]})
     tracker, together = settings.tracker, "+".join(sorted(row.animals, key=natural))
     start = row.start or tracker.start
     if not start and row.tracker and tracker.name_pattern:
@@ -83,7 +84,8 @@ def expand(study: Study, base: Path) -> Study:
         return study
     ignored = set(map(key, study.ignored))
     listed = sessions_table.read(settings, base, study.timezone, study.ignored_columns)
-    rows = [_settled(row, settings) for row in listed if not ignored.issuperset(map(key, row.animals))]
+    spelling = {key(animal): animal for recording in study.recordings for animal in recording.animals.values()}
+    rows = [_settled(row, settings, spelling) for row in listed if not ignored.issuperset(map(key, row.animals))]
     _refuse_shared_files(rows, settings, base)
     changes = {
         "sessions": settings.model_copy(update={"rows": rows}),

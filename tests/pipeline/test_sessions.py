@@ -9,7 +9,8 @@ import pytest
 import behavgenome
 from behavgenome import InputError
 from behavgenome.store.output import Output
-from tests.helpers import contents, records, table, total, write
+from tests.helpers import CBC, NINE, cbc, contents, records, still, table, total, write
+from tests.nextflow import listed, planned, task
 
 pytestmark = pytest.mark.usefixtures("here")
 BORIS = "Observation id,Observation date,Media file,Total length,FPS,Subject,Behavior,Behavior type,Start (s),Stop (s)"
@@ -235,6 +236,36 @@ def test_a_folder_with_no_table_of_sessions_has_none():
     run("animal,tracker\nm1,a.csv\n")
     Path("out/tables/sessions.parquet").unlink()
     assert Output(Path("out")).sessions.is_empty()
+
+
+def test_the_tasks_of_nextflow_take_the_sessions_together_and_give_the_same_bytes(here):
+    for name in "abc":
+        poses(f"{name}.csv")
+    write("coded.csv", "start,end,behaviour\n1,2,rear\n")
+    run(f"animal,tracker,behaviour,fps\nm1,a.csv,{here}/coded.csv,\nm1,b.csv,,20\nm2,c.csv,,\n")
+    own = planned()
+    (batch,) = own["clips"]
+    read = task("clips", batch["job"], files=batch["files"]) / "out"
+    settled = task("schedule", own["schedule"]["job"], clips=[read / "result.json"])
+    (day,) = listed(settled)["days"]
+    days = [task("day", day["job"], clips=[read]) / "out"]
+    merged = task("merge", own["merge"]["job"], files=own["merge"]["files"], settled=settled / "out", days=days)
+    assert contents("out").items() <= contents(merged / "out").items()
+
+
+def test_sessions_beside_a_colony_and_its_log():
+    cbc(still(range(10)))
+    poses("a.csv")
+    write("tones.csv", "start,event\n1,tone\n")
+    write("log.csv", "start,event,animal\n2022-05-12 09:00,weighing,BM\n")
+    write("broken.csv", "scorer,DLC\nbodyparts,nose\ncoords,x\n")
+    rest = f'[[recordings]]\n{CBC}[[events]]\nfile = "log.csv"'
+    path = study("animal,tracker,events\nbm,a.csv,tones.csv\nBC,broken.csv,\n", rest=rest)
+    behavgenome.tracks(path, "out", keep_going=True)
+    assert records("BM/events") == [("d20220512", NINE, NINE + 1, "weighing"), ("r_a", 1000, 1001, "tone")]
+    assert (
+        stored("sessions")["animal"].to_list() == ["BM", "BC"] and total("BC/recorded") == total("BM/recorded") - 10_000
+    )
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 """The merge stage: from the sampled days and the study's own tables to the stored tables."""
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -69,14 +70,18 @@ def _videos_by_name(patterns: Sequence[str], base: Path) -> tuple[dict[str, Path
 
 def _videos(study: Study, base: Path, out: Path, clips: Sequence[ClipResult]) -> tuple[pl.DataFrame, list[str]]:
     """The table of each clip's video, for the browser, and notes. A video not cut into its cameras serves both."""
-    videos, notes = {}, []
+    videos, notes, find = {}, [], cache(partial(_videos_by_name, base=base))  # sessions may share one pattern
+    filmed = {row.name: row.row for row in study.session_rows if row.video}
     for source, recording in study.sources.items():
-        videos[source], unmatched = _videos_by_name(recording.videos, base)
-        notes += unmatched
+        videos[source], unmatched = find(tuple(recording.videos))
+        row = filmed.get(recording.session or "")
+        notes += (f"Row {row} of the table of sessions: {note}" if row else note for note in unmatched)
+    if untracked := [row.name for row in study.session_rows if row.video and not row.tracker]:
+        notes.append(f"These sessions have no tracker file, so their videos are not used: {listing(untracked, 3)}.")
     base, out = base.resolve(), out.resolve()
     # A session's one video is its clip's, whatever it is called.
-    filmed = {row.name for row in study.session_rows if row.video}
     listed = {source for source, recording in study.sources.items() if recording.session in filmed}
+    notes = list(dict.fromkeys(notes))
     rows, missing = [], []
     for clip in (clip for clip in clips if videos.get(clip.source)):
         name = key(clip.name)

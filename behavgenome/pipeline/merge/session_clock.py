@@ -38,7 +38,7 @@ class Clock(NamedTuple):
 
     def reading(self, settings: Settings, file: Path) -> Settings:
         """The settings for one of the session's files."""
-        start = self.session.start or _STAND_IN
+        start = settings.start or self.session.start or _STAND_IN
         own = {"file": [str(file)], "start": start, "fps": settings.fps or self.session.fps}
         return settings.model_copy(update=own)
 

@@ -47,8 +47,12 @@ class VersionedTask(Task):
     code: str  # a digest of that code
 
 
+def _with_mapping(job: ClipJob, text: str | None) -> ClipJob:
+    return job.model_copy(update={"recording": job.recording.model_copy(update={"mapping": text})})
+
+
 class ClipsTask(VersionedTask):
-    """The clips of one recording and day. A process for each would spend most of its time starting."""
+    """The clips of one recording and day, or of some sessions. A process for each would spend its time starting."""
 
     first: ClipJob
     mapping: str | None  # its text, which may be longer than a setting
@@ -56,16 +60,17 @@ class ClipsTask(VersionedTask):
 
     @classmethod
     def of(cls, code: str, jobs: Sequence[ClipJob]) -> Self:
-        first = jobs[0]
-        others = [job.model_dump(mode="json", include={n for n, v in job if v != getattr(first, n)}) for job in jobs]
-        bare = first.model_copy(update={"recording": first.recording.model_copy(update={"mapping": None})})
-        return cls(code=code, first=bare, mapping=first.recording.mapping, others=others)
+        bare = [_with_mapping(job, None) for job in jobs]
+        first = bare[0]
+        differences = ({name for name, value in job if value != getattr(first, name)} for job in bare)
+        others = [
+            job.model_dump(mode="json", by_alias=True, include=own) for job, own in zip(bare, differences, strict=True)
+        ]
+        return cls(code=code, first=first, mapping=jobs[0].recording.mapping, others=others)
 
     @property
     def jobs(self) -> list[ClipJob]:
-        recording = self.first.recording.model_copy(update={"mapping": self.mapping})
-        jobs = (ClipJob.model_validate(dict(self.first) | own) for own in self.others)
-        return [job.model_copy(update={"recording": recording}) for job in jobs]
+        return [_with_mapping(ClipJob.model_validate(dict(self.first) | own), self.mapping) for own in self.others]
 
 
 class Fault(Record):
