@@ -28,6 +28,9 @@ from behavgenome.store.session_list import SessionList, list_sessions
 
 # The order of the sections with figures. Any other that an analysis names comes after these.
 _SECTIONS = ("Findings", "Data quality", "Actograms", "Time budgets", "Occupancy", "Event profiles", "Space use by day")
+_DURING_EVENTS = (
+    "To see what the animals did during them, use behavgenome intersect OUT --event LABEL --track TRACK --table."
+)
 _QUALITY = Caption(
     "quality", "Data quality", "An animal that is seldom in view is described by a small part of its day."
 )
@@ -63,14 +66,12 @@ def _untested_events(output: Output, sessions: SessionList, tested: bool) -> Ite
     undated = events.filter(pl.col("start") >= UNDATED)
     if len(undated):
         count, labels = counted(undated["id"].n_unique(), "event"), listing(undated["label"].unique().sort(), 6)
-        yield (
-            f"Not tested, for want of a clock time: {count} ({labels}). To see what the animals did during them, use "
-            "behavgenome intersect OUT --event LABEL --track TRACK --table."
-        )
+        yield f"Not tested, for want of a clock time: {count} ({labels}). {_DURING_EVENTS}"
     if events.is_empty() and not sessions.are_all:
         yield "The study has no events, so none was tested. Add a log under [[events]] to ask."
     elif len(events) > len(undated) and not tested:
-        yield "The events were not tested. behavgenome stats overlap tests them, or says why not."
+        advice = _DURING_EVENTS if sessions.are_all else "behavgenome stats overlap tests them, or says why not."
+        yield f"The events were not tested. {advice}"
 
 
 def _findings(output: Output, sessions: SessionList, done: Mapping[str, Parts]) -> list[tuple[str, Sequence[str]]]:

@@ -10,7 +10,10 @@ from behavgenome.core.names import key, natural, pick
 from behavgenome.stats._data.observations import Animal, Observations, TooLittle
 
 MOST_LEVELS = 12
-_REFERENCES = ("baseline", "before", "control", "ctrl", "off", "placebo", "pre", "saline", "sham", "veh", "vehicle")
+_REFERENCES = (
+    *("baseline", "before", "control", "ctrl", "none", "off", "placebo", "pre", "saline", "sham", "untreated"),
+    *("veh", "vehicle", "wild type", "wild-type", "wildtype", "wt"),
+)
 
 
 class Factors(NamedTuple):
@@ -28,7 +31,7 @@ def in_order(levels: Iterable[str]) -> list[str]:
             amount = float(level.split(maxsplit=1)[0])
         except (ValueError, IndexError):
             amount = float("inf")
-        return key(level) not in _REFERENCES, amount, natural(level)
+        return key(level) not in map(key, _REFERENCES), amount, natural(level)
 
     return sorted(sorted(set(levels)), key=place)
 

@@ -6,6 +6,7 @@ import polars as pl
 
 from behavgenome.core.tables import split
 from behavgenome.stats import _style as style
+from behavgenome.stats._compare.factors import in_order
 from behavgenome.stats._data.observations import ALL
 from behavgenome.stats._style import distinct, short
 
@@ -32,6 +33,8 @@ def values(table: pl.DataFrame) -> "Figure":
         when=pl.concat_str(words, separator="\n", ignore_nulls=True), at=pl.concat_str("phase", "light")
     )
     times, groups, measures = dict(rows["at", "when"].rows()), sorted(distinct(rows["group"])), split(rows, "measure")
+    if grouped:
+        groups = in_order(groups)
     if crossed:  # the first animal may lack a condition
         times = {at: times[at] for at in distinct(table["phase"] + table["light"]) if at in times}
     figure, axes = style.panels(len(measures), title, 3, (max(3.2, len(times)), 2.3))

@@ -48,11 +48,16 @@ def _result(observations: Observations, table: pl.DataFrame, singles: pl.DataFra
 
 
 def _tests_in_run(output: Output, observations: Observations, earlier: Mapping[str, pl.DataFrame]) -> Result:
-    return _result(observations, *effects.overlap(observations), most=2)
+    table, singles = effects.overlap(observations)
+    if observations.sessions.are_all and not table["p"].count():
+        raise TooLittle("too few sessions without the events were held at the same clock times", "Use intersect")
+    return _result(observations, table, singles, most=2)
 
 
 def _profiles_in_run(output: Output, observations: Observations, earlier: Mapping[str, pl.DataFrame]) -> Result:
     """Each label's clearest measure. One with no finding shows activity, or chance would look like an effect."""
+    if observations.sessions.are_all:
+        raise TooLittle("they show the hours around each event, and the study is made of sessions", "Use intersect")
     # If the tests could not be made, trying again raises the same reason for skipping this step.
     tests = earlier["overlap"] if "overlap" in earlier else effects.overlap(observations)[0]
     clearest = dict(sentences.clear(tests).reverse()["event", "measure"].rows())

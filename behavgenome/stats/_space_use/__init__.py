@@ -9,7 +9,7 @@ from behavgenome.core.errors import counted
 from behavgenome.core.threads import Progress, silent
 from behavgenome.stats import _stored
 from behavgenome.stats._data import loading
-from behavgenome.stats._data.observations import Names, Observations
+from behavgenome.stats._data.observations import Names, Observations, TooLittle
 from behavgenome.stats._inference.inference import CHANGED, DRAWS
 from behavgenome.stats._result import Caption, Parts, Result
 from behavgenome.stats._sentences import caveats, chance, tally, when
@@ -51,7 +51,10 @@ def _result(tables: dict[str, pl.DataFrame], most: int) -> Result:
 
 
 def _in_run(output: Output, observations: Observations, earlier: Mapping[str, pl.DataFrame]) -> Result:
-    return _result(analyse(observations), most=0)
+    tables = analyse(observations)
+    if observations.sessions.are_all and not (tables["days"]["alarm_p"].count() or tables["tests"]["p"].count()):
+        raise TooLittle("no animal had enough sessions at the same clock time", "Use stats compare for its zones")
+    return _result(tables, most=0)
 
 
 def _findings(output: Output) -> dict[str, list[str]]:

@@ -11,10 +11,10 @@ export function positionOf(day, clock) {
   return Math.min(position, day.length)
 }
 
-// As many digits as it takes to tell moments `precision` apart.
+// As many digits as it takes to tell moments `precision` apart. With no date, 00:05 would be read as five seconds.
 export function clockText(day, position, precision = 1000) {
   const clock = Math.round(clockAt(day, position))
-  const text = new Date(clock).toISOString().slice(11, precision < 1000 ? 23 : precision < MINUTE ? 19 : 16)
+  const text = new Date(clock).toISOString().slice(11, precision < 1000 ? 23 : precision < MINUTE || !day.date ? 19 : 16)
   return clock === 24 * HOUR ? `24${text.slice(2)}` : text
 }
 
@@ -31,7 +31,7 @@ export function registerRuler(days) {
 
     draw({context, bpStart, bpPerPixel, pixelWidth, viewportWidth, referenceFrame}) {
       const day = days.get(referenceFrame.chr)
-      const step = STEPS.find(step => step / bpPerPixel >= (step < 1000 ? 100 : step < MINUTE ? 80 : 56)) ?? STEPS.at(-1)
+      const step = STEPS.find(step => step / bpPerPixel >= (step < 1000 ? 100 : step < MINUTE || !day.date ? 80 : 56)) ?? STEPS.at(-1)
       const [left, width] = [(referenceFrame.start - bpStart) / bpPerPixel, viewportWidth]
       Object.assign(context, {fillStyle: "#1c2430", font: "600 12px system-ui, sans-serif", textAlign: "center"})
       context.fillText(day.title + (day.change ? " (the clocks change)" : ""), left + width / 2, 12, width - 8)

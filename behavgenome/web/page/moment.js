@@ -53,7 +53,7 @@ function showClips(clips) {
   })
   byId("moment-clips").replaceChildren(...rows)
   const unplayable = clips.length && clips.every(clip => clip.video === null)
-  byId("video-note").textContent = unplayable ? "To play clips here, name their videos under [[recordings]]." : ""
+  byId("video-note").textContent = unplayable ? "To play clips here, name their videos under [[recordings]], or in the video column of the sessions table." : ""
   byId("video").pause()
   byId("video").hidden = true
   byId("moment-clips").querySelector("button")?.click()
