@@ -28,6 +28,7 @@ NO_DATE = datetime(1970, 1, 1, tzinfo=UTC)  # NWB demands a start, and this is t
 OWN_ROWS: Schema = {
     **dict.fromkeys(["start", "end"], pl.Int64),
     **dict.fromkeys(["category", "animal", "cage", "source", "kind", "label", "recipient", "note"], pl.String),
+    "body": pl.String,  # in a cage of unnamed animals, the series that a stay belongs to
     "value": pl.Float64,
 }
 _LAST_PLACEHOLDER_YEAR = 1980

@@ -11,7 +11,7 @@ import polars as pl
 
 from behavgenome.core import intervals, timeline
 from behavgenome.core.errors import CoarseError, InputError, listing
-from behavgenome.core.settings import check_timezone
+from behavgenome.core.settings import Section, check_timezone
 from behavgenome.core.study import Behaviours, Recording
 from behavgenome.core.tables import to_pandas
 from behavgenome.core.threads import Progress, silent
@@ -23,13 +23,13 @@ from behavgenome.readers.clip_names import clip_name
 from behavgenome.readers.coded import formats, genome_files, nwb
 from behavgenome.readers.files import find_files
 from behavgenome.readers.in_memory import Data, accepts_data
-from behavgenome.readers.nwb_file import is_nwb
 from behavgenome.readers.recognise import BEHAVIOUR, FileKind
 from behavgenome.readers.tabular import mapping as mappings
 from behavgenome.readers.trackers import formats as trackers
 from behavgenome.store.output import STUDY, Location, Output
 from behavgenome.store.track_files import Extras
 from behavgenome.workflow import guesses
+from behavgenome.workflow.exporting.settings import restored
 from behavgenome.workflow.study import make
 
 if TYPE_CHECKING:
@@ -117,7 +117,7 @@ def _by_kind(
     groups = defaultdict(list)
     for file in (file for file in kinds if file not in skipped):
         groups[kinds[file]].append(file)
-        if kinds[file].name == "nwb" and not format and nwb.sources(file):  # it gives behaviour as well as positions
+        if kinds[file].name == "nwb" and not format and nwb.has_behaviour(file):  # as well as positions
             groups[FileKind(BEHAVIOUR)].append(file)
     reasons = [f"{file.name} ({why})" for file, why in sorted(skipped.items())]
     return groups, [f"These files were left out: {listing(reasons, 3)}."] if reasons else []
@@ -151,19 +151,6 @@ def _behaviours(files: Sequence[Path], entry: dict[str, Any]) -> tuple[dict[str,
     return entry | naming, notes
 
 
-def _by_source(files: Sequence[Path], entry: dict[str, Any]) -> list[tuple[Sequence[Path], dict[str, Any]]]:
-    """The files and settings of each [[behaviours]]. Our own NWB files keep their sources apart, as their study did."""
-    found: dict[tuple[str | None, bool], list[Path]] = defaultdict(list)
-    for file in files:
-        named = nwb.sources(file) if is_nwb(file) and "observations" not in entry else {}
-        for source in named.items() or [(None, False)]:
-            found[source].append(file)
-    return [
-        (own, given(name=name, observations=name, kind="contact" if of_contacts else None) | entry)
-        for (name, of_contacts), own in found.items()
-    ]
-
-
 def _recording(kind: str, files: Sequence[Path], entry: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
     """The [[recordings]] for files of one format, from the settings in `entry`, and notes on what was guessed."""
     entry = {"files": list(map(str, files)), "format": kind, "keep_unnamed": "animals" not in entry, **entry}
@@ -183,6 +170,12 @@ def _recording(kind: str, files: Sequence[Path], entry: dict[str, Any]) -> tuple
             naming, notes = _own_animals(list(groups), timed="instant" in first.rows)
             return entry | naming, notes
     return entry, []
+
+
+def _for_section(settings: Mapping[str, Any], section: type[Section], used: Iterable[type[Section]]) -> dict[str, Any]:
+    """The settings less those of another of the `used` sections. One that none has stays, to be reported."""
+    others = {name for other in used for name in other.model_fields} - section.model_fields.keys()
+    return {name: value for name, value in settings.items() if name not in others}
 
 
 @accepts_data(files="table", events="events", observed="observed", clips="clips")
@@ -248,26 +241,30 @@ def convert(
     >>> account.days, account.clips
     (2, 24)
     """
+    found, shared = _files(as_paths(files)), given(**settings)
+    ours = restored([] if format else found)
+    timezone = timezone or ours.study.get("timezone")
     if events and not timezone:
         problem = "a log's clock times cannot be lined up with the recording without a time zone"
         raise InputError(problem, "Give the lab's, as in --timezone Europe/London")
-    own_mapping = next(iter(as_paths(mapping)), None)
-    groups, notes = _by_kind(_files(as_paths(files)), format, own_mapping, settings.get("columns") or {})
-    zone, shared = check_timezone(timezone or "UTC"), given(**settings)
-    sections = [Behaviours if kind == BEHAVIOUR else Recording for kind, _ in groups]
-    content: dict[str, Any] = {"name": Path(out).resolve().name or "study", "timezone": zone}
-    for ((kind, own), members), section in zip(groups.items(), sections, strict=True):
-        # A setting that no section has stays in, to be reported.
-        others = {name for other in sections for name in other.model_fields} - section.model_fields.keys()
-        entry = given(mapping=own) | {name: value for name, value in shared.items() if name not in others}
+    others, own_mapping = sorted(set(found) - set(ours.files)), next(iter(as_paths(mapping)), None)
+    groups, notes = _by_kind(others, format, own_mapping, shared.get("columns", {}))
+    content = {**ours.study, "name": Path(out).resolve().name or "study", "timezone": check_timezone(timezone or "UTC")}
+    sections = {Behaviours if kind == BEHAVIOUR else Recording for kind, _ in groups}
+    sections |= {section for section, own in ((Recording, ours.recordings), (Behaviours, ours.behaviours)) if own}
+    of_recording, of_behaviour = (_for_section(shared, section, sections) for section in (Recording, Behaviours))
+    content["recordings"] = [entry | of_recording for entry in ours.recordings]
+    content["behaviours"] = [entry | of_behaviour for entry in ours.behaviours]
+    notes += ours.notes
+    for (kind, own), members in groups.items():
         if kind == BEHAVIOUR:
-            entries = [_behaviours(*source) for source in _by_source(members, entry)]
+            entry, said = _behaviours(members, given(mapping=own) | of_behaviour)
         else:
-            entries = [_recording(kind, members, entry)]
-        for entry, said in entries:
-            content.setdefault("behaviours" if kind == BEHAVIOUR else "recordings", []).append(entry)
-            notes += said
-    content["events"] = [given(file=file, date_order=shared.get("date_order")) for file in as_paths(events)]
+            entry, said = _recording(kind, members, given(mapping=own) | of_recording)
+        content["behaviours" if kind == BEHAVIOUR else "recordings"].append(entry)
+        notes += said
+    if events:
+        content["events"] = [given(file=file, date_order=shared.get("date_order")) for file in as_paths(events)]
     content["zones"] = [{"file": file} for file in as_paths(zones)]
     if not timezone:
         notes.append(NO_TIMEZONE)

@@ -161,13 +161,11 @@ def logged(path: Path, settings: Table, timezone: str) -> pl.DataFrame:
     return conform(_on_axis(rows, zero, NamedFile(path, clip_name(path))), ROWS)
 
 
-def sources(path: Path) -> dict[str | None, bool]:
-    """The sources of behaviour in a file, each with whether it is of contacts. Only our own files name them."""
+def has_behaviour(path: Path) -> bool:
     with nwb_file.opened(path) as file:
-        if not file.is_ours:
-            return {None: False} if _listed(file) or any(readable for _, readable in _series(file)) else {}
-        contacts = set(file.own_rows.filter(category="contact")["source"])
-        return {name: name in contacts for name in file.own_rows.filter(category="observed")["source"].unique().sort()}
+        if file.is_ours:
+            return "observed" in file.own_rows["category"]
+        return bool(_listed(file)) or any(readable for _, readable in _series(file))
 
 
 def _read(named: NamedFile, request: Request) -> Coded:

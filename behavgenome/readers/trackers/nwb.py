@@ -146,40 +146,62 @@ def _clip(file: NwbFile, video: str, individuals: Individuals, fps: float | None
     return clip
 
 
-def _with_locations(rows: pl.DataFrame, stays: pl.DataFrame) -> pl.DataFrame:
-    stays = stays.sort("start")
-    at = pl.Series(intervals.containing(rows["start"].to_numpy(), intervals.bounds(stays))).replace(-1, None)
-    return rows.with_columns(location=stays["label"].replace(OTHER, None).gather(at)) if len(stays) else rows
+def _bins(file: NwbFile, series: Part) -> pl.DataFrame:
+    """A series that `export` wrote: the `start` and `bin` of each row, its position, speed and location, and whose."""
+    about, name = json.loads(series.attribute("comments")), series.path.parent.name.removesuffix("_position")
+    times = milliseconds(series.seconds(), name)
+    stays = file.own_rows.filter(
+        pl.col("body").eq_missing(pl.lit(about["body"], pl.String)), category="location", animal=about["animal"]
+    ).sort("start")
+    stay = pl.Series(intervals.containing(times, intervals.bounds(stays))).replace(-1, None)
+    columns = {
+        "start": times,
+        "bin": times - (times - about["bin_origin_ms"]) % about["bin_ms"],
+        **dict(zip("xyz", series.values().T, strict=False)),
+        "speed": file.root.array(f"processing/behavior/speed/{name}/data"),
+        "location": stays["label"].replace(OTHER, None).gather(stay),
+    }
+    whose = {key: pl.lit(about[key], pl.String) for key in ("camera", "body")}
+    return pl.DataFrame(columns).filter(pl.col("x").is_not_nan()).with_columns(**whose)
+
+
+def _with_tracks(bodies: pl.DataFrame, step: int) -> pl.DataFrame:
+    """The bins of unnamed animals. A body that has a speed goes on from the one that was that far from it."""
+    bodies = bodies.with_row_index()
+    pairs = bodies.filter(pl.col("speed").is_not_nan()).join(bodies.with_columns(pl.col("bin") + step), "bin")
+    moved = pl.sum_horizontal((pl.col(axis) - pl.col(f"{axis}_right")) ** 2 for axis in "xyz" if axis in bodies).sqrt()
+    links = pairs.sort((moved - pl.col("speed") * step / SECOND).abs()).unique("index", keep="first")
+    first = np.arange(len(bodies))
+    first[links["index"].to_numpy()] = links["index_right"].to_numpy()
+    while (first[first] != first).any():  # each round doubles the steps back along a track
+        first = first[first]
+    return bodies.with_columns(track=pl.Series(first).cast(pl.String))
 
 
 def _own_clips(file: NwbFile) -> Iterator[Clip]:
     """A clip for each animal, cage and camera of a file that `export` wrote. Its frames are the bins."""
-    views = defaultdict(list)
+    homes = defaultdict(list)
     for series in file.positions:
         about = json.loads(series.attribute("comments"))
-        times, values = milliseconds(series.seconds(), series.path.name), series.values()
-        rows = pl.DataFrame({"start": times, **dict(zip("xyz", values.T, strict=False))})
-        rows = rows.filter(pl.col("x").is_not_nan())
-        views[about["animal"], about["cage"]].append((about, rows))
-    stays = split(file.own_rows.filter(category="location"), "animal")
-    recorded = file.own_rows.filter(category="recorded").partition_by("animal", "cage", as_dict=True)
-    for (animal, cage), spans in recorded.items():
-        for about, rows in views[animal, cage]:
+        homes[about["animal"], about["cage"], about["unit"], about["bin_ms"]].append(_bins(file, series))
+    for (animal, cage, unit, step), parts in homes.items():
+        bins = pl.concat(parts, how="diagonal").sort("start")
+        recorded = intervals.union(file.own_rows.filter(category="recorded", animal=animal, cage=cage))
+        is_unnamed = bool(bins["body"].count())
+        views = {None: _with_tracks(bins, step)} if is_unnamed else split(bins, "camera") or {None: bins}
+        for camera, rows in views.items():
             # Each bin was taken from one camera, and the others must not count as having missed the animal.
-            elsewhere = [other["start"] for view, other in views[animal, cage] if view is not about]
-            taken = pl.concat([rows["start"].clear(), *elsewhere]).to_numpy()
-            step, origin = about["bin_ms"], about["bin_origin_ms"]
-            taken = taken - (taken - origin) % step
-            running = intervals.subtract(intervals.union(spans), intervals.spans(taken, taken + step))
-            times = rows["start"].to_numpy()
-            located = _with_locations(rows, stays.get(animal, spans.clear()))
+            taken = bins.join(rows, "start", "anti")["bin"].to_numpy()
+            running = intervals.subtract(recorded, intervals.spans(taken, taken + step))
+            times = intervals.distinct(rows["start"].to_numpy())
+            frame = pl.Series("frame", times.searchsorted(rows["start"].to_numpy()))
             yield Clip(
-                located.with_row_index("frame").cast({"frame": pl.Int64}).drop("start"),
-                camera=about["camera"],
+                rows.select(frame, pl.col("^(x|y|z|location|track)$")),
+                camera=camera,
                 cage=cage,
-                animal=animal,
-                unit=about["unit"],
-                frame_times=FrameTimes(np.arange(len(rows)), times, intervals.bounds(running), step),
+                animal=None if is_unnamed else animal,
+                unit=unit,
+                frame_times=FrameTimes(np.arange(len(times)), times, intervals.bounds(running), step),
             )
 
 

@@ -1,6 +1,6 @@
 """An output folder's data, divided among its sessions, and its days for the time outside any session."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 import polars as pl
@@ -57,7 +57,7 @@ def _spans(output: Output) -> Iterator[tuple[str, pl.DataFrame]]:
 def _within(table: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:
     own = split(spans, "animal")
     parts = (intervals.clip(rows, intervals.union(own[a])) for a, rows in split(table, "animal").items() if a in own)
-    return pl.concat([table.clear(), *parts]).sort("animal", "start")
+    return pl.concat([table.clear(), *parts]).sort("animal", "start", maintain_order=True)
 
 
 def _watched(covered: pl.DataFrame) -> Iterator[pl.DataFrame]:
@@ -68,10 +68,16 @@ def _watched(covered: pl.DataFrame) -> Iterator[pl.DataFrame]:
         yield intervals.union(rows).join(rows["category", "animal", "cage", "source"].head(1), how="cross")
 
 
+def _with_bodies(samples: pl.DataFrame, unnamed: Collection[str]) -> pl.DataFrame:
+    """A cage of unnamed animals has a sample for each `body` in a bin. Its number says nothing of who that is."""
+    number = pl.int_range(1, pl.len() + 1).over("animal", "start").cast(pl.String)
+    return samples.with_columns(body=pl.when(pl.col("animal").is_in(list(unnamed))).then(number))
+
+
 def _locations(samples: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    for animal, own in split(samples.drop_nulls("label"), "animal").items():
-        stays = intervals.runs(own["start", "end", "label"], "label")
-        yield stays.with_columns(category=pl.lit("location"), animal=pl.lit(animal))
+    for _, own in samples.drop_nulls("label").group_by("animal", "body", maintain_order=True):
+        stays = intervals.runs(own["start", "end", "label"], "label").with_columns(category=pl.lit("location"))
+        yield stays.join(own["animal", "body"].head(1), how="cross")
 
 
 def periods(output: Output, progress: Progress) -> Iterator[Period]:
@@ -89,7 +95,7 @@ def periods(output: Output, progress: Progress) -> Iterator[Period]:
         if (watched := stack(_watched(_within(covered, spans)), OWN_ROWS)).is_empty():
             continue
         spans = spans.filter(pl.col("animal").is_in(watched["animal"].implode()))
-        samples = _within(pl.concat(output.samples(chroms)), spans)
+        samples = _with_bodies(_within(pl.concat(output.samples(chroms)), spans), output.unnamed)
         rows = stack([watched, *_locations(samples), observation.within(rows, spans)], OWN_ROWS)
         factors = {animal: known.get(animal, {}) | own for animal, own in sorted(_factors(spans).items())}
         midnight, zero = genome.origins[chroms[0]], int(spans["start"].to_numpy().min())

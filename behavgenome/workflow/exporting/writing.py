@@ -22,7 +22,7 @@ from behavgenome.core.study import Study
 from behavgenome.core.timeline import SECOND
 from behavgenome.core.version import VERSION
 from behavgenome.readers.nwb_file import ANIMALS, NO_DATE, WRITER
-from behavgenome.workflow.exporting import subjects
+from behavgenome.workflow.exporting import settings, subjects
 from behavgenome.workflow.exporting.periods import Period
 
 _TABLES = {
@@ -46,10 +46,13 @@ _COLUMNS = {
     "value": "The amount or level.",
     "recipient": "Whom it was directed at.",
     "note": "The observer's modifiers and comments.",
+    "body": "In a cage of unnamed animals, the number of the series of positions that the stay belongs to.",
     "factor": "A column of the table of animals or of sessions.",
     "level": "The animal's value of that factor.",
 }
 _UNITS = {"px": "pixels", "cm": "centimeters", "units": "n.a."}
+_ANIMAL = "The centre of one animal's body."
+_BODY = "The centre of one of the bodies in view in a cage of unnamed animals. It may be another animal in each bin."
 _CENTRE = "centre"
 _FEWEST_ROWS = 3  # with fewer rows than axes, nwbinspector takes a series to be transposed
 _INSPECTED_ROWS = 200  # and it refuses a table if so many of its first rows all start together
@@ -92,11 +95,11 @@ def _intervals(period: Period) -> Iterator[TimeIntervals]:
 
 def _views(period: Period) -> Iterator[tuple[dict[str, Any], pl.DataFrame]]:
     """The samples of each animal, cage, camera and unit. An animal that was recorded and never seen has none."""
-    keys = ("animal", "cage", "camera", "unit")
+    keys = ("animal", "cage", "camera", "body", "unit")
     seen = period.samples.partition_by(keys, as_dict=True)
     recorded = period.rows.filter(category="recorded")["animal", "cage"].unique(maintain_order=True).rows()
     unit, homes = next((view[-1] for view in seen), "px"), {view[:2] for view in seen}
-    unseen = {(*home, None, unit): period.samples.clear() for home in recorded if home not in homes}
+    unseen = {(*home, None, None, unit): period.samples.clear() for home in recorded if home not in homes}
     for view, samples in (seen | unseen).items():
         yield dict(zip(keys, view, strict=True)), samples
 
@@ -105,7 +108,7 @@ def _series(period: Period, bin_ms: int, skeleton: Skeleton) -> Iterator[tuple[P
     """The positions and the speeds of each view."""
     names: set[str] = set()
     for about, samples in _views(period):
-        name = file_name("_".join(filter(None, [about["animal"], about["camera"]])))
+        name = file_name("_".join(filter(None, [about["animal"], about["camera"], about["body"]])))
         names.add(name := f"{name}_{len(names)}" if name in names else name)
         times, spare = samples["start"].to_numpy() - period.zero, max(0, _FEWEST_ROWS - len(samples))
         times = np.r_[times, times.max(initial=-bin_ms) + bin_ms * np.arange(1, spare + 1)]
@@ -127,7 +130,7 @@ def _series(period: Period, bin_ms: int, skeleton: Skeleton) -> Iterator[tuple[P
             unit=f"{_UNITS[about['unit']]}/s",
             timestamps=centre,
         )
-        about_poses = {"description": "The centre of one animal's body.", "source_software": WRITER}
+        about_poses = {"description": _BODY if about["body"] else _ANIMAL, "source_software": WRITER}
         yield (
             PoseEstimation(name=f"{name}_position", pose_estimation_series=[centre], skeleton=skeleton, **about_poses),
             speed,
@@ -149,6 +152,7 @@ def write(period: Period, study: Study, animals: Sequence[subjects.Animal], path
         identifier=str(uuid.uuid4()),
         session_id=period.name,
         session_start_time=start or NO_DATE,
+        data_collection=settings.carried(study),
         was_generated_by=[[WRITER, VERSION]],
         subject=Subject(**subjects.subject(animals, start)),
     )
