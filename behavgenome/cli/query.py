@@ -23,6 +23,7 @@ def intersect(
     table: Annotated[bool, Option("--table", help="A row for each event, animal and label.")] = False,
     split: Annotated[bool, Option("--split", help="A table with before, during and after apart.")] = False,
     total: Annotated[bool, Option("--total", help="A table summed over the events.")] = False,
+    rest: Annotated[bool, Option("--rest", help="With --total, add rows for the rest of the time.")] = False,
     role: Annotated[
         Literal["subject", "cage_mate", "any"], Option(help="The animal's own events, its cage mates', or both.")
     ] = "subject",
@@ -32,7 +33,7 @@ def intersect(
     from behavgenome.workflow.query.intersection import records_text, summary
     from behavgenome.workflow.query.question import Question
 
-    question = Question(event, track, against, before, after, invert, split, total, role)
+    question = Question(event, track, against, before, after, invert, split, total, role, rest)
     sys.stdout.write(tsv.render(summary(out, question)) if table or split or total else records_text(out, question))
 
 

@@ -57,7 +57,7 @@ def test_the_tutorial_finds_the_effect(need):
     need("bedtools")
     printed = shell("".join(blocks("docs/tutorial.md", "bash")))
     shares = [float(line.split("\t")[-1]) for line in printed.splitlines() if "\ttop_balcony\t" in line]
-    assert len(shares) == 4 and sum(shares[:2]) > 1.3 * sum(shares[2:])
+    assert len(shares) == 4 and sum(shares[::2]) > 1.3 * sum(shares[1::2])
     assert len(pd.read_csv("cleaning.tsv", sep="\t")) == 14 * 2 * 10
     assert "times as long at the top balcony during cleaning" in Path("out/report.html").read_text()
 

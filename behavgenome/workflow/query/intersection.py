@@ -185,6 +185,7 @@ def intersect(
     table: bool = False,
     split: bool = False,
     total: bool = False,
+    rest: bool = False,
     role: Role = "subject",
 ) -> "pd.DataFrame":
     """What a track holds during events, or during the records of another track. It needs bedtools.
@@ -202,13 +203,15 @@ def intersect(
     before, after : str, float or timedelta
         How far to widen each event: seconds, or a length such as "10min".
     invert : bool
-        Take the time outside the events.
+        Take the time outside the events. Outside a coded behaviour, that is only time in which it was scored.
     table : bool
         Sum the records for each event, animal and label.
     split : bool
         Make that table with rows of their own for the time before, during and after.
     total : bool
         Make that table summed over the events.
+    rest : bool
+        With `total`, add rows for the time outside the events.
     role : {"subject", "cage_mate", "any"}
         Whether to take an animal's own events, those of its cage mates alone, or both.
 
@@ -231,5 +234,5 @@ def intersect(
              label  seconds  visible_s
     0  top_balcony    283.0      787.0
     """
-    question = Question(event, track, against, before, after, invert, split, total, role)
+    question = Question(event, track, against, before, after, invert, split, total, role, rest)
     return to_pandas(summary(out, question) if table or split or total else records(out, question))

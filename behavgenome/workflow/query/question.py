@@ -29,12 +29,15 @@ class Question:
     split: bool = False
     total: bool = False
     role: Role = "subject"
+    rest: bool = False
 
     def __post_init__(self) -> None:
         if (self.event is None) == (self.against is None):
             raise InputError("intersect needs an event or another track", "Give one of --event and --against")
         if self.role not in ("subject", "cage_mate", "any"):
             raise InputError(f"there is no role {quote(self.role)}", "Use subject, cage_mate or any")
+        if self.rest and (self.invert or not self.total):
+            raise InputError("--rest adds the time outside the events to their total", "Give --total, and no --invert")
 
 
 class Asked(NamedTuple):
@@ -84,21 +87,14 @@ def _events(output: Output, question: Question, tracks: list[Track]) -> dict[Tra
     return found
 
 
-def _records(output: Output, against: str, tracks: list[Track]) -> dict[Track, pl.DataFrame]:
-    """Another track's records in place of events. A kind alone means that of each track's own animal or pair."""
-
-    def read(other: Track, labels: list[str]) -> pl.DataFrame:
-        rows = bed.read(output.file(other.path))
-        typed = pl.col("label").replace_strict({bed_name(label): label for label in labels}, default=None)
-        rows = rows.with_columns(label=pl.lit(other.kind) if other.is_signal else typed).drop_nulls("label")
-        return output.genome.to_line(rows).with_row_index("id")
-
+def _against(output: Output, against: str, tracks: list[Track]) -> dict[Track, tuple[Track, list[str]]]:
+    """The other track that each is set against, with its labels. A kind alone means that of its own animal or pair."""
     found, (other, labels) = {}, next(iter(_chosen(output, against).items()))
     if "/" in against.partition(":")[0] or not other.animals:
-        return dict.fromkeys(tracks, read(other, labels))
+        return dict.fromkeys(tracks, (other, labels))
     for track in tracks:
         if (own := other._replace(animals=track.animals)) in output.tracks:
-            found[track] = read(own, labels if ":" in against else output.tracks[own])
+            found[track] = own, labels if ":" in against else output.tracks[own]
     if not found:
         raise InputError(
             f"{listing(t.name for t in tracks)} has no {other.kind} beside it", f"Name one, as in {other.name}"
@@ -106,28 +102,49 @@ def _records(output: Output, against: str, tracks: list[Track]) -> dict[Track, p
     return found
 
 
-def _windows(output: Output, events: pl.DataFrame, question: Question) -> pl.DataFrame:
+def _records(output: Output, other: Track, labels: list[str]) -> pl.DataFrame:
+    """Another track's records, in place of events."""
+    rows = bed.read(output.file(other.path))
+    typed = pl.col("label").replace_strict({bed_name(label): label for label in labels}, default=None)
+    rows = rows.with_columns(label=pl.lit(other.kind) if other.is_signal else typed).drop_nulls("label")
+    return output.genome.to_line(rows).with_row_index("id")
+
+
+def _known(output: Output, other: Track, labels: list[str]) -> pl.DataFrame:
+    """When a gap in a track's records means that nothing happened. A behaviour is unknown while nobody scored it."""
+    if other.kind != "behaviour" or not other.animals:
+        return output.genome.whole
+    sources = [source for label in labels for source in output.sources_of.get("behaviour", {}).get(label, [])]
+    watched = output.observers.filter(pl.col("source").is_in(sources), pl.col("animal").is_in(other.animals))
+    return intervals.union(watched) if sources else output.genome.whole
+
+
+def _windows(events: pl.DataFrame, known: pl.DataFrame, question: Question) -> pl.DataFrame:
     start, end = pl.col("start"), pl.col("end")
     early, late = start - _milliseconds(question.before), end + _milliseconds(question.after)
     events, name = events.select("id", "start", "end", event="label"), question.event or question.against
+    outside = []
+    if question.invert or question.rest:
+        rest = intervals.subtract(known, events.select(start=early, end=late))
+        outside = [rest.with_columns(window=3, id=0, part=pl.lit("outside"), event=pl.lit(f"not {name}"))]
     if question.invert:
-        outside = intervals.subtract(output.genome.whole, events.select(start=early, end=late))
-        return outside.with_columns(window=0, id=0, part=pl.lit("outside"), event=pl.lit(f"not {name}"))
+        return outside[0]
     parts = {"before": (early, start), "during": (start, end), "after": (end, late)}
     found = []
     for number, (part, (a, b)) in enumerate((parts if question.split else {"during": (early, late)}).items()):
         own = events.with_columns(start=a, end=b).filter(end > start)
         own = intervals.union(own).with_columns(id=0, event=pl.lit(name)) if question.total else own
         found.append(own.with_columns(part=pl.lit(part), window=pl.col("id").cast(pl.Int64) * 3 + number))
-    return pl.concat(found)
+    return pl.concat([*found, *outside], how="diagonal_relaxed")
 
 
 def asked(output: Output, question: Question) -> list[Asked]:
     tracks = _chosen(output, question.track)
-    when = (
-        _records(output, question.against, list(tracks))
-        if question.against
-        else _events(output, question, list(tracks))
-    )
-    when = {track: own for track, own in when.items() if len(own) or question.invert} or when
-    return [Asked(track, tracks[track], _windows(output, own, question)) for track, own in when.items()]
+    if question.against:
+        others = _against(output, question.against, list(tracks))
+        when = {track: _records(output, *other) for track, other in others.items()}
+        known = {track: _known(output, *other) for track, other in others.items()}
+    else:
+        when, known = _events(output, question, list(tracks)), dict.fromkeys(tracks, output.genome.whole)
+    when = {track: own for track, own in when.items() if len(own) or question.invert or question.rest} or when
+    return [Asked(track, tracks[track], _windows(own, known[track], question)) for track, own in when.items()]
