@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from behavgenome.core.errors import InputError, listing, quote
+from behavgenome.core.errors import GIVE_FPS, InputError, listing, quote
 from behavgenome.core.names import key, natural
 from behavgenome.core.study import Recording, Session, Sessions, Study, Zones
 from behavgenome.pipeline.jobs import ClipResult
@@ -13,6 +13,8 @@ from behavgenome.readers.clip_names import clip_name, name_facts
 from behavgenome.readers.coded import boris, formats
 from behavgenome.readers.files import find_files
 from behavgenome.readers.trackers import formats as trackers
+
+_KEYS = {"recordings": "tracker", "behaviours": "behaviour", "events": "events"}  # under [sessions], for each section
 
 
 def _settled(row: Session, settings: Sessions, spelling: Mapping[str, str]) -> Session:
@@ -108,3 +110,13 @@ def notes(study: Study, clips: Sequence[ClipResult]) -> list[str]:
         f"The sessions were filmed at different sizes ({some}), so their speeds and distances in pixels may not be "
         "comparable. Give each one's scale in a column headed px_per_cm."
     ]
+
+
+def explained(error: InputError, study: Study) -> InputError:
+    """The error, with the place of a setting that it asks for in a study of sessions."""
+    places = [f"{name} = {{ ... }}" for section, name in _KEYS.items() if f"[[{section}]]" in error.remedy]
+    if study.sessions and error.remedy == GIVE_FPS:
+        error.remedy = "Give the frames a second in a column headed fps, or under [sessions]: tracker = { fps = 30 }"
+    elif study.sessions and places:
+        error.remedy += f". For sessions, such settings go under [sessions], in {places[0]}"
+    return error

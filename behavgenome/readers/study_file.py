@@ -9,7 +9,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 
 from behavgenome.core.errors import InputError, listing, nearest, quote
-from behavgenome.core.study import Study
+from behavgenome.core.study import Sessions, Study
 from behavgenome.readers.files import read_text
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -76,6 +76,8 @@ def _within(where: Where, model: type[BaseModel]) -> tuple[type[BaseModel], str,
 def _unknown_remedy(name: str, model: type[BaseModel]) -> str:
     if guess := nearest(name, _keys(model), 0.85):
         return f"The nearest is {guess}"
+    if model is Sessions and (homes := [kind for kind, inner in _sections(model).items() if name in _keys(inner)]):
+        return f"Write it for one kind of file, as in {homes[0]} = {{ {name} = ... }}"
     if name in _keys(Study):
         return "Move it to the top of the file, above the first [section]"
     if homes := [section for section, inner in _sections(Study).items() if name in _keys(inner)]:

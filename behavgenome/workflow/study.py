@@ -48,10 +48,11 @@ def make(
 def _opened(study: Location) -> Iterator[tuple[Study, Path]]:
     """The study, and the folder that its paths start from. An error that names no other file names the study's."""
     path = study_file.located(study)
+    settings = study_file.read(path)
     try:
-        yield study_file.read(path), path.parent
+        yield settings, path.parent
     except InputError as error:
-        raise error.within(path) from None
+        raise sessions.explained(error, settings).within(path) from None
 
 
 def tracks(

@@ -194,6 +194,14 @@ def test_faults(rows, message):
         run(rows)
 
 
+def test_a_missing_rate_is_asked_for_where_sessions_take_it():
+    poses("a.csv")
+    with pytest.raises(InputError, match=r"under \[sessions\]: tracker = { fps = 30 }"):
+        run("animal,tracker\nm1,a.csv\n", "tracker = {}")
+    with pytest.raises(InputError, match=r"as in tracker = { fps = \.\.\. }"):
+        run("animal,tracker\nm1,a.csv\n", "fps = 10")
+
+
 def test_each_session_has_its_own_zone_map():
     for name, edge in (("a", 119.5), ("b", 159.5)):
         poses(f"{name}.csv")

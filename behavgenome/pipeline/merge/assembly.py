@@ -70,7 +70,8 @@ def _videos_by_name(patterns: Sequence[str], base: Path) -> tuple[dict[str, Path
 
 def _videos(study: Study, base: Path, out: Path, clips: Sequence[ClipResult]) -> tuple[pl.DataFrame, list[str]]:
     """The table of each clip's video, for the browser, and notes. A video not cut into its cameras serves both."""
-    videos, notes, find = {}, [], cache(partial(_videos_by_name, base=base))  # sessions may share one pattern
+    find = cache(partial(_videos_by_name, base=base))  # sessions may share one pattern
+    videos, notes = {}, list[str]()
     filmed = {row.name: row.row for row in study.session_rows if row.video}
     for source, recording in study.sources.items():
         videos[source], unmatched = find(tuple(recording.videos))
