@@ -10,8 +10,9 @@ import numpy as np
 import polars as pl
 from scipy.stats import ttest_ind
 
+from behavgenome.core import intervals
 from behavgenome.core.timeline import MINUTE, Genome
-from behavgenome.core.totals import Signal
+from behavgenome.core.totals import Signal, Windows
 from behavgenome.stats._compare import comparisons
 from behavgenome.stats._data.measure import Denominator, Measure, ObservedTime
 from behavgenome.stats._data.observations import ALL, Animal, Observations
@@ -70,9 +71,9 @@ def no_effect(design: Crossover, seed: int) -> Outcomes:
     yield "Change", tests.filter(contrast=comparisons.CHANGE)["p"] <= 0.05
     yield "Any q", [(tests["q"] <= 0.05).any()]
     yield "Covered", (tests["low"] <= 0) & (tests["high"] >= 0)
-    sides = {"WT": [], "KO": []}
+    sides, sessions = {"WT": [], "KO": []}, Windows.of(*intervals.bounds(observations.sessions.each))
     for animal in observations.animals.values():
-        sides[animal.factors["genotype"]].extend(animal.measures["moving"].values(observations.chromosomes[1]))
+        sides[animal.factors["genotype"]].extend(animal.measures["moving"].values(sessions))
     yield "Sessions as units", [ttest_ind(*sides.values(), nan_policy="omit").pvalue <= 0.05]
 
 

@@ -14,7 +14,9 @@ from behavgenome.core.timeline import HOUR, MINUTE, UNDATED, clock_text
 from behavgenome.sampling.coverage import EXCLUDED, FAILED, OBSERVED, RECORDED
 from behavgenome.sampling.samples import DISAGREE, ONE_SIDED
 from behavgenome.stats import _style as style
+from behavgenome.stats._data import loading
 from behavgenome.stats._data.observations import day_texts
+from behavgenome.stats._measures.budgets import by_session
 from behavgenome.stats._style import distinct
 from behavgenome.store.output import Output
 from behavgenome.store.session_list import SessionList
@@ -89,28 +91,16 @@ def animals(output: Output) -> pl.DataFrame:
     return _in_order(totals.join(_rows(output, "animal"), "animal", "left"), "animal")
 
 
-def _in_view(output: Output, listed: SessionList) -> dict[tuple[str, str], float]:
+def _in_view(output: Output) -> dict[tuple[str, str], float]:
     """The share of its recorded time in which each animal of each session was seen."""
-    seen = {name: intervals.union(pl.concat(days)) for name, days in _sightings(output).items()}
-    shares = {}
-    for session, animal, start, end in listed.rows["session", "animal", "start", "end"].iter_rows():
-        span, nothing = intervals.spans([start], [end]), intervals.spans([], [])
-        if recorded := intervals.length(intervals.union(intervals.clip(output.recorded.get(animal, nothing), span))):
-            shares[session, animal] = intervals.length(intervals.clip(seen.get(animal, nothing), span)) / recorded
-    return shares
-
-
-def _sightings(output: Output) -> dict[str, list[pl.DataFrame]]:
-    found: dict[str, list[pl.DataFrame]] = {}
-    for samples in output.samples():
-        for animal, own in split(samples.select("animal", "start", "end"), "animal").items():
-            found.setdefault(animal, []).append(intervals.union(own))
-    return found
+    observations = loading.load(output, measures="visible")
+    table = by_session(observations, observations.choose_animals()).filter(measure="visible")
+    return {(session, animal): share for session, animal, share in table["session", "animal", "value"].iter_rows()}
 
 
 def sessions(output: Output, listed: SessionList) -> Iterator[dict[str, Any]]:
     """Each session's animals and factors, its minutes recorded and observed, and each animal's share in view."""
-    coverage, shares = output.on_line("coverage"), _in_view(output, listed)
+    coverage, shares = output.on_line("coverage"), _in_view(output)
     for row in listed.each.iter_rows(named=True):
         own = coverage.filter(pl.col("animal").is_in(row["animal"]))
         own = intervals.clip(own, intervals.spans([row["start"]], [row["end"]]))

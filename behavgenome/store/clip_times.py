@@ -15,6 +15,7 @@ from behavgenome.core.tables import to_pandas
 from behavgenome.core.timeline import SECOND, UNDATED, Genome
 from behavgenome.sampling import coverage as covering
 from behavgenome.store.output import Location, Output
+from behavgenome.store.session_list import list_sessions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -72,6 +73,16 @@ def clips(output: Output, at: int) -> pl.DataFrame:
     showing = showing.with_columns(clip_s=into / SECOND, frame=(into * pl.col("fps") / SECOND + 1e-6).cast(pl.Int64))
     status, animals = pl.col("status").unique().sort().str.join(", "), pl.col("animal").drop_nulls().unique().sort()
     return showing.drop_nulls("clip").group_by(_CLIP).agg(status, animals=animals).sort(_CLIP)
+
+
+def untracked_videos(output: Output, at: int) -> pl.DataFrame:
+    """Like `clips`, for the videos of sessions that have no tracker file. Such a video starts with its session."""
+    videos = output.table("videos").join(output.table("coverage"), "source", "anti")
+    now = list_sessions(output).each.filter(pl.col("start") <= at, pl.col("end") > at)
+    showing = now.select(
+        "cage", source="session " + pl.col("session"), clip_s=(at - pl.col("start")) / SECOND, animals="animal"
+    )
+    return showing.join(videos.drop("path"), "source").with_columns(status=pl.lit(covering.RECORDED))
 
 
 def filmed(output: Output) -> pl.DataFrame:

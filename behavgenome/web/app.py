@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
+import polars as pl
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
@@ -101,7 +102,10 @@ class _Study:
         chrom, at = request.path_params["chrom"], request.path_params["at"]
         if at >= self.output.genome.sizes.get(chrom, 0):
             raise HTTPException(404)
-        clips = clip_times.clips(self.output, self.output.genome.origins[chrom] + at)
+        at += self.output.genome.origins[chrom]
+        clips = pl.concat(
+            [clip_times.clips(self.output, at), clip_times.untracked_videos(self.output, at)], how="diagonal"
+        )
         videos = self.output.table("videos").with_row_index("video").drop("path")
         return JSONResponse(clips.join(videos, ["source", "clip"], "left", maintain_order="left").to_dicts())
 

@@ -174,10 +174,14 @@ class Design:
         for animal in self.animals:
             for measure in animal.having(self.names):
                 watched = windows.clip(intervals.bounds(measure.basis.watch.usual)).lengths
+                if not watched.any():  # it was seen in undated sessions alone
+                    continue
                 full = measure.basis.watch.sampled | (watched >= _FULL_DAY * np.median(watched[watched > 0]))
                 table = pl.DataFrame({"day": days, "value": divide(*measure.usual(windows))}).filter(full).drop_nans()
                 about = {"measure": pl.lit(measure.name), "unit": pl.lit(measure.unit), **self._whose(animal)}
                 tables.append(table.with_columns(**about))
+        if not tables:
+            return pl.DataFrame()
         by = ["measure", "unit", "group", "day"]
         table = pl.concat(tables).with_columns(pl.col("group").fill_null(ALL))
         table = table.group_by(*by, "counts_as", maintain_order=True).agg(pl.col("value").mean())
@@ -246,7 +250,7 @@ class Design:
         contrast, paired = (CONDITIONS, self._crossed) if self.condition_factor else (PHASES, self._within)
         pairs, everyone = list(combinations(self.levels, 2)), [ALL, *self.levels] if len(self.levels) > 1 else [ALL]
         for (a, b), (phase, light) in product(pairs, product(self.phases, self.lights)):
-            where = {"contrast": GROUPS, self.when: phase, "light": light, "a": a, "b": b}
+            where: Row = {"contrast": GROUPS, self.when: phase, "light": light, "a": a, "b": b}
             where |= {"factor": self.group_factor, "other_factor": None if phase == ALL else self.condition_factor}
             yield where | self._between(at[phase, light], a, b)
         for (a, b), (early, late), light in product(pairs, steps, self.lights):

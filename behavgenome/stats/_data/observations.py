@@ -15,7 +15,7 @@ from behavgenome.core.errors import InputError, listing, nearest, quote
 from behavgenome.core.intervals import Ints
 from behavgenome.core.measures import kind_of
 from behavgenome.core.names import key, pick
-from behavgenome.core.timeline import DAY, HOUR, Genome, day_of, instant_of
+from behavgenome.core.timeline import DAY, HOUR, UNDATED, Genome, day_of, instant_of
 from behavgenome.core.totals import Windows
 from behavgenome.stats._data.measure import Measure
 from behavgenome.store.session_list import SessionList
@@ -187,10 +187,11 @@ class Observations:
 
     @property
     def chromosomes(self) -> tuple[pl.Series, Windows]:
-        """Each day, as its date, and each recording that has none, as its name."""
+        """Each day, as its date, and each recording that has none, as its name. An undated session is neither."""
         names = day_texts(pl.Series(list(self.genome.sizes), dtype=pl.String))
         start, size = (np.array(list(part.values()), np.int64) for part in (self.genome.origins, self.genome.sizes))
-        return names, Windows.of(start, start + size)
+        kept = (start < UNDATED) | ~np.isin(start, self.sessions.rows["start"].to_numpy())
+        return names.filter(kept), Windows.of(start[kept], (start + size)[kept])
 
     def bins(self, watched: pl.DataFrame, width: int) -> Windows:
         """The bins, counted from midnight, that hold any watched time."""

@@ -42,6 +42,10 @@ def _result(observations: Observations, animals: Sequence[Animal]) -> Result:
         counted(main[name].n_unique(), name) for name in ("measure", "animal", "session" if only_sessions else "day")
     )
     lines = ["{} of {} over {}.".format(*sizes)]
+    if len(by_session) and not only_sessions:
+        lines.append(
+            f"The measures of {counted(by_session['session'].n_unique(), 'session')} are in measures_sessions."
+        )
     lines += [
         f"Fast means at least {speed:g} {unit}/s, the study's third quartile."
         for unit, speed in observations.fast.items()
@@ -52,7 +56,8 @@ def _result(observations: Observations, animals: Sequence[Animal]) -> Result:
         if CHANGES in lacking and any(animal.locations for animal in animals):
             needs += ", and changes of zone need named animals"
         lines.append(f"The study cannot give {listing(lacking)}: they need {needs}.")
-    if unseen := [a.name for a in animals if not main.filter(animal=a.name)["value"].count()]:
+    seen = {name for table in (main, by_session) for name in table.drop_nulls("value")["animal"]}
+    if unseen := [a.name for a in animals if a.name not in seen]:
         lines.append(f"Never seen, and so without values: {listing(unseen)}.")
     result = Result("measures", {n: t for n, t in tables.items() if len(t)}, [*lines, *other_cameras(animals)])
     # A pool of behaviours would count their time twice.

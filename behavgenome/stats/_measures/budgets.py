@@ -93,8 +93,9 @@ def by_period(observations: Observations, animals: Sequence[Animal]) -> pl.DataF
 def by_session(observations: Observations, animals: Sequence[Animal]) -> pl.DataFrame:
     """Every measure in each of an animal's sessions, beside the session's factors."""
     sessions, tables = observations.sessions, []
+    numbered = sessions.rows.select("session", "animal", "start", "end").with_row_index("row")
     for animal in animals:
-        own = sessions.rows.with_row_index("row").filter(animal=animal.name)
+        own = numbered.filter(animal=animal.name)
         windows = Windows.of(*intervals.bounds(own))
         for measure in animal.measures.values() if len(own) else ():
             sums, basis = measure.sums(windows)
