@@ -2,16 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cache, partial
 from pathlib import Path
 
 from behavgenome.core.errors import GIVE_FPS, InputError, listing, quote
 from behavgenome.core.names import key, natural
 from behavgenome.core.study import Recording, Session, Sessions, Study, Zones
 from behavgenome.pipeline.jobs import ClipResult
+from behavgenome.readers import plain_tables
 from behavgenome.readers import sessions as sessions_table
 from behavgenome.readers.clip_names import clip_name, name_facts
-from behavgenome.readers.coded import boris, formats
+from behavgenome.readers.coded import boris, formats, observer_xt
 from behavgenome.readers.files import find_files
+from behavgenome.readers.tabular import mapping as mappings
 from behavgenome.readers.trackers import formats as trackers
 
 _KEYS = {"recordings": "tracker", "behaviours": "behaviour", "events": "events"}  # under [sessions], for each section
@@ -57,10 +60,14 @@ def _zones(rows: Sequence[Session]) -> list[Zones]:
     return [Zones.model_validate({"file": file, "sessions": names}) for file, names in users.items()]
 
 
-def _holds_several(path: Path, column: str, tracker: Recording) -> bool:
-    """Whether a file's format can hold several sessions, each under its own name."""
-    if column != "tracker":
-        return formats.recognise(path) is boris.FORMAT
+def _holds_several(file: Path, column: str, settings: Sessions, base: Path) -> bool:
+    """Whether a file can hold several sessions, each under its own name."""
+    path, tracker = base / file, settings.tracker
+    if column == "signal":
+        return False
+    if column == "behaviour":
+        format = formats.recognise(path, mapping := mappings.of(settings.behaviour, base))
+        return format in (boris.FORMAT, observer_xt.FORMAT) if format else plain_tables.holds_sessions(path, mapping)
     name = tracker.format or ("table" if tracker.mapping else trackers.require_format(path))
     return not trackers.named(name).is_one_clip(str(path))
 
@@ -69,10 +76,11 @@ def _refuse_shared_files(rows: Sequence[Session], settings: Sessions, base: Path
     """A path that was copied down a column would give two sessions the same data. Only events may be the same."""
     for column in ("tracker", "behaviour", "signal"):
         first: dict[Path, Session] = {}
+        holds_several = cache(partial(_holds_several, column=column, settings=settings, base=base))
         files = [(row, file) for row in rows for file in find_files(getattr(row, column), base)]
         for row, file in files:
             twin = first.setdefault(file, row)
-            if twin is not row and not _holds_several(base / file, column, settings.tracker):
+            if twin is not row and not holds_several(file):
                 problem = f"the {column} file {quote(file)} is also in row {twin.row}"
                 raise InputError(problem, "Give each session its own file", base / settings.file, row.row)
 

@@ -2,11 +2,14 @@
 
 from pathlib import Path
 
+import polars as pl
+
 from behavgenome.core.errors import InputError
 from behavgenome.readers import husbandry
 from behavgenome.readers.tabular import pairing, sheets
 from behavgenome.readers.tabular import sheet as cells
 from behavgenome.readers.tabular.mapping import Mapping
+from behavgenome.readers.tabular.sheet import Sheet
 
 _HEADINGS = {
     **{role: husbandry.COLUMNS[role] for role in ("duration", "animal", "note")},
@@ -17,12 +20,28 @@ _HEADINGS = {
     "label": ["behaviour", "behavior", "event", "label"],
     "recipient": ["recipient"],
     "value": ["value"],
-    "video": ["session"],  # whose times start again, so that two in one table are refused
+    "video": ["session", "session_id", "video", "video_name", "observation"],  # in each, the times start again
 }
 
 
 def _is_header(row: list[str]) -> bool:
     return sum(map(bool, row)) > 1 and sheets.has(row, [*_HEADINGS["start"], "frame"])
+
+
+def sessions_in(sheet: Sheet, mapped: Mapping | None = None) -> pl.DataFrame | None:
+    """Each `row`, its `session` and that column's `heading`, if the table holds several sessions or videos."""
+    given = mapped.positions(sheet.header).get("video") if mapped else None
+    if (at := given[0] if given else sheet.column(*_HEADINGS["video"])) is None:
+        return None
+    table = sheet.read({"session": at}, keep_empty=True)
+    # People often name only the first row of each.
+    table = table.with_columns(pl.col("session").forward_fill(), heading=pl.lit(sheet.header[at]))
+    return table.drop_nulls() if table["session"].drop_nulls().n_unique() > 1 else None
+
+
+def holds_sessions(path: Path, mapped: Mapping | None) -> bool:
+    found = sheets.find(path, mapped.is_header if mapped else _is_header)
+    return bool(found) and sessions_in(found[0], mapped) is not None
 
 
 def mapping(path: Path, sheet_name: str | None, are_levels: bool) -> Mapping:

@@ -132,6 +132,17 @@ def test_subjects_follow_the_trackers_labels_and_one_project_serves_several_rows
     assert any("not observed: A in a, D in b" in note for note in account.notes)
 
 
+def test_one_table_with_a_column_of_sessions_serves_several_rows():
+    write("all.csv", "Video,Event,Start_time,End Time\na.mp4,walk,0,5\nb.mp4,walk,1.5,6.5\n")
+    write("tones.csv", "session,start,event\na,1,tone\n,2,tone\nb,3,tone\n")
+    rows = "session,animal,behaviour,events\na,m1,all.csv,tones.csv\nb,m2,all.csv,tones.csv\n"
+    assert not any("not read" in note for note in run(rows).notes)
+    assert spans("m1/behaviour") + spans("m2/behaviour") == [("r_a", 0, 5000), ("r_b", 1500, 6500)]
+    assert [record[:2] for record in records("events")] == [("r_a", 1000), ("r_a", 2000), ("r_b", 3000)]
+    with pytest.raises(InputError, match="none of the session 'c'"):
+        run(rows.replace("b,m2", "c,m2"))
+
+
 def test_roles_have_places_in_the_row():
     write("a.csv", "start,end,animal,behaviour,recipient\n1,2,resident,bite,intruder\n")
     rows = 'animal,behaviour\n"A, B",a.csv\n'

@@ -12,7 +12,7 @@ from behavgenome.core.study import Events, Phase, Study, Table
 from behavgenome.core.tables import Unread, conform, one_spelling, stack
 from behavgenome.pipeline.merge.coded_sources import Source
 from behavgenome.pipeline.merge.session_clock import Clock, clocks
-from behavgenome.readers import animals_table, husbandry, statuses
+from behavgenome.readers import animals_table, husbandry, plain_tables, statuses
 from behavgenome.readers.animals_table import Listed
 from behavgenome.readers.coded import formats, mapped, nwb
 from behavgenome.readers.files import find_files
@@ -98,11 +98,16 @@ def _of_session(clock: Clock, file: Path, given: Events, study: Study, base: Pat
     """One file of a session's events. Its animals stay as they are typed."""
     path, settings, mapping = base / file, clock.reading(given, file), mappings.of(given, base)
     is_header = mapping.is_header if mapping else husbandry.is_header
+    listed = None
     for sheet in [] if is_nwb(path) else sheets.find(path, is_header, sheet=given.sheet)[:1]:
+        listed = plain_tables.sessions_in(sheet, mapping)
         names = mapping.columns.get("start", []) if mapping else husbandry.COLUMNS["start"]
         if (start := sheet.column(*(heading(name)[0] for name in names))) is not None:
             settings = clock.for_column(settings, formats.with_defaults(given, mapping), sheet, start)
     log = _events(settings, study, base)
+    if listed is not None:
+        unread = [column for column in log.unread if column.heading != listed["heading"][0]]
+        log = Log(clock.own_rows(log.rows, listed, str(path)), unread, log.notes)
     husbandry.refuse_faults(log.rows)
     rows = clock.placed(log.rows, path).with_columns(session=pl.lit(clock.session.name))
     alone = len(clock.session.animals) == 1  # so that no column could part the rows

@@ -8,10 +8,13 @@ from typing import NamedTuple, TypeVar
 import polars as pl
 
 from behavgenome.core import clock, limits
-from behavgenome.core.errors import InputError, quote
+from behavgenome.core.errors import InputError, listing, quote
+from behavgenome.core.names import key
+from behavgenome.core.privacy import without_folders
 from behavgenome.core.study import Session, Study, Table
 from behavgenome.core.timeline import DAY, SECOND, UNDATED
 from behavgenome.pipeline.jobs import ClipResult
+from behavgenome.readers.clip_names import clip_name
 from behavgenome.readers.tabular.sheet import Sheet
 
 # A session with no start is read as if it began then. That wins over any date in a name, and is taken off again.
@@ -35,6 +38,24 @@ class Clock(NamedTuple):
     @property
     def zero(self) -> int:
         return clock.moment(self.session.start, self.timezone) if self.session.start else 0
+
+    @property
+    def names(self) -> set[str]:
+        """The keys of the names by which a file of several sessions may call this one."""
+        return {
+            key(name) for name in (self.session.name, *map(clip_name, [*self.session.tracker, *self.session.video]))
+        }
+
+    def own_rows(self, rows: pl.DataFrame, listed: pl.DataFrame, origin: str) -> pl.DataFrame:
+        """This session's part of a table of several. `listed` has the `session` of each `row`."""
+        typed, names = listed["session"].unique(maintain_order=True), self.names
+        if not (own := [name for name in typed if names & {key(name), key(clip_name(without_folders(name)))}]):
+            raise InputError(
+                f"the table has rows of {listing(typed, 6)}, and none of the session {quote(self.session.name)}",
+                "In the table of sessions, name the session as this table does, or take this file out of its row",
+                origin,
+            )
+        return rows.join(listed.filter(pl.col("session").is_in(own)), "row", "semi", maintain_order="left")
 
     def reading(self, settings: Settings, file: Path) -> Settings:
         """The settings for one of the session's files."""

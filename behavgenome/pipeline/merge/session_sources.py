@@ -6,6 +6,7 @@ In one source, a behaviour that a session lacks counts as not shown, where separ
 import glob
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from behavgenome.core import intervals
 from behavgenome.core.errors import InputError, counted, listing, quote
 from behavgenome.core.names import key
 from behavgenome.core.privacy import without_folders
-from behavgenome.core.study import Behaviours, Session, Sessions, Study
+from behavgenome.core.study import Behaviours, Sessions, Study
 from behavgenome.core.tables import SESSIONS, Coded, conform, one_spelling, stack
 from behavgenome.core.timeline import SECOND
 from behavgenome.pipeline.merge import coded_sources, session_animals
@@ -23,7 +24,7 @@ from behavgenome.pipeline.merge.coded_sources import Source
 from behavgenome.pipeline.merge.session_clock import Clock
 from behavgenome.readers import plain_tables
 from behavgenome.readers.clip_names import clip_name
-from behavgenome.readers.coded import boris, formats, frame_labels
+from behavgenome.readers.coded import boris, formats, frame_labels, observer_xt
 from behavgenome.readers.coded.record import NamedFile, Request, combine
 from behavgenome.readers.files import find_files
 from behavgenome.readers.tabular import mapping as mappings
@@ -32,13 +33,13 @@ from behavgenome.sampling import events
 _FILLED = 0.99  # of the time from the first row to the last, in a table that gives every moment a label
 
 
-def _observations(path: Path, session: Session, given: Behaviours, is_shared: bool) -> list[str]:
+def _observations(path: Path, clock: Clock, given: Behaviours, is_shared: bool) -> list[str]:
     """A BORIS file's only observation, or else the one that is named, or whose video is named, like the session."""
     media = boris.media_of_observations(path, given.sheet)
     ids = sorted(name for name in media if any(fnmatch(name, pattern) for pattern in given.observations or ["*"]))
     if len(ids) < 2 and not is_shared:
         return given.observations
-    names = {key(name) for name in (session.name, *map(clip_name, [*session.tracker, *session.video]))}
+    session, names = clock.session, clock.names
     videos = {name: key(clip_name(without_folders(media[name] or "."))) for name in ids}
     own = [name for name in ids if key(name) in names] or [name for name in ids if videos[name] in names]
     if len(own) != 1:
@@ -53,7 +54,7 @@ def _read(file: Path, clock: Clock, given: Behaviours, column: str, base: Path, 
     """One file on its session's clock, with its subjects as they are typed."""
     path, mapping = base / file, mappings.of(given, base)
     settings = clock.reading(given, file)
-    format = formats.recognise(path, mapping)
+    format, listed = formats.recognise(path, mapping), None
     if format is frame_labels.FORMAT and column == "behaviour":
         settings = settings.model_copy(update={"times": settings.times or "video"})  # so that bare times are seconds
     elif format in (None, frame_labels.FORMAT):
@@ -61,12 +62,25 @@ def _read(file: Path, clock: Clock, given: Behaviours, column: str, base: Path, 
         sheet = mapping.sheets(path, sheet=settings.sheet)[0]
         if start := mapping.positions(sheet.header).get("start"):
             settings = clock.for_column(settings, given, sheet, start[0])
+        # Readings, and starts that await their stops, depend on the rows beside them, so such a table stays whole.
+        rows_stand_alone = "label" in mapping.columns and "status" not in mapping.columns
+        if (
+            rows_stand_alone
+            and column == "behaviour"
+            and (listed := plain_tables.sessions_in(sheet, mapping)) is not None
+        ):
+            mapping = replace(mapping, columns={role: own for role, own in mapping.columns.items() if role != "video"})
+    elif format is observer_xt.FORMAT and is_shared:
+        settings = settings.model_copy(update={"observations": [glob.escape(clock.session.name)]})
     elif format is boris.FORMAT:
-        settings = settings.model_copy(update={"observations": _observations(path, clock.session, given, is_shared)})
+        settings = settings.model_copy(update={"observations": _observations(path, clock, given, is_shared)})
     request = Request(
         settings, mapping, settings.timezone or clock.timezone, [*clock.session.animals, *clock.labels, *given.animals]
     )
     coded = formats.read([NamedFile(path, file.name)], request)
+    if listed is not None:
+        coded.rows = clock.own_rows(coded.rows, listed, str(path))
+        coded.unread = [one for one in coded.unread if one.heading != listed["heading"][0]]
     coded.rows = clock.placed(coded.rows, path)
     coded.sessions = None if coded.sessions is None else clock.placed(coded.sessions, path)
     clock.require_overlap(coded.rows)
