@@ -19,7 +19,7 @@ from behavgenome.core.timeline import HOUR
 from behavgenome.core.tracks import COUNT, DEFAULT_MOVING_SPEED, Track
 from behavgenome.pipeline.jobs import ClipResult
 from behavgenome.sampling.bodies import SURPLUS
-from behavgenome.store.igv import SESSION
+from behavgenome.store.igv import EACH_SESSION, SESSION
 from behavgenome.store.output import Output
 
 if TYPE_CHECKING:
@@ -268,6 +268,8 @@ class Account:
         if self.report:
             yield f"The report is {self.report}."
         yield f"IGV opens {self.out / SESSION} (File > Open Session)."
+        if (self.out / EACH_SESSION).is_dir():
+            yield f"Each session of the study has such a file in {self.out / EACH_SESSION}."
         if self._example:
             yield from ["To ask a question:", f"  behavgenome {shlex.join(self._example)}"]
         yield from ["To see the tracks in your browser:", f"  behavgenome view {shlex.quote(str(self.out))}"]

@@ -62,7 +62,8 @@ def others(study: Study, base: Path) -> list[str]:
 
 def videos(study: Study, base: Path) -> list[str]:
     found: set[Path] = set()
-    for pattern in (pattern for recording in study.recordings for pattern in recording.videos):
+    listed = [*(recording.videos for recording in study.recordings), *(row.video for row in study.session_rows)]
+    for pattern in {pattern for patterns in listed for pattern in patterns}:
         with suppress(InputError):  # merging notes that they are missing
             found.update(find_files([pattern], base))
     return sorted(map(str, found))

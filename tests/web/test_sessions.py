@@ -12,9 +12,10 @@ from tests.helpers import table, write
 def test_each_session_opens_with_its_own_animals(here, visit):
     for n in (1, 2, 10):
         table(f"{n}.csv", "start,end,behaviour", [(0, 100, "rearing")])
+        write(f"{n}.mp4", f"video {n}")
     table("tones.csv", "start,end,event", [(10, 20, "tone")])
-    rows = [(f"test {n}", f"m{n}", f"{n}.csv", "tones.csv", "<b>drug") for n in (1, 2, 10)]
-    table("sessions.csv", "session,animal,behaviour,events,treatment", rows)
+    rows = [(f"test {n}", f"m{n}", f"{n}.csv", "tones.csv", f"{n}.mp4", "<b>drug") for n in (1, 2, 10)]
+    table("sessions.csv", "session,animal,behaviour,events,video,treatment", rows)
     behavgenome.tracks(write("study.toml", 'timezone = "UTC"\n[sessions]\nfile = "sessions.csv"\n'), "out")
     with behavgenome.view("out") as viewer:
         page = settled(visit(viewer.url))
@@ -36,4 +37,7 @@ def test_each_session_opens_with_its_own_animals(here, visit):
         page.click('[data-session="test 2"]', modifiers=["Shift"])
         assert owners() == {"m1", "m2"}
         expect(page.locator('#sessions [aria-pressed="true"]')).to_have_count(2)
+        (clip,) = page.request.get(f"{viewer.url}moment/r_test_2/12500").json()
+        assert (clip["animals"], clip["clip_s"]) == (["m2"], 12.5)
+        assert page.request.get(f"{viewer.url}video/{clip['video']}").text() == "video 2"
         page.close()

@@ -77,13 +77,15 @@ def _videos(study: Study, base: Path, out: Path, clips: Sequence[ClipResult]) ->
         videos[source], unmatched = find(tuple(recording.videos))
         row = filmed.get(recording.session or "")
         notes += (f"Row {row} of the table of sessions: {note}" if row else note for note in unmatched)
-    if untracked := [row.name for row in study.session_rows if row.video and not row.tracker]:
-        notes.append(f"These sessions have no tracker file, so their videos are not used: {listing(untracked, 3)}.")
-    base, out = base.resolve(), out.resolve()
+    base, out, rows, missing = base.resolve(), out.resolve(), [], []
+    for session in (row for row in study.session_rows if row.video and not row.tracker):
+        found, unmatched = find(tuple(session.video))
+        notes += (f"Row {session.row} of the table of sessions: {note}" for note in unmatched)
+        files = sorted(set(found.values()))
+        rows += [(f"session {session.name}", clip_name(file), video_paths.way(file, base, out)) for file in files]
     # A session's one video is its clip's, whatever it is called.
     listed = {source for source, recording in study.sources.items() if recording.session in filmed}
     notes = list(dict.fromkeys(notes))
-    rows, missing = [], []
     for clip in (clip for clip in clips if videos.get(clip.source)):
         name = key(clip.name)
         forms = (name, name.removesuffix(f"_{key(clip.camera or '')}"))
