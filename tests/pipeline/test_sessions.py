@@ -193,6 +193,7 @@ def test_a_file_with_no_rows_is_a_session_in_which_nothing_happened():
         ("animal,tracker\nm1,b.csv\n", "the file has 2 individuals"),
         ('animal,tracker\n"Bo, Cy",b.csv\n', "the file has 2 individuals"),
         ("animal,tracker,behaviour\nm1,a.csv,ms.csv\n", "none is within the 10 s of the tracker file"),
+        ("animal,tracker,behaviour\nm1,a.csv,frames.csv\n", "read as seconds, 'start' runs to 90 s"),
         ("animal,behaviour\nm1,dated.csv\n", "has no start to line them up with"),
     ],
 )
@@ -200,6 +201,7 @@ def test_faults(rows, message):
     poses("a.csv")
     poses("b.csv", ("Ada", "Bo"))
     write("ms.csv", "start,end,behaviour\n2000,3000,rear\n")
+    write("frames.csv", "start,end,behaviour\n0,20,rear\n70,90,rear\n")
     write("dated.csv", "start,behaviour\n2024-05-14 09:30:00,rear\n")
     with pytest.raises(InputError, match=message):
         run(rows)

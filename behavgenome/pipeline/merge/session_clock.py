@@ -20,6 +20,7 @@ from behavgenome.readers.tabular.sheet import Sheet
 # A session with no start is read as if it began then. That wins over any date in a name, and is taken off again.
 # It is not midnight, which to the readers means a date alone.
 _STAND_IN = "1972-01-15 12:00:00"
+_FAR_PAST = 4  # times the tracker file's length; hardly any video has fewer than five frames a second
 Settings = TypeVar("Settings", bound=Table)
 
 
@@ -85,6 +86,19 @@ class Clock(NamedTuple):
                 file,
             )
         return table
+
+    def require_seconds(self, rows: pl.DataFrame, sheet: Sheet, start: int) -> None:
+        """Stop on bare whole numbers that run so far past the tracker file that they may be frames or milliseconds."""
+        is_bare = not sheet.unit(start) and "frame" not in sheet.header[start].lower()
+        if not (is_bare and self.tracked_ms and len(rows) and all(map(str.isdecimal, sheet.first_cells(start)))):
+            return
+        if (last := rows["end"].to_numpy().max() - self.zero) > _FAR_PAST * self.tracked_ms:
+            raise InputError(
+                f"read as seconds, {quote(sheet.header[start])} runs to {last / SECOND:,.0f} s, but the tracker file "
+                f"of the session {quote(self.session.name)} has only {self.tracked_ms / SECOND:,g} s",
+                "Add the unit to the heading: (s), (ms) or (frames)",
+                sheet.origin,
+            )
 
     def require_overlap(self, rows: pl.DataFrame) -> None:
         """Stop on a file that is on another clock, or in another unit, than the session's tracker file."""

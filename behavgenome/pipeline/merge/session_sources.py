@@ -54,7 +54,7 @@ def _read(file: Path, clock: Clock, given: Behaviours, column: str, base: Path, 
     """One file on its session's clock, with its subjects as they are typed."""
     path, mapping = base / file, mappings.of(given, base)
     settings = clock.reading(given, file)
-    format, listed = formats.recognise(path, mapping), None
+    format, listed, start = formats.recognise(path, mapping), None, None
     if format is frame_labels.FORMAT and column == "behaviour":
         settings = settings.model_copy(update={"times": settings.times or "video"})  # so that bare times are seconds
     elif format in (None, frame_labels.FORMAT):
@@ -84,6 +84,8 @@ def _read(file: Path, clock: Clock, given: Behaviours, column: str, base: Path, 
     coded.rows = clock.placed(coded.rows, path)
     coded.sessions = None if coded.sessions is None else clock.placed(coded.sessions, path)
     clock.require_overlap(coded.rows)
+    if start and not settings.times and not given.fps:
+        clock.require_seconds(coded.rows, sheet, start[0])
     return coded
 
 
