@@ -48,6 +48,14 @@ def milliseconds(seconds: Floats, what: str) -> Ints:
     return np.rint(seconds * SECOND).astype(np.int64)
 
 
+def usual_step(seconds: Floats) -> float | None:
+    """From one frame to the next, as the mean of the steps that skip none."""
+    steps = np.diff(seconds)
+    if not len(steps := steps[steps > 0]):
+        return None
+    return float(steps[steps < 1.5 * np.quantile(steps, 0.25)].mean())
+
+
 def _child(group: Any, name: str, links: int = 0) -> Any:
     """A member of a group, or None. Nothing outside the file is ever opened."""
     import h5py

@@ -10,7 +10,7 @@ from behavgenome.core.tracker_formats import TRACKER_FORMATS
 from behavgenome.readers import idtracker_session
 from behavgenome.readers.clip_names import STAMP, clip_name
 from behavgenome.readers.coded import formats as coded
-from behavgenome.readers.coded import frame_labels
+from behavgenome.readers.coded import frame_labels, nwb
 from behavgenome.readers.tabular import mapping as mappings
 from behavgenome.readers.tabular import sheets
 from behavgenome.readers.trackers import formats as trackers
@@ -70,6 +70,11 @@ def frame_label_headings(path: Path) -> tuple[str, ...] | None:
     if coded.recognise(path) is not frame_labels.FORMAT:
         return None
     return tuple(sheets.find(path, frame_labels.is_header)[0].names)
+
+
+def also_has_behaviour(path: Path, kind: FileKind) -> bool:
+    """Whether a file of positions holds coded behaviour as well."""
+    return kind.name == "nwb" and nwb.has_behaviour(path)
 
 
 def undated(path: Path) -> str:

@@ -20,7 +20,7 @@ from behavgenome.pipeline.account import NO_TIMEZONE, Account
 from behavgenome.pipeline.merge.coded_sources import read_files
 from behavgenome.readers import idtracker_session, recognise, study_file
 from behavgenome.readers.clip_names import clip_name
-from behavgenome.readers.coded import formats, genome_files, nwb
+from behavgenome.readers.coded import formats, genome_files
 from behavgenome.readers.files import find_files
 from behavgenome.readers.in_memory import Data, accepts_data
 from behavgenome.readers.recognise import BEHAVIOUR, FileKind
@@ -117,7 +117,7 @@ def _by_kind(
     groups = defaultdict(list)
     for file in (file for file in kinds if file not in skipped):
         groups[kinds[file]].append(file)
-        if kinds[file].name == "nwb" and not format and nwb.has_behaviour(file):  # as well as positions
+        if not format and recognise.also_has_behaviour(file, kinds[file]):
             groups[FileKind(BEHAVIOUR)].append(file)
     reasons = [f"{file.name} ({why})" for file, why in sorted(skipped.items())]
     return groups, [f"These files were left out: {listing(reasons, 3)}."] if reasons else []

@@ -160,3 +160,14 @@ def test_a_session_takes_its_positions_behaviour_and_events_from_one_file():
     behavgenome.tracks(write("study.toml", 'timezone = "UTC"\n[sessions]\nfile = "sessions.csv"\n'), "out")
     assert records("Ada/visible") == [("r_one", 0, 20_000, "visible")]
     assert records("Ada/behaviour") == records("Ada/events") == [("r_one", 3000, 4500, "trials")]
+
+
+def test_init_drafts_both_parts_of_each_file():
+    for day, subject in enumerate(["Ada", "Bo"], 2):
+        file, module = session(subject, datetime(2024, 5, day, 10, tzinfo=UTC))
+        module.add(poses())
+        file.add_trial(start_time=3.0, stop_time=4.5)
+        save(file, f"{subject}.nwb")
+    behavgenome.tracks(behavgenome.init(".", "study.toml", timezone="UTC"), "out")
+    assert records("Bo/behaviour") == [("d20240503", TEN + 3000, TEN + 4500, "trials")]
+    assert total("Bo/recorded") == total("Bo/visible") == total("Bo/observed") == 20_000

@@ -8,6 +8,7 @@ import polars as pl
 
 from behavgenome.core import clock, intervals
 from behavgenome.core.errors import InputError, listing, quote
+from behavgenome.core.intervals import Ints
 from behavgenome.core.names import key
 from behavgenome.core.study import Phase, Table
 from behavgenome.core.tables import ROWS, SESSIONS, Coded, Unread, conform, stack
@@ -15,7 +16,7 @@ from behavgenome.readers import nwb_file
 from behavgenome.readers.clip_names import clip_name
 from behavgenome.readers.coded.record import CodedFormat, NamedFile, Request, file_by_file, placed
 from behavgenome.readers.files import decoded
-from behavgenome.readers.nwb_file import NwbFile, Part, milliseconds
+from behavgenome.readers.nwb_file import NwbFile, Part, milliseconds, usual_step
 from behavgenome.readers.tabular import timed
 
 _HEADINGS = {
@@ -96,6 +97,12 @@ def _listed(file: NwbFile) -> list[Part]:
     return [table for table in file.tables if table.path.name != "invalid_times" and len(table.spans())]
 
 
+def _extent(series: Part) -> Ints:
+    """The start of a series' first row, and the end of its last."""
+    seconds = series.seconds()
+    return milliseconds(np.array([seconds.min(), seconds.max() + (usual_step(seconds) or 0)]), series.path.name).clip(0)
+
+
 def _foreign(file: NwbFile) -> Coded:
     coded, parts, series = Coded(pl.DataFrame()), [], list(_series(file))
     for table in _listed(file):
@@ -111,7 +118,7 @@ def _foreign(file: NwbFile) -> Coded:
     )
     coded.set_aside["before the session's start"] = len(rows) - len(coded.rows)
     # An NWB file is one session, and its continuous series show how long that lasted.
-    filmed = [milliseconds(one.seconds()[[0, -1]], one.path.name).clip(0) for one in file.positions]
+    filmed = list(map(_extent, file.positions))
     edges = np.concatenate([*intervals.bounds(coded.rows), *filmed])
     if len(coded.rows) and (filmed or (coded.rows["kind"] == "level").any()):
         spans = intervals.subtract(intervals.spans([edges.min()], [edges.max()]), file.invalid)
@@ -130,10 +137,7 @@ def _own(file: NwbFile, wanted: list[str]) -> Coded:
             f"it holds several sources, each with an observed time of its own: {listing(names)}",
             f'Give each a [[behaviours]] with a line such as observations = "{names[0]}"',
         )
-    groups = next(part for part in file.parts if part.path.name == nwb_file.ANIMALS)
-    cells = zip(*map(groups.texts, ("animal", "factor", "level")), strict=True)
-    factors = {animal: {factor: level} for animal, factor, level in cells if factor == "group"}
-    return Coded(rows.remove(category="observed"), rows.filter(category="observed"), factors)
+    return Coded(rows.remove(category="observed"), rows.filter(category="observed"))
 
 
 def _for_whom(rows: pl.DataFrame, everyone: int) -> pl.DataFrame:

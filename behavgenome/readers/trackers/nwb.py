@@ -14,7 +14,7 @@ from behavgenome.core.errors import InputError, listing, quote
 from behavgenome.core.tables import OTHER, Clip, Floats, FrameTimes, Poses, split
 from behavgenome.core.timeline import SECOND
 from behavgenome.readers import nwb_file
-from behavgenome.readers.nwb_file import NwbFile, Part, milliseconds
+from behavgenome.readers.nwb_file import NwbFile, Part, milliseconds, usual_step
 from behavgenome.readers.trackers.record import Parsing, TrackerFormat
 
 Individuals = dict[str | None, list[Part]]  # each one's keypoints
@@ -57,19 +57,11 @@ def _videos(file: NwbFile) -> tuple[dict[str, Individuals], list[str]]:
     return {"": {file.subject: holders[best]}}, [unread] if others else []
 
 
-def _usual_step(seconds: Floats) -> float | None:
-    """From one frame to the next, as the mean of the steps that skip none."""
-    steps = np.diff(seconds)
-    if not len(steps := steps[steps > 0]):
-        return None
-    return float(steps[steps < 1.5 * np.quantile(steps, 0.25)].mean())
-
-
 def _times(series: Sequence[Part], from_sleap: bool, fps: float | None) -> list[Floats]:
     """The times of each series. sleap-io rounds a rate down, so its other series or the study may know better."""
     if not from_sleap:
         return [one.seconds() for one in series]
-    step = min(filter(None, (_usual_step(one.seconds()) for one in series if one.rate is None)), default=None)
+    step = min(filter(None, (usual_step(one.seconds()) for one in series if one.rate is None)), default=None)
     if (step or 0) > 1 or any(one.rate == 0 for one in series):
         raise InputError(
             "sleap-io saved this file with times that are not those of its frames, as it does with video_sample_rate",
@@ -84,12 +76,12 @@ def _are_frame_numbers(series: Part, stamps: Floats) -> bool:
     if series.attribute("unit", "timestamps") == "frames":
         return True
     are_whole = bool((stamps % 1 == 0).all())
-    return series.kind == "PoseEstimationSeries" and are_whole and _usual_step(stamps) in (1, None)
+    return series.kind == "PoseEstimationSeries" and are_whole and usual_step(stamps) in (1, None)
 
 
 def _frame_times(file: NwbFile, stamps: Floats, from_sleap: bool) -> FrameTimes:
     """`stamps` are distinct and in order. sleap-io has no row for a frame in which it saw nobody."""
-    step, times = _usual_step(stamps) or 1, milliseconds(stamps, "the positions")
+    step, times = usual_step(stamps) or 1, milliseconds(stamps, "the positions")
     frames = np.cumsum(np.r_[np.rint(stamps[0] / step), np.rint(np.diff(stamps) / step).clip(1)]).astype(np.int64)
     ends = np.maximum(milliseconds(stamps + step, "the positions"), times + 1)
     pause = max(_PAUSE, round(step * SECOND / 2))
@@ -129,6 +121,8 @@ def _clip(file: NwbFile, video: str, individuals: Individuals, fps: float | None
         raise InputError("all the positions are from before the session's start", "Correct their times")
     unit = "cm" if _scale(series[0]) else "px" if series[0].shape[1] == 2 else "units"
     clip = Clip(name=video.split("_", 3)[-1] if from_sleap else None, unit=unit)
+    if list(individuals) == [file.subject]:
+        clip.animal = file.subject
     if _are_frame_numbers(series[0], stamps):
         numbers = stamps.astype(np.int64)
         clip.frames, clip.first_frame = int(numbers[-1]) + 1, 0 if from_sleap else int(numbers[0])

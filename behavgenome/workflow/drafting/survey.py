@@ -191,6 +191,8 @@ def survey(paths: Iterable[Path], base: Path) -> Survey:
         else:
             kinds[file] = known
     found.skipped |= recognise.repeats(kinds)
-    for series in _in_series({file: kind for file, kind in kinds.items() if file not in found.skipped}, base):
+    kinds = {file: kind for file, kind in kinds.items() if file not in found.skipped}
+    both = {file: FileKind(BEHAVIOUR) for file in kinds if recognise.also_has_behaviour(base / file, kinds[file])}
+    for series in (*_in_series(kinds, base), *_in_series(both, base)):
         (found.behaviours if series.format == BEHAVIOUR else found.recordings).append(series)
     return found
