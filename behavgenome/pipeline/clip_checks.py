@@ -39,9 +39,10 @@ def _check_units(clips: Sequence[ClipResult]) -> None:
                 raise InputError(problem, "Give px_per_cm in each of its [[recordings]], or in none")
 
 
-def _check_landmarks(clips: Sequence[ClipResult]) -> None:
+def _check_landmarks(study: Study, clips: Sequence[ClipResult]) -> None:
     """Where no name tells body from landmarks, only travel does, so a sleeping animal's clip mistakes them."""
-    fixed: dict[str, set[str]] = defaultdict(set)
+    of_sessions: set[str] = set()  # each is a recording of its own, and all have one setting for their keypoints
+    fixed = {source: of_sessions if recording.session else set() for source, recording in study.sources.items()}
     for clip in clips:
         fixed[clip.source].update(clip.positions.landmarks)
     for clip in clips:
@@ -128,7 +129,7 @@ def check_study(study: Study, clips: Sequence[ClipResult]) -> None:
     _check_numbers(read)
     _check_units(read)
     _check_frame_sizes(study, read)
-    _check_landmarks(read)
+    _check_landmarks(study, read)
     cameras = {clip.camera for clip in clips if clip.camera}
     for camera in filter(None, (recording.position_camera for recording in study.recordings)):
         pick(camera, cameras, "camera for position_camera named")
