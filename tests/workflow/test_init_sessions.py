@@ -103,6 +103,23 @@ def test_roles_are_other_animals_in_each_session_until_the_user_says():
     assert records("b_intruder/behaviour") == [("r_b", 1000, 2000, "rear")]
 
 
+def test_tones_go_with_coded_behaviour_where_there_is_no_tracker():
+    for number in (1, 2):
+        boris(f"m{number}.csv", "film")
+        table(f"m{number}_tones.csv", "onset,offset,stimulus", [(number, 4, "CS")])
+    assert init().ready
+    run()
+    assert [row[:3] for row in records("events")] == [("r_m1", 1000, 4000), ("r_m2", 2000, 4000)]
+    assert records("m2/behaviour") == [("r_m2", 1000, 2000, "rear")]
+
+
+def test_tones_with_no_name_are_not_passed_over():
+    dlc("m1.csv")
+    table("m1_tones.csv", "onset,offset", [(2, 4)])
+    draft = init(fps=2)
+    assert not draft.ready and "m1_tones.csv" in draft.to_do[0]
+
+
 def test_it_asks_which_track_is_which_subject():
     dlc("v.csv", ["individual1", "individual2"])
     boris("v_boris.csv", "v", subjects=["Ada", "Bo"])

@@ -24,13 +24,15 @@ class Cast:
 
     session: str
     long_name: str  # of its tracker file, with the folders that a `name_pattern` may read
-    clip: Clip | None  # None if the file cannot be read
+    clip: Clip | None  # None if there is no tracker file that can be read
     subjects: Sequence[str] = ()  # of its coded behaviour
 
     @cached_property
     def labels(self) -> list[str]:
         """In the tracker's order. A lone animal with no name has none."""
-        if self.clip is None or guesses.is_nameless(self.clip):
+        if self.clip is None:
+            return list(self.subjects) if len(self.subjects) > 1 else []
+        if guesses.is_nameless(self.clip):
             return []
         if (numbers := guesses.track_numbers([self.clip])) and numbers.at_once == 1 and not numbers.could_be_animals:
             return []  # it got a new number whenever it was lost
@@ -95,7 +97,7 @@ def animals(casts: Sequence[Cast], settings: Mapping[str, Any], table: str) -> t
     """Each session's animals, and what to ask. `settings` are the tracker's, and `table` is the file to correct."""
     if "unnamed" in settings:
         return [[cast.session] for cast in casts], []
-    if given := Recording(animals=settings.get("animals", {})).animals:
+    if given := Recording.model_validate(settings).animals:
         names = {key(label): name for label, name in given.items()}
         each = ([names.get(key(label)) or names.get(number_of(label) or "") for label in cast.labels] for cast in casts)
         return [list(filter(None, own)) if own and all(own) else list(names.values()) for own in each], []

@@ -88,9 +88,9 @@ def _pair(rows: Sequence[Row], tables: Iterable[Partner]) -> list[Partner]:
     for partner in tables:
         places, by_name = matcher.match(partner.file, partner.names)
         # A folder says nothing if all the files are in it.
-        if len(places) == 1 and (by_name or (len(rows) > 1 and not partner.is_part)):
+        if len(places) == 1 and (by_name or (len(rows) > 1 and not (partner.is_part or partner.is_faulty))):
             rows[places[0]].partners.append(partner)
-        else:
+        elif not partner.is_faulty:
             left.append(partner)
     return left
 
@@ -159,27 +159,49 @@ def _add_extras(rows: Sequence[Row], found: Survey) -> None:
                 rows[places[0]].extras.setdefault(column, file)
 
 
-def sessions(
-    found: Survey, base: Path, timezone: str, settings: Mapping[str, Any], table: str
-) -> tuple[list[Row], set[Path], list[Question]]:
-    """The sessions, all the files that are no longer left for other parts of the study, and what to ask.
+def _tracked(found: Survey, base: Path, timezone: str, settings: Mapping[str, Any]) -> tuple[list[Row], list[Partner]]:
+    """A session for each tracker file that is one, and the tables that are left over.
 
     A camera's series of dated clips is a home cage's, unless each of them has tables of its own.
     """
-    if "start" in settings or found.others["clips"]:
-        return [], set(), []
     each = [rows for series in found.recordings if (rows := _rows(series, base, timezone, settings))]
     tables = list(partners(found, base)) if each else []
     each = [rows for rows in each if len(rows) <= max(1, len(tables)) or not rows[0].start]
     each = [rows for rows in each if (tables or len(rows) > 1) and _could_be_sessions(rows)]
     if not (every := [row for rows in each for row in rows]):
-        return [], set(), []
+        return [], []
     _name(every)
     left = _pair(every, tables)
     each = [rows for rows in each if len(rows) == 1 or not rows[0].start or all(row.partners for row in rows)]
     if not any(row.partners for rows in each for row in rows) and not (left and len(every) == 1):
         each = [rows for rows in each if _are_separate_tests(rows, settings)]
-    if not (rows := [row for rows in each for row in rows]):
+    return [row for rows in each for row in rows], left
+
+
+def _coded_only(
+    found: Survey, base: Path, timezone: str, settings: Mapping[str, Any]
+) -> tuple[list[Row], list[Partner]]:
+    """With no tracker, a session for each table of behaviour, if events in seconds need their clocks."""
+    if not (found.others["events"] or found.skipped):
+        return [], []
+    tables = [partner for partner in partners(found, base) if not partner.is_faulty]
+    coded, recording = [partner for partner in tables if partner.role == "behaviour"], looking(settings, timezone)
+    if not coded or all(partner.role != "events" for partner in tables):
+        return [], []
+    names = (p.names[0] if p.is_part else (p.file.parent / clip_name(p.file)).as_posix() for p in coded)
+    rows = [Row([], name, recording, base, partners=[own]) for name, own in zip(names, coded, strict=True)]
+    _name(rows)
+    return rows, _pair(rows, (partner for partner in tables if partner.role != "behaviour"))
+
+
+def sessions(
+    found: Survey, base: Path, timezone: str, settings: Mapping[str, Any], table: str
+) -> tuple[list[Row], set[Path], list[Question]]:
+    """The sessions, all the files that are no longer left for other parts of the study, and what to ask."""
+    if "start" in settings or found.others["clips"]:
+        return [], set(), []
+    rows, left = (_tracked if found.recordings else _coded_only)(found, base, timezone, settings)
+    if not rows:
         return [], set(), []
     questions = [*_guess_the_rest(rows, left, table), *_doubled(rows, table)]
     _add_extras(rows, found)

@@ -83,10 +83,10 @@ def animals_in(names: Sequence[str]) -> list[str] | None:
     return [own[0] for own in found] if all(len(own) == 1 for own in found) else None
 
 
-def conditions_in(names: Sequence[str]) -> list[str] | None:
+def conditions_in(names: Sequence[str]) -> Sequence[str | None]:
     """What is left of each name without its animal and its date, if that sorts the sessions into a few kinds."""
     words = [re.findall(r"[^\W_]+", _ANIMAL.sub("", STAMP.sub("", name))) for name in names]
     shared = set.intersection(*map(set, words))
     rests = ["_".join(word for word in own if word not in shared) for own in words]
     uses = Counter(rests)
-    return rests if all(rests) and len(uses) > 1 and min(uses.values()) > 1 else None
+    return rests if all(rests) and len(uses) > 1 and min(uses.values()) > 1 else [None] * len(names)

@@ -106,7 +106,7 @@ def _drafted_table(proposal: SessionsProposal, rows: Sequence[Row]) -> str:
     _look_at_trackers(proposal, rows)
     animals, questions = casting.animals(_casts(rows), proposal.settings, proposal.file)
     proposal.questions += questions
-    conditions = pairing.conditions_in([row.name for row in rows]) or [None] * len(rows)
+    conditions = pairing.conditions_in([row.name for row in rows])
     cells = [
         _cells(row, names) | {"condition": condition, "fps": rate}
         for row, names, condition, rate in zip(rows, animals, conditions, rates, strict=True)
@@ -128,6 +128,7 @@ def _listed_row(session: Session, found: Survey, recording: Recording, base: Pat
     for role in partners.ROLES:
         for file in find_files(getattr(session, role), base):
             own = partners.in_file(file, base, ready_made.get(file))
+            own = (partners.unheaded_events(file, base) if file in found.skipped and role == "events" else []) or own
             ours = (p for p in own if not p.is_part or {session.name, row.long_name} & set(p.names))
             row.partners += (partner._replace(role=role) for partner in ours)
     return row
@@ -192,6 +193,7 @@ def propose_sessions(found: Survey, base: Path, timezone: str, settings: Mapping
     listed = _listed(file, base, timezone)
     for column in ("tracker", *partners.ROLES, "zones"):
         proposal.files[column] = find_files([name for session in listed for name in getattr(session, column)], base)
+    unlisted: set[Path] = set()
     if (base / file).read_bytes() != text.encode():  # the table is the user's, so it has the answers
         proposal = SessionsProposal(dict(settings), file=file, files=proposal.files)
         recording = propose.looking(settings, timezone)
@@ -199,12 +201,11 @@ def propose_sessions(found: Survey, base: Path, timezone: str, settings: Mapping
         _set_rate(proposal, [row for row, session in zip(rows, listed, strict=True) if not session.fps])
         _look_at_trackers(proposal, rows)
         named = {file for files in proposal.files.values() for file in files}
-        found.skipped = {file: why for file, why in found.skipped.items() if file not in named}
-        if listed:
-            found.skipped |= dict.fromkeys(taken - named - set(found.videos), f"it is in no row of {file}")
+        unlisted = taken - named - set(found.videos) if listed else set()
         taken |= named
-    found.skipped |= {Path(other): f"a study has one table of sessions, which is {file}" for other in there[1:]}
     found.take_out({*taken, *map(Path, there)})
+    found.skipped |= dict.fromkeys(unlisted, f"it is in no row of {file}")
+    found.skipped |= {Path(other): f"a study has one table of sessions, which is {file}" for other in there[1:]}
     proposal.settings = {name: value for name, value in proposal.settings.items() if name not in casting.SETTINGS}
     proposal.count, proposal.animals = len(listed), sorted({name for session in listed for name in session.animals})
     _set_mappings(proposal, rows, base)

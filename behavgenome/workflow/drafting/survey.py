@@ -26,6 +26,7 @@ from behavgenome.store.record import PROVENANCE
 
 _OTHER_PARTS = ("events", "zones", "clips", "animals", "ratings", "sessions")  # beside recordings and behaviours
 _SEPARATORS = ",;\t|"
+UNKNOWN = "not a tracker's output, a table with times, or a zone map"
 _OF_FILES = re.compile(r"(tracker|tracking|poses?|behaviou?rs?|events?|signals?)(_file)?")
 _DATA_FILE = re.compile(r"\.(csv|tsv|txt|gz|xlsx?|h5|slp|nwb|np[yz]|parquet|boris)$", re.IGNORECASE)
 
@@ -60,6 +61,7 @@ class Survey:
             series.files = [file for file in series.files if file not in files]
         self.recordings = [series for series in self.recordings if series.files]
         self.behaviours = [series for series in self.behaviours if series.files]
+        self.skipped = {file: why for file, why in self.skipped.items() if file not in files}
         self.others |= {kind: [file for file in own if file not in files] for kind, own in self.others.items()}
 
     def logs(self, base: Path, timezone: str) -> Iterator[tuple[Path, pl.DataFrame]]:
@@ -185,7 +187,7 @@ def survey(paths: Iterable[Path], base: Path) -> Survey:
             found.skipped[file] = error.problem
             continue
         if known is None:
-            found.skipped[file] = "not a tracker's output, a table with times, or a zone map"
+            found.skipped[file] = UNKNOWN
         elif known.name in _OTHER_PARTS:
             found.others[known.name].append(file)
         else:
