@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+import polars as pl
 
 from behavgenome.core.errors import InputError
 from behavgenome.core.study import Recording
@@ -23,6 +24,7 @@ GENERIC = re.compile(r"(ind|idv|individual|animal|mouse|rat|monkey|subject)[-_ ]
 _SAMPLE = 12  # clips
 _SLOWEST = 1.0  # frames a second; fewer frames than this gives are a clip cut short, not a slow camera
 _GHOSTS = 0.02  # a count that is reached in a smaller share of the frames is put down to false detections
+_SCRAP = 20  # so is a track of fewer rows than this, if another is this many times as long
 Group = tuple[Path, list[Path]]  # the path that names a clip, and its files
 Seen = tuple[Path, Clip]
 Item = TypeVar("Item")
@@ -110,7 +112,9 @@ def track_numbers(clips: Iterable[Clip]) -> Numbers | None:
         rows = reading.confident(clip, None)[0].rows.drop_nulls(["track", "x"])
         if len(rows):
             moment = [name for name in ("frame", "time", "instant") if name in rows][:1]
-            counts.append(rows.group_by(moment).len()["len"].to_numpy())
+            length = pl.len().over("track")
+            lasting = rows.filter((length >= _SCRAP) | (length * _SCRAP >= length.max()))
+            counts.append(lasting.group_by(moment).len()["len"].to_numpy())
             each.append(set(rows["track"].unique()))
     if not each:
         return None

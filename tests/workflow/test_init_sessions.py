@@ -265,3 +265,8 @@ def test_the_commands_take_the_number_of_unnamed_animals():
     assert "Next:" in CliRunner().invoke(app, ["init", *words]).stdout and settings()["recordings"][0]["unnamed"] == 3
     assert CliRunner().invoke(app, ["convert", *words, "-o", "out"]).exit_code == 0
     assert total("cage_1/visible") == 40_000
+
+
+def test_scraps_of_real_tracks_are_no_third_fly(data):
+    assert init(data / "sleap/flies_pair_standard.analysis.h5", fps=25).ready
+    assert settings()["recordings"][0]["unnamed"] == 2
