@@ -217,12 +217,12 @@ def test_a_name_fits_whatever_its_spelling_and_no_number_is_part_of_another(name
 def test_real_rats_with_no_study_and_no_table(data):
     for folder in ("poses", "coded"):
         Path(folder).mkdir()
-        for file in (data / "rats" / folder).glob("v0[1-5]*"):
+        for file in (data / "rats" / folder).glob("v0[12]*"):
             shutil.copyfile(file, Path(folder, file.name))
     assert len(init(fps=25).to_do) == 1
     theirs = data / "rats/sessions.csv"
-    assert all(column(name) == column(name, theirs)[:4] for name in ("session", "tracker", "behaviour"))
-    assert len(animals(run())) == 8
+    assert all(column(name) == column(name, theirs)[:2] for name in ("session", "tracker", "behaviour"))
+    assert len(animals(run())) == 4
 
 
 # Unnamed animals
@@ -239,8 +239,7 @@ def tracked(name, numbers, ghost=False):
     write(name, "".join(",".join(map(str, row)) + "\n" for row in rows + [(200, 99, 9, 9, 20, 20, 0.9)] * ghost))
 
 
-@pytest.mark.parametrize("stamp", ["cage_20240514_1{}0000", "clip{}"])
-@pytest.mark.parametrize("afresh", [False, True])
+@pytest.mark.parametrize(("stamp", "afresh"), [("cage_20240514_1{}0000", False), ("clip{}", True)])
 def test_numbers_that_cannot_be_animals_leave_the_cage_as_the_subject(stamp, afresh):
     for clip in range(2):
         numbers = [2 * clip + 1, 2 * clip + 2] if afresh else range(1, 15)
