@@ -92,7 +92,7 @@ class Section(BaseModel):
 class Period(Section):
     """Settings that hold for a time. A date alone means the whole of that day."""
 
-    since: Moment | None = Field(None, alias="from")
+    since: Moment | None = Field(default=None, alias="from")
     until: Moment | None = None
     date_order: Annotated[clock.DateOrder | None, Lowered] = None
 
