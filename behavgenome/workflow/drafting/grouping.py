@@ -7,8 +7,10 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+import numpy as np
 import polars as pl
 
+from behavgenome.core import timeline
 from behavgenome.core.errors import InputError, listing
 from behavgenome.core.study import Recording
 from behavgenome.core.tables import Clip
@@ -57,6 +59,12 @@ class Row:
         with suppress(InputError):  # the trial reports a name that does not fit its pattern
             return name_facts(self.long_name, self.recording.name_pattern).start
         return None
+
+    @property
+    def stated_start(self) -> str | None:
+        """The start that the tracker's file itself holds, as NWB and EthoVision files do."""
+        start = next((clip.start for clip in self.clips), None)
+        return timeline.clock_text(np.array([start]), self.recording.clock)[0] if start else None
 
 
 def _rows(series: Series, base: Path, timezone: str, settings: Mapping[str, Any]) -> list[Row]:

@@ -85,7 +85,8 @@ def _cell(files: Sequence[Path]) -> str | None:
 def _cells(row: Row, animals: Sequence[str]) -> dict[str, Any]:
     files = {role: [p.file for p in row.partners if p.role == role] for role in partners.ROLES}
     files |= {"tracker": row.files} | {column: [file] for column, file in row.extras.items()}
-    cells = {"session": row.name, "animal": ", ".join(animals), "start": row.start and row.start.removesuffix(".0")}
+    start = row.stated_start or (row.start and row.start.removesuffix(".0"))
+    cells = {"session": row.name, "animal": ", ".join(animals), "start": start}
     return cells | {column: _cell(own) for column, own in files.items()}
 
 
