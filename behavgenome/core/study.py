@@ -228,10 +228,10 @@ class Sessions(Section):
     sheet: Name | None = None
     date_order: Annotated[DateOrder | None, Lowered] = None
     length: Length | None = None  # for how long each one's behaviour was scored
-    tracker: Recording = Recording()
-    behaviour: Behaviours = Behaviours()
-    events: Events = Events()
-    signal: Behaviours = Behaviours()
+    tracker: Recording = Field(default_factory=Recording)
+    behaviour: Behaviours = Field(default_factory=Behaviours)
+    events: Events = Field(default_factory=Events)
+    signal: Behaviours = Field(default_factory=Behaviours)
     rows: list[Session] = []  # `pipeline.sessions.expand` reads them from the file
 
     @model_validator(mode="after")
