@@ -10,7 +10,7 @@ import pytest
 
 import behavgenome
 from behavgenome import InputError
-from tests.helpers import NINE, TESTS, records, spans, table, total, tracks, write
+from tests.helpers import NINE, TESTS, records, spans, study, table, total, tracks, write
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -242,3 +242,10 @@ def test_a_renumbered_pair_gives_what_it_gives_when_named():
     assert unnamed.to_dict() == pytest.approx(pooled[unnamed.index].to_dict(), rel=0.02)
     assert found["named"].verdict == found["unnamed"].verdict == "higher"
     assert found["unnamed"].observed == pytest.approx(found["named"].observed, rel=0.02)
+
+
+def test_the_report_says_what_being_together_is_a_share_of():
+    write("m.txt", "".join(f"{n},{track},{track * 10},10,4,4,0.9\n" for n in range(1, 41) for track in (1, 2)))
+    entry = 'files = "m.txt"\nfps = 2\nunnamed = 2'
+    text = behavgenome.run(study(entry, top="proximity_distance = 50"), "out").report.read_text()
+    assert "near another animal for 100% of the time in which it and a cage mate were both in view" in text

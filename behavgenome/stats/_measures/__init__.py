@@ -95,7 +95,8 @@ def _summary(budget: pl.DataFrame, near_by_sensors: bool) -> Iterator[str]:
 def _findings(output: Output) -> dict[str, list[str]]:
     animals, lines = split(_stored.read(output.folder, "measures_budget"), "animal"), []
     for name in sorted(animals, key=natural)[:_MOST_ANIMALS]:
-        if parts := list(_summary(animals[name], near_by_sensors=not filmed_pairs(output))):
+        by_camera = name in output.unnamed or bool(filmed_pairs(output))
+        if parts := list(_summary(animals[name], near_by_sensors=not by_camera)):
             who = f"The average animal of {name}" if name in output.unnamed else name
             lines.append(f"{who} was {', '.join(parts)}.")
     if len(animals) > _MOST_ANIMALS:
