@@ -20,6 +20,12 @@ def spans(start: Sequence[int] | Ints, end: Sequence[int] | Ints) -> pl.DataFram
     return pl.DataFrame({"start": np.asarray(start, np.int64), "end": np.asarray(end, np.int64)})
 
 
+def from_pairs(pairs: Sequence[tuple[int, int]]) -> pl.DataFrame:
+    """A table of intervals, from the start and end of each. There must be at least one."""
+    start, end = zip(*pairs, strict=True)
+    return spans(start, end)
+
+
 def bounds(table: pl.DataFrame) -> tuple[Ints, Ints]:
     """The starts and ends of a table."""
     return table["start"].to_numpy(), table["end"].to_numpy()

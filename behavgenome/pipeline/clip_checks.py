@@ -205,9 +205,7 @@ def check_overlaps(
         if until - since <= most or clip.time.may_overlap:
             continue
         view = (pl.col("animal") == animal) & (pl.col("cage") == cage) & pl.col("camera").eq_missing(camera)
-        claimed = intervals.clip(
-            intervals.spans(*zip(*clip.time.spans, strict=True)), intervals.spans([since], [until])
-        )
+        claimed = intervals.clip(intervals.from_pairs(clip.time.spans), intervals.spans([since], [until]))
         taken = intervals.clip(coverage.filter(view, pl.col("rank") != rank), claimed)
         if intervals.length(taken) <= most:
             continue

@@ -73,9 +73,7 @@ def _is_cut(clip: ClipResult, twins: Sequence[ClipResult], following: ClipResult
 
 def _shortened(clip: ClipResult) -> ClipResult:
     kept = intervals.spans([clip.time.spans[0][0]], [_silent_from(clip)])
-    spans = (
-        intervals.clip(intervals.spans(*zip(*clip.time.spans, strict=True)), kept) if clip.time.active else kept.clear()
-    )
+    spans = intervals.clip(intervals.from_pairs(clip.time.spans), kept) if clip.time.active else kept.clear()
     return clip.model_copy(update={"time": clip.time._replace(spans=spans.rows())})
 
 

@@ -23,7 +23,7 @@ def of_clip(clip: Clip, named: Named, times: Ints, spans: Sequence[tuple[int, in
     if not (names := [name for name in clip.rows.columns if name.startswith(SCORE)]):
         return
     columns = clip.rows[names]
-    recorded = intervals.spans(*zip(*spans, strict=True))
+    recorded = intervals.from_pairs(spans)
     for who, animal in enumerate(named.animals):
         rows = np.flatnonzero(named.codes == who)
         rows = rows[np.argsort(times[rows], kind="stable")]

@@ -21,7 +21,7 @@ def observed(source: Source, genome: Genome, stays: pl.DataFrame) -> pl.DataFram
     since, until = settings.period(genome.timezone)
     gaps = [(-ENDLESS, since), (until, ENDLESS), *(gap.period(genome.timezone) for gap in settings.gaps)]
     whose = pl.Series([None, None, *(gap.animal for gap in settings.gaps)], dtype=pl.String)
-    without = intervals.spans(*zip(*gaps, strict=True)).with_columns(animal=whose)
+    without = intervals.from_pairs(gaps).with_columns(animal=whose)
     if (settings.observed or "").lower() != "rows":
         unseen = labelled(rows, settings.unobserved).remove(pl.col("kind").is_in(["point", "scan"]))
         without = pl.concat([without, genome.from_axes(unseen)[without.columns]])
